@@ -1,0 +1,170 @@
+// Package agent runs commands for repro: on the host, in a sandbox or in a
+// container. It speaks the wire protocol on its standard input and output.
+//
+// It imports only the standard library and x/sys, so it builds into one static
+// program that runs in any image. In a sandbox or container it is process 1;
+// everything that reaches beyond its own children is refused otherwise.
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"repro/workers/wire"
+)
+
+// The first argument selects what the program does. repro itself accepts both,
+// so it can stand in for the agent on its own platform.
+const (
+	ServeArg = "--repro-agent"
+	ProbeArg = "--repro-probe"
+)
+
+// Main runs the agent if the process was started as one, and then exits.
+func Main() {
+	if len(os.Args) != 2 {
+		return
+	}
+	switch os.Args[1] {
+	case ServeArg:
+		serve()
+	case ProbeArg:
+		probe()
+		os.Exit(0)
+	}
+}
+
+// A server holds what one agent has been told so far.
+type server struct {
+	tunnels *wire.Tunnels
+	setup   wire.Setup
+	env     []string
+	slot    slot
+}
+
+func isInit() bool { return os.Getpid() == 1 }
+
+func serve() {
+	// Children inherit affinity, capabilities and namespaces from the thread that forks them.
+	runtime.LockOSThread()
+	// Idle runtime threads spin, and the agent spends the test's quota.
+	runtime.GOMAXPROCS(2)
+	adoptOrphans()
+	go handleSignals()
+
+	conn := wire.NewConn(os.Stdin, os.Stdout)
+	s := &server{tunnels: wire.NewTunnels(conn), env: os.Environ()}
+	requests := make(chan wire.Frame, 1)
+	go func() {
+		for {
+			f, err := conn.Receive()
+			switch {
+			case err != nil:
+				exit()
+			case f.Tunnel != nil:
+				s.tunnels.Handle(f.Tunnel, nil)
+			default:
+				requests <- f
+			}
+		}
+	}()
+	for f := range requests {
+		reply, err := s.handle(f)
+		if err != nil {
+			reply.Err = err.Error()
+		}
+		if conn.Send(wire.Frame{Reply: &reply}) != nil {
+			exit()
+		}
+	}
+}
+
+func (s *server) handle(f wire.Frame) (reply wire.Reply, err error) {
+	needsInit := f.Jail != nil || f.Seal != nil || f.Setup != nil && f.Setup.Isolated
+	switch {
+	case needsInit && !isInit():
+		err = errors.New("the agent is not alone in its process namespace")
+	case f.Jail != nil:
+		err = s.slot.jail(*f.Jail)
+	case f.Setup != nil:
+		reply.Observed, err = s.configure(*f.Setup)
+	case f.Attempt != nil:
+		reply.Outcome = s.attempt(*f.Attempt)
+	case f.Seal != nil:
+		err = s.slot.seal(*f.Seal)
+	case f.List != nil:
+		reply.Sizes, err = FileSizes(f.List.Dir)
+	default:
+		err = errors.New("empty request")
+	}
+	return reply, err
+}
+
+func (s *server) configure(setup wire.Setup) (wire.Observed, error) {
+	s.setup = setup
+	s.env = os.Environ()
+	if setup.Isolated {
+		name := wire.UserName
+		if setup.Root {
+			name = "root"
+		}
+		s.env = mergeEnv(withoutLocale(s.env), []string{"HOME=" + wire.HomeDir, "USER=" + name})
+		if err := s.slot.open(setup); err != nil {
+			return wire.Observed{}, err
+		}
+		for _, port := range setup.Forward {
+			if err := s.tunnels.Listen(port); err != nil {
+				return wire.Observed{}, fmt.Errorf("forward port %d: %w", port, err)
+			}
+		}
+	}
+	s.env = mergeEnv(s.env, setup.Env)
+	return s.observe()
+}
+
+func (s *server) attempt(a wire.Attempt) wire.Outcome {
+	var out wire.Outcome
+	aligned := false
+	for _, c := range a.Commands {
+		if !c.Prepares && !aligned {
+			s.slot.align(a)
+			aligned = true
+		}
+		r := s.run(c, a)
+		out.Results = append(out.Results, r)
+		if c.Required && r.Failed() {
+			break
+		}
+	}
+	if a.Sweep {
+		sweep()
+	}
+	if err := s.slot.restore(); err != nil {
+		out.Spent = err.Error()
+	}
+	return out
+}
+
+// handleSignals catches rather than ignores, because children inherit ignored
+// signals. Process 1 hears them only from a test, and carries on.
+func handleSignals() {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE)
+	for range signals {
+		if !isInit() {
+			exit()
+		}
+	}
+}
+
+func exit() {
+	children.Lock() // never released: nothing may start from here on
+	if children.running != 0 {
+		sweepLocked()
+	}
+	os.Exit(0)
+}

@@ -1,0 +1,48 @@
+//go:build !linux
+
+package agent
+
+import (
+	"errors"
+	"os"
+	"syscall"
+	"time"
+
+	"repro/workers/wire"
+)
+
+const rssUnit = 1
+
+// Outside Linux the agent serves the host arm only, which has nothing to isolate.
+type slot struct{}
+
+var errNotLinux = errors.New("isolation needs Linux")
+
+func (*slot) jail(wire.Jail) error                    { return errNotLinux }
+func (*slot) seal(wire.Seal) error                    { return errNotLinux }
+func (*slot) open(wire.Setup) error                   { return errNotLinux }
+func (*slot) observe(*wire.Observed)                  {}
+func (*slot) align(wire.Attempt)                      {}
+func (*slot) restore() error                          { return nil }
+func (*slot) meter(wire.Attempt, *wire.Result) func() { return func() {} }
+
+func (*slot) fork(path string, argv []string, attr *syscall.ProcAttr, _ int) (int, error) {
+	return syscall.ForkExec(path, argv, attr)
+}
+
+func selfPath() string {
+	path, _ := os.Executable()
+	return path
+}
+
+func adoptOrphans() {}
+
+func nextExit() (pid int, queued time.Duration) { return -1, 0 }
+
+// killDescendants cannot follow a process that left its group.
+func killDescendants(groups []int) (again bool) {
+	for _, group := range groups {
+		_ = syscall.Kill(-group, syscall.SIGKILL)
+	}
+	return false
+}

@@ -1,0 +1,170 @@
+package agent
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"repro/workers/wire"
+)
+
+// dumpGrace is how long a hung process gets to print its stacks, on as little as a hundredth of a CPU.
+const dumpGrace = 5 * time.Second
+
+// children guards forks against the agent's exit.
+var children struct {
+	sync.Mutex
+	running int   // the process being waited for, if any
+	groups  []int // process groups started since the last sweep
+}
+
+// run runs one command to its end.
+func (s *server) run(c wire.Command, a wire.Attempt) (r wire.Result) {
+	log, stdout := newCapture(c.Marker), &bounded{limit: maxKept}
+	sinks := []io.Writer{log}
+	if c.Stdout {
+		sinks = []io.Writer{stdout, log}
+	}
+	var taps []*tap
+	defer func() {
+		for _, t := range taps {
+			t.finish()
+		}
+		r.Log, r.Digest, r.Overflow = log.result()
+		r.Stdout, r.Overflow = stdout.data, r.Overflow || stdout.overflow
+	}()
+	for _, sink := range sinks {
+		t, err := newTap(sink)
+		if err != nil {
+			return wire.Result{StartErr: err.Error()}
+		}
+		taps = append(taps, t)
+	}
+
+	stopMeter := s.slot.meter(a, &r)
+	defer stopMeter()
+	began := time.Now()
+	pid, err := s.start(c, a.Lane, taps[0].w, taps[len(taps)-1].w)
+	if err != nil {
+		return wire.Result{StartErr: err.Error()}
+	}
+	var timedOut atomic.Bool
+	if c.Timeout > 0 {
+		dump := time.AfterFunc(c.Timeout, func() {
+			timedOut.Store(true)
+			signalRunning(pid, syscall.Signal(cmp.Or(c.DumpSignal, int(syscall.SIGKILL))))
+		})
+		defer dump.Stop()
+		defer time.AfterFunc(c.Timeout+dumpGrace, func() { signalRunning(pid, syscall.SIGKILL) }).Stop()
+	}
+	await(pid, &r)
+	r.Wall, r.TimedOut = time.Since(began), timedOut.Load()
+	r.DiskFull = r.Failed() && freeDisk(c.Dir) < 1<<20
+	return r
+}
+
+func (s *server) start(c wire.Command, lane int, stdout, stderr *os.File) (int, error) {
+	if len(c.Argv) == 0 {
+		return 0, errors.New("empty command")
+	}
+	env := mergeEnv(s.env, c.Env)
+	if c.Dir != "" {
+		env = mergeEnv(env, []string{"PWD=" + c.Dir})
+	}
+	path, err := lookPath(c.Argv[0], c.Dir, env)
+	if err != nil {
+		return 0, err
+	}
+	stdin, err := os.Open(os.DevNull)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = stdin.Close() }()
+	attr := &syscall.ProcAttr{
+		Dir: c.Dir, Env: env, Files: []uintptr{stdin.Fd(), stdout.Fd(), stderr.Fd()},
+		// A group of its own keeps a test that signals its group away from the agent.
+		Sys: &syscall.SysProcAttr{Setpgid: true},
+	}
+	children.Lock()
+	defer children.Unlock()
+	pid, err := s.slot.fork(path, c.Argv, attr, lane)
+	if err != nil {
+		return 0, &os.PathError{Op: "start", Path: path, Err: err}
+	}
+	children.running, children.groups = pid, append(children.groups, pid)
+	return pid, nil
+}
+
+// await waits for pid, and meanwhile reaps orphans as an init would.
+func await(pid int, r *wire.Result) {
+	for {
+		next, queued := nextExit()
+		var status syscall.WaitStatus
+		var usage syscall.Rusage
+		got, err := syscall.Wait4(next, &status, 0, &usage)
+		if errors.Is(err, syscall.EINTR) || err == nil && got != pid {
+			continue
+		}
+		children.Lock()
+		children.running = 0
+		children.Unlock()
+		switch {
+		case err != nil:
+			r.StartErr = "wait: " + err.Error()
+		case status.Signaled():
+			r.Signal = unix.SignalName(status.Signal())
+			if r.Signal == "" {
+				r.Signal = status.Signal().String()
+			}
+		default:
+			r.ExitCode = status.ExitStatus()
+		}
+		r.CPU = time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+		r.Queued, r.MaxRSS = queued, usage.Maxrss*rssUnit
+		return
+	}
+}
+
+func signalRunning(pid int, sig syscall.Signal) {
+	children.Lock()
+	defer children.Unlock()
+	if children.running == pid {
+		_ = syscall.Kill(pid, sig)
+	}
+}
+
+// sweep kills and reaps everything that the commands left behind.
+func sweep() {
+	children.Lock()
+	defer children.Unlock()
+	sweepLocked()
+}
+
+func sweepLocked() {
+	// A killed parent hands its children to the agent, so this repeats until none is left.
+	for killDescendants(children.groups) {
+		pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
+		if errors.Is(err, syscall.ECHILD) {
+			break
+		}
+		if pid <= 0 {
+			time.Sleep(200 * time.Microsecond)
+		}
+	}
+	children.groups = nil
+}
+
+func freeDisk(dir string) int64 {
+	var fs unix.Statfs_t
+	if unix.Statfs(dir, &fs) != nil {
+		return 1 << 62 // unknown is not full
+	}
+	return int64(fs.Bavail * uint64(fs.Bsize))
+}

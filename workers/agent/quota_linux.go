@@ -1,0 +1,81 @@
+package agent
+
+import (
+	"time"
+
+	"repro/workers/wire"
+)
+
+// A quota makes attempts independent of each other under a cgroup's CPU limit.
+//
+// What a test meets depends on how much of the current period's quota is left
+// when it starts. Back to back, that follows from the attempts before; after a
+// rest it is always the whole, and a short test is never throttled. So each
+// attempt starts as it would at a random moment on a busy runner: a seeded
+// share of the quota has just been spent.
+type quota struct {
+	group cgroup
+	size  time.Duration
+
+	edge time.Time // the start of some period; the kernel keeps them on one grid
+
+	// The group's usage at two moments: the last look, and the last look that
+	// preceded the current period. The second bounds what the period has used.
+	lookedAt       time.Time
+	looked, before time.Duration
+}
+
+// spent is how much of a quota of the given size is gone when an attempt starts.
+// It is what one thread can use, so a quota of a CPU or more is never used up.
+func spent(size time.Duration, offset float64) time.Duration {
+	return time.Duration(offset * float64(min(size, wire.Period)))
+}
+
+// align returns when the attempt should start.
+func (q *quota) align(a wire.Attempt) {
+	if q.edge.IsZero() {
+		q.findEdge()
+	}
+	burn := spent(q.size, a.Offset)
+	if a.Need > 0 && burn+a.Need < q.size {
+		// The attempt would not reach the limit, so any start that leaves it enough is the same.
+		if q.used()+a.Need >= q.size {
+			q.nextPeriod()
+		}
+		return
+	}
+	q.nextPeriod()
+	for start := cpuClock(0); cpuClock(0)-start < burn; {
+	}
+}
+
+// findEdge watches for the kernel to begin a period.
+func (q *quota) findEdge() {
+	first, _ := q.group.periods()
+	for limit := time.Now().Add(3 * wire.Period); time.Now().Before(limit); time.Sleep(time.Millisecond) {
+		if now, _ := q.group.periods(); now != first {
+			break
+		}
+	}
+	q.edge = time.Now()
+	q.lookedAt, q.looked = q.edge, q.group.usage()
+	q.before = q.looked
+}
+
+func (q *quota) period(t time.Time) time.Duration { return t.Sub(q.edge) / wire.Period }
+
+// used is an upper bound on the CPU time spent in the current period.
+func (q *quota) used() time.Duration {
+	now := time.Now()
+	if q.period(now) != q.period(q.lookedAt) {
+		q.before = q.looked
+	}
+	q.lookedAt, q.looked = now, q.group.usage()
+	return q.looked - q.before
+}
+
+func (q *quota) nextPeriod() {
+	q.used()
+	time.Sleep(wire.Period - time.Since(q.edge)%wire.Period)
+	q.used()
+}

@@ -1,0 +1,185 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"runtime"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"repro/workers/wire"
+)
+
+// A slot is the agent's hold on its container or sandbox. Its zero value,
+// which the host arm keeps, changes nothing.
+type slot struct {
+	setup    wire.Setup
+	jailed   bool
+	rootless bool
+
+	group    cgroup
+	limited  bool          // there is a memory limit
+	quota    *quota        // set if a cgroup's quota can be reached
+	pauseAt  time.Duration // the quota, if the agent must enforce it
+	allowed  unix.CPUSet
+	restorer *restorer
+}
+
+func (s *slot) open(setup wire.Setup) error {
+	s.setup, s.group = setup, openCgroup("/sys/fs/cgroup")
+	s.limited = s.group.memory() > 0
+	syscall.Umask(0o022)
+	if err := unix.SchedGetaffinity(0, &s.allowed); err != nil {
+		return fmt.Errorf("read CPU affinity: %w", err)
+	}
+	cores := runtime.NumCPU()
+	if setup.Cores > 0 {
+		cores = min(cores, setup.Cores)
+	}
+	size := time.Duration(setup.CPUs * float64(wire.Period))
+	switch {
+	case setup.CPUs == 0:
+	case math.Abs(s.group.cpus()-setup.CPUs) > 0.001:
+		s.pauseAt = size
+	case setup.CPUs < float64(cores):
+		s.quota = &quota{group: s.group, size: size}
+	}
+	if err := s.furnish(); err != nil {
+		return err
+	}
+	if s.jailed {
+		if err := setReadOnly("/", 0); err != nil {
+			return err
+		}
+	}
+	if !setup.Restore {
+		return nil
+	}
+	var err error
+	s.restorer, err = newRestorer(wire.SnapshotDir, wire.PristineDir, wire.ScratchDirs, s.unrestorable())
+	return err
+}
+
+// unrestorable lists the folders that a test can write to and that have no
+// pristine copy. A jail has none: the rest of it is read-only.
+func (s *slot) unrestorable() []string {
+	switch {
+	case s.jailed:
+		return nil
+	case s.setup.Root:
+		return imageDirs(func(os.FileInfo) bool { return true })
+	default:
+		return strings.FieldsFunc(readText(writableList), func(r rune) bool { return r == 0 })
+	}
+}
+
+func (s *slot) observe(o *wire.Observed) {
+	o.Machine.FreeMemory = keyed(readText("/proc/meminfo"), "MemAvailable:") << 10
+	if !s.setup.Isolated {
+		return
+	}
+	o.CPUs, o.Memory = s.group.cpus(), s.group.memory()
+	if s.pauseAt > 0 {
+		o.CPUs, o.Pausing = s.setup.CPUs, true
+	}
+}
+
+// fork starts a process as the profile's user, with its umask, on its cores.
+func (s *slot) fork(path string, argv []string, attr *syscall.ProcAttr, lane int) (int, error) {
+	if !s.setup.Isolated {
+		return syscall.ForkExec(path, argv, attr)
+	}
+	switch {
+	case s.setup.Root:
+	case s.rootless:
+		// Only one id is mapped, so the test gets a namespace in which that id is not root.
+		ids := []syscall.SysProcIDMap{{ContainerID: wire.UserID, HostID: 0, Size: 1}}
+		attr.Sys.Cloneflags, attr.Sys.UidMappings, attr.Sys.GidMappings = syscall.CLONE_NEWUSER, ids, ids
+	default:
+		attr.Sys.Credential = &syscall.Credential{Uid: wire.UserID, Gid: wire.UserID}
+	}
+	if n := s.setup.Cores; n > 0 && n < s.allowed.Count() {
+		set := pickCores(&s.allowed, n, lane)
+		if err := unix.SchedSetaffinity(0, &set); err != nil {
+			return 0, err
+		}
+		defer func() { _ = unix.SchedSetaffinity(0, &s.allowed) }()
+	}
+	defer syscall.Umask(syscall.Umask(s.setup.Umask))
+	pid, err := syscall.ForkExec(path, argv, attr)
+	if err == nil && s.limited {
+		// When memory runs out the kernel should take the test, not the agent.
+		_ = os.WriteFile(fmt.Sprintf("/proc/%d/oom_score_adj", pid), []byte("1000"), 0)
+	}
+	return pid, err
+}
+
+// pickCores gives each lane its own n of the allowed cores, as far as they go round.
+func pickCores(allowed *unix.CPUSet, n, lane int) (set unix.CPUSet) {
+	var ids []int
+	for id := 0; len(ids) < allowed.Count(); id++ {
+		if allowed.IsSet(id) {
+			ids = append(ids, id)
+		}
+	}
+	for i := range n {
+		set.Set(ids[(lane*n+i)%len(ids)])
+	}
+	return set
+}
+
+func (s *slot) align(a wire.Attempt) {
+	if s.quota != nil {
+		s.quota.align(a)
+	}
+}
+
+// meter starts to account for one command. The function it returns fills in r.
+func (s *slot) meter(a wire.Attempt, r *wire.Result) (stop func()) {
+	if !s.setup.Isolated {
+		return func() {}
+	}
+	kills := s.group.oomKills()
+	periods := s.countPeriods(a)
+	return func() {
+		r.Periods, r.Throttled = periods()
+		r.OOM = s.group.oomKills() > kills
+	}
+}
+
+func (s *slot) countPeriods(a wire.Attempt) (stop func() (all, throttled int64)) {
+	if s.pauseAt == 0 {
+		allBefore, throttledBefore := s.group.periods()
+		return func() (int64, int64) {
+			all, throttled := s.group.periods()
+			return all - allBefore, throttled - throttledBefore
+		}
+	}
+	done, counts := make(chan struct{}), make(chan [2]int64)
+	go func() {
+		all, throttled := enforce(s.pauseAt, a.Offset, done)
+		counts <- [2]int64{all, throttled}
+	}()
+	return func() (int64, int64) {
+		close(done)
+		c := <-counts
+		return c[0], c[1]
+	}
+}
+
+func (s *slot) restore() error {
+	if s.restorer == nil {
+		return nil
+	}
+	for _, kind := range []string{"shm", "sem", "msg"} {
+		if strings.Count(readText("/proc/sysvipc/"+kind), "\n") > 1 {
+			return errors.New("the test left System V IPC objects")
+		}
+	}
+	return s.restorer.restore()
+}

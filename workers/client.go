@@ -1,0 +1,174 @@
+package workers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"repro/workers/wire"
+)
+
+// silenceGrace is how far past its commands' time limits an agent may stay silent.
+const silenceGrace = 2 * time.Minute
+
+// An Agent is a connection to one worker. It takes one request at a time.
+type Agent struct {
+	conn    *wire.Conn
+	tunnels *wire.Tunnels
+	replies chan wire.Reply // closed when the stream ends
+	stderr  *Tail
+	stop    func()
+
+	mu      sync.Mutex
+	forward []int
+}
+
+// Connect speaks to an agent over r and w. stop must end w, and return once the
+// worker is gone. stderr, which may be nil, explains a worker that died.
+func Connect(r io.Reader, w io.Writer, stderr *Tail, stop func()) *Agent {
+	conn := wire.NewConn(r, w)
+	a := &Agent{
+		conn: conn, tunnels: wire.NewTunnels(conn), replies: make(chan wire.Reply, 1),
+		stderr: cmp.Or(stderr, &Tail{}), stop: sync.OnceFunc(stop),
+	}
+	go a.receive()
+	return a
+}
+
+func (a *Agent) receive() {
+	defer close(a.replies)
+	defer a.tunnels.Close()
+	for {
+		f, err := a.conn.Receive()
+		switch {
+		case err != nil:
+			return
+		case f.Tunnel != nil:
+			a.tunnels.Handle(f.Tunnel, a.dial)
+		case f.Reply != nil:
+			select {
+			case a.replies <- *f.Reply:
+			default: // an answer to nothing
+				return
+			}
+		}
+	}
+}
+
+// dial refuses any port that the user did not list, whatever the worker asks for.
+func (a *Agent) dial(port int) (net.Conn, error) {
+	a.mu.Lock()
+	allowed := slices.Contains(a.forward, port)
+	a.mu.Unlock()
+	if !allowed {
+		return nil, fmt.Errorf("port %d is not forwarded", port)
+	}
+	return net.DialTimeout("tcp", net.JoinHostPort("localhost", strconv.Itoa(port)), 10*time.Second)
+}
+
+// Close ends the worker and everything in it.
+func (a *Agent) Close() { a.stop() }
+
+// call closes the worker if it gives no answer, since its state is then unknown.
+func (a *Agent) call(ctx context.Context, f wire.Frame) (wire.Reply, error) {
+	defer context.AfterFunc(ctx, a.Close)()
+	// A broken stream shows as closed replies, together with its reason.
+	_ = a.conn.Send(f)
+	select {
+	case reply, ok := <-a.replies:
+		switch {
+		case ok && reply.Err != "":
+			return reply, errors.New(reply.Err)
+		case ok:
+			return reply, nil
+		case ctx.Err() == nil:
+			a.Close()
+			return reply, errors.New(strings.TrimSpace("the worker stopped " + a.stderr.String()))
+		}
+	case <-ctx.Done():
+	}
+	a.Close()
+	return wire.Reply{}, context.Cause(ctx)
+}
+
+// Jail has a sandbox's agent build its root file system.
+func (a *Agent) Jail(ctx context.Context, jail wire.Jail) error {
+	_, err := a.call(ctx, wire.Frame{Jail: &jail})
+	return err
+}
+
+// Setup applies a profile, and returns what a test would observe.
+func (a *Agent) Setup(ctx context.Context, setup wire.Setup) (wire.Observed, error) {
+	a.mu.Lock()
+	a.forward = setup.Forward
+	a.mu.Unlock()
+	reply, err := a.call(ctx, wire.Frame{Setup: &setup})
+	return reply.Observed, err
+}
+
+// Attempt runs commands. An error is the harness's fault, never theirs.
+func (a *Agent) Attempt(ctx context.Context, attempt wire.Attempt) (wire.Outcome, error) {
+	if !slices.ContainsFunc(attempt.Commands, func(c wire.Command) bool { return c.Timeout == 0 }) {
+		limit := silenceGrace
+		for _, c := range attempt.Commands {
+			limit += c.Timeout
+		}
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, errors.New("the worker went silent"))
+		defer cancel()
+	}
+	reply, err := a.call(ctx, wire.Frame{Attempt: &attempt})
+	if n := len(reply.Outcome.Results); err == nil && (n == 0 || n > len(attempt.Commands)) {
+		err = fmt.Errorf("the worker gave %d results for %d commands", n, len(attempt.Commands))
+	}
+	return reply.Outcome, err
+}
+
+// Run runs one command of a build.
+func (a *Agent) Run(ctx context.Context, command wire.Command) (wire.Result, error) {
+	out, err := a.Attempt(ctx, wire.Attempt{Commands: []wire.Command{command}})
+	if err != nil {
+		return wire.Result{}, err
+	}
+	return out.Results[0], nil
+}
+
+// Seal ends a build. With image set, the worker can then be committed.
+func (a *Agent) Seal(ctx context.Context, image bool) error {
+	_, err := a.call(ctx, wire.Frame{Seal: &wire.Seal{Image: image, CacheLimit: MaxKept}})
+	return err
+}
+
+// List returns the size of each file below dir in the worker.
+func (a *Agent) List(ctx context.Context, dir string) (map[string]int64, error) {
+	reply, err := a.call(ctx, wire.Frame{List: &wire.List{Dir: dir}})
+	return reply.Sizes, err
+}
+
+// A Tail keeps the end of what is written to it. It is safe for concurrent use.
+type Tail struct {
+	mu   sync.Mutex
+	data []byte
+}
+
+func (t *Tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.data = append(t.data, p...)
+	t.data = t.data[max(0, len(t.data)-2048):]
+	return len(p), nil
+}
+
+func (t *Tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return string(t.data)
+}

@@ -1,0 +1,61 @@
+package workers
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"repro/workers/agent"
+)
+
+// Local returns the command that starts the agent at path on this machine. In a
+// session of its own, it hears of Ctrl-C from repro and not from the terminal.
+func Local(path string) *exec.Cmd {
+	cmd := exec.Command(path, agent.ServeArg)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd
+}
+
+// Spawn starts a command made by Local. Closing the agent calls cleanup, if
+// there is one, once the process is gone.
+func Spawn(cmd *exec.Cmd, cleanup func()) (*Agent, error) {
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	stderr := &Tail{}
+	cmd.Stderr, cmd.WaitDelay = stderr, time.Second
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	return Connect(stdout, stdin, stderr, func() {
+		_ = stdin.Close()
+		defer time.AfterFunc(10*time.Second, func() { _ = cmd.Process.Kill() }).Stop()
+		_ = cmd.Wait()
+		if cleanup != nil {
+			cleanup()
+		}
+	}), nil
+}
+
+// RemoveAll is os.RemoveAll for trees with folders that their owner may not enter or write to.
+func RemoveAll(dir string) error {
+	if err := os.RemoveAll(dir); !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
+		if err == nil && d.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}
