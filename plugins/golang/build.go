@@ -1,0 +1,251 @@
+package golang
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"repro/plugins"
+)
+
+// A binary is one package's compiled tests.
+type binary struct {
+	pkg
+	Path     string
+	Module   string
+	Declared []string // the tests that its build constraints let in, when all are selected
+}
+
+// A template is what a build leaves for Launch.
+type template struct {
+	Layout   plugins.Layout
+	Source   string
+	GoBin    string
+	Race     bool // as read back from a binary
+	Binaries []binary
+}
+
+// A task is one go command that the build has yet to run.
+type task struct {
+	Do       string
+	Module   int
+	Binaries []binary
+}
+
+const (
+	doLocate  = "locate"
+	doList    = "list"
+	doCompile = "compile"
+	doInspect = "inspect"
+)
+
+// building is the state of the build stage. Its first task is the one that is running.
+type building struct {
+	Tasks    []task
+	Folders  int
+	Template template
+	Failures []plugins.BuildFailure
+
+	turn plugins.Turn
+	sel  selection
+}
+
+func build(turn plugins.Turn, sel selection) (plugins.Step, error) {
+	b, err := plugins.Unpack[building](turn.State)
+	if err != nil {
+		return plugins.Step{}, err
+	}
+	b.turn, b.sel = turn, sel
+	if turn.Last == nil {
+		b.Template = template{Layout: turn.Layout, Source: turn.Source}
+		b.Tasks = []task{{Do: doLocate}}
+		for i := range sel.Modules {
+			b.Tasks = append(b.Tasks, task{Do: doList, Module: i})
+		}
+	} else if fault := b.take(*turn.Last); fault != "" {
+		return plugins.Step{Fault: fault}, nil
+	}
+	if len(b.Tasks) > 0 {
+		return plugins.Step{Run: b.command(b.Tasks[0]), State: plugins.Pack(b)}, nil
+	}
+	slices.SortFunc(b.Template.Binaries, func(x, y binary) int { return strings.Compare(x.Dir, y.Dir) })
+	return plugins.Step{Built: plugins.Built{Template: plugins.Pack(b.Template), Failures: b.Failures}}, nil
+}
+
+func (b *building) command(t task) *plugins.Command {
+	m, layout := b.sel.Modules[t.Module], b.turn.Layout
+	env := offline(layout)
+	if layout.Cache != "" {
+		env = append(env, "GOCACHE="+path.Join(layout.Cache, "go"))
+	}
+	flags := slices.Clone(b.turn.BuildArgs)
+	if b.turn.Race {
+		flags = append(flags, "-race")
+	}
+	var args []string
+	switch t.Do {
+	case doLocate:
+		if layout.Deps != "" { // in a worker no toolchain is switched, and the module may not be there
+			m.Dir = "."
+		}
+		args = []string{"env", "GOROOT"}
+	case doInspect:
+		args = []string{"version", "-m", t.Binaries[0].Path}
+	case doList:
+		args = append([]string{"list", "-e", "-json=Dir,ImportPath,TestGoFiles,XTestGoFiles,Error"}, flags...)
+		for _, p := range m.Packages {
+			args = append(args, pattern(m, p))
+		}
+	case doCompile:
+		// Like `go test` itself, link without debug information. A vet warning is not a test result.
+		args = []string{"test", "-c", "-vet=off", "-o", path.Dir(t.Binaries[0].Path) + "/"}
+		if len(t.Binaries) == 1 {
+			args[len(args)-1] = t.Binaries[0].Path
+		}
+		if !strings.Contains(b.turn.Toolchain.Settings["GOFLAGS"], "-ldflags") {
+			args = append(args, "-ldflags=-s -w")
+		}
+		args = append(args, flags...)
+		for _, bin := range t.Binaries {
+			args = append(args, pattern(m, bin.pkg))
+		}
+	}
+	return goCommand("go", layout, m.Dir, env, args...)
+}
+
+func pattern(m module, p pkg) string {
+	if m.Dir == "." {
+		return "./" + p.Dir
+	}
+	return "." + strings.TrimPrefix(p.Dir, m.Dir)
+}
+
+// take records the result of the running task, and returns a fault if there is one.
+func (b *building) take(r plugins.Result) (fault string) {
+	t := b.Tasks[0]
+	b.Tasks = b.Tasks[1:]
+	if r.Failed() {
+		if fault := b.faultIn(r); fault != "" {
+			return fault
+		}
+	}
+	switch {
+	case t.Do == doLocate:
+		if !r.Failed() { // else the next command fails alike, and says for which packages
+			b.Template.GoBin = path.Join(string(bytes.TrimSpace(r.Stdout)), "bin")
+		}
+	case t.Do == doInspect:
+		b.Template.Race = bytes.Contains(r.Stdout, []byte("-race=true"))
+	case t.Do == doList && r.Failed():
+		for _, p := range b.sel.Modules[t.Module].Packages {
+			b.fail(p, string(r.Log))
+		}
+	case t.Do == doList:
+		b.plan(t.Module, r.Stdout)
+	case !r.Failed():
+		if len(b.Template.Binaries) == 0 && (b.turn.Race || slices.Contains(b.turn.BuildArgs, "-race")) {
+			b.Tasks = append(b.Tasks, task{Do: doInspect, Module: t.Module, Binaries: t.Binaries})
+		}
+		b.Template.Binaries = append(b.Template.Binaries, t.Binaries...)
+	case len(t.Binaries) == 1:
+		b.fail(t.Binaries[0].pkg, string(r.Log))
+	default: // find out which of them it was
+		for _, bin := range t.Binaries {
+			b.Tasks = append(b.Tasks, task{Do: doCompile, Module: t.Module, Binaries: []binary{bin}})
+		}
+	}
+	return ""
+}
+
+func (b *building) fail(p pkg, log string) {
+	lines := slices.DeleteFunc(strings.Split(strings.TrimSpace(log), "\n"), func(line string) bool { return strings.HasPrefix(line, "# ") })
+	failure := plugins.BuildFailure{Unit: p.Unit, Test: p.Unit, Message: strings.Join(lines, "\n")}
+	if len(p.Tests) == 1 {
+		failure.Test = qualify(p.Unit, p.Tests...)[0]
+	}
+	b.Failures = append(b.Failures, failure)
+}
+
+type listed struct {
+	Dir, ImportPath           string
+	TestGoFiles, XTestGoFiles []string
+	Error                     *struct{ Err string }
+}
+
+// plan adds the tasks that compile what `go list` found. One command compiles
+// many packages at once, provided that their binaries' names differ.
+func (b *building) plan(moduleIndex int, listing []byte) {
+	m := b.sel.Modules[moduleIndex]
+	found := map[string]listed{}
+	for dec := json.NewDecoder(bytes.NewReader(listing)); ; {
+		var l listed
+		if dec.Decode(&l) != nil {
+			break
+		}
+		found[l.Dir] = l
+	}
+	var batches []task
+	uses := map[string]int{}
+	for _, p := range m.Packages {
+		l, ok := found[path.Join(b.turn.Layout.Root, p.Dir)]
+		files := slices.Concat(l.TestGoFiles, l.XTestGoFiles)
+		if ok && len(files) == 0 && (l.Error == nil || strings.Contains(l.Error.Err, "build constraints exclude all")) {
+			continue
+		}
+		// Any other trouble is for the compiler to report.
+		name := lastName(l.ImportPath) + ".test"
+		n := uses[name]
+		if uses[name]++; n == len(batches) {
+			batches = append(batches, task{Do: doCompile, Module: moduleIndex})
+		}
+		bin := binary{pkg: p, Module: m.Path, Path: path.Join(b.turn.Layout.Out, strconv.Itoa(b.Folders+n), name)}
+		if len(p.Tests) == 0 {
+			bin.Declared = declared(path.Join(b.turn.Source, p.Dir), files, "")
+		}
+		batches[n].Binaries = append(batches[n].Binaries, bin)
+	}
+	b.Folders += len(batches)
+	b.Tasks = append(b.Tasks, batches...)
+}
+
+// faults are the failures of a go command that say nothing about the code, each with its remedy.
+var faults = []struct {
+	sign   *regexp.Regexp
+	remedy string
+}{
+	{
+		regexp.MustCompile(`module lookup disabled by GOPROXY=off|dial tcp|reading https?://|unrecognized import path|checksum mismatch|invalid version: git|read-only file system`),
+		"A module could not be downloaded. Check GOPROXY and your credentials with `go mod download`",
+	},
+	{regexp.MustCompile(`requires go >= |toolchain not available`), "Use a newer Go, or an image that has one"},
+	{regexp.MustCompile(`no space left on device|disk quota exceeded`), "Free some disk space; `repro clean` removes repro's caches"},
+	{regexp.MustCompile(`signal: killed|cannot allocate memory|out of memory`), "The compiler ran out of memory"},
+	{regexp.MustCompile(`-race requires cgo|-race is not supported|runtime/race`), "The race detector needs cgo, a C compiler and a supported C library"},
+	{regexp.MustCompile(`C compiler ".*" not found`), "Install a C compiler, or use an image that has one"},
+	{regexp.MustCompile(`flag provided but not defined|invalid value ".*" for flag`), "Check --build-arg; flags for the tests themselves go in --test-arg"},
+}
+
+func (b *building) faultIn(r plugins.Result) string {
+	if r.StartErr != "" {
+		return r.StartErr + "\nUse an image that has Go"
+	}
+	if r.Signal != "" {
+		return "the go command was ended by " + r.Signal
+	}
+	for i, f := range faults {
+		if f.sign.Match(r.Log) {
+			log := string(r.Log)
+			// Offline, go only says that it may not download. The fetch knows why it could not.
+			if state, _ := plugins.Unpack[fetched](b.turn.Fetched); i == 0 && state.Problems != "" {
+				log = state.Problems
+			}
+			return fmt.Sprintf("%s\n%s", strings.TrimSpace(log), f.remedy)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,192 @@
+package golang
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"repro/plugins"
+)
+
+// qualified splits a test as reports print it into its unit and its name.
+var qualified = regexp.MustCompile(`^(.+?)\.((?:Test|Example|Fuzz).*)$`)
+
+// A search gathers what a list of targets means.
+type search struct {
+	*index
+	query  plugins.Query
+	found  plugins.Detection
+	chosen map[string][]string // folder to its selected tests; none means all
+}
+
+// Detect implements plugins.Driver. All modules make one project, as one toolchain builds them.
+func (Driver) Detect(_ context.Context, query plugins.Query) (plugins.Detection, error) {
+	s := &search{index: newIndex(query.Root, query.Files), query: query, chosen: map[string][]string{}}
+	if len(s.tests) == 0 && len(s.modules) == 0 {
+		return plugins.Detection{}, nil
+	}
+	var paths, names []string
+	scope := map[string][]string{} // folder to the files that the paths name in it
+	for _, target := range query.Targets {
+		files, isPath, err := s.filesAt(target)
+		switch {
+		case err != nil:
+			return plugins.Detection{}, err
+		case !isPath:
+			names = append(names, target)
+			continue
+		case len(files) == 0:
+			s.found.Unknown = append(s.found.Unknown, plugins.Unknown{Target: target})
+		}
+		paths = append(paths, target)
+		for _, file := range files {
+			scope[path.Dir(file)] = append(scope[path.Dir(file)], file)
+		}
+	}
+	if len(paths) == 0 {
+		for _, dir := range s.below(query.Dir) {
+			scope[dir] = s.tests[dir]
+		}
+	}
+	for _, name := range names {
+		s.chooseTest(name, scope, len(paths) > 0)
+	}
+	if len(names) == 0 {
+		s.chooseAll(scope)
+	}
+	s.makeProject()
+	return s.found, nil
+}
+
+// filesAt returns the test files that a target names, if it is a path or an import path.
+func (s *search) filesAt(target string) (files []string, isPath bool, err error) {
+	name, recursive := strings.CutSuffix(target, "...")
+	rel := path.Join(s.query.Dir, name)
+	if filepath.IsAbs(name) {
+		resolved, _ := filepath.EvalSymlinks(name)
+		rel, _ = filepath.Rel(s.root, resolved)
+	}
+	spelledAsPath := recursive || strings.HasPrefix(target, ".") && !qualified.MatchString(target) || filepath.IsAbs(target)
+	_, missing := os.Stat(filepath.Join(s.root, rel))
+	if dir, ok := s.dirOfImport(strings.TrimSuffix(name, "/")); ok && missing != nil {
+		rel = dir
+		_, missing = os.Stat(filepath.Join(s.root, rel))
+	}
+	switch {
+	case spelledAsPath && (missing != nil || !filepath.IsLocal(rel)):
+		return nil, true, plugins.TargetError(fmt.Sprintf("%s is not a file or folder of this repository", target))
+	case missing != nil || !filepath.IsLocal(rel):
+		return nil, false, nil
+	case slices.Contains(s.tests[path.Dir(rel)], rel):
+		return []string{rel}, true, nil
+	case !recursive && len(s.tests[rel]) > 0:
+		return s.tests[rel], true, nil
+	}
+	for _, dir := range s.below(rel) {
+		files = append(files, s.tests[dir]...)
+	}
+	return files, true, nil
+}
+
+func (s *search) chooseAll(scope map[string][]string) {
+	for dir, files := range scope {
+		files = slices.Compact(slices.Sorted(slices.Values(files)))
+		if len(files) == len(s.tests[dir]) {
+			s.chosen[dir] = nil
+		} else if tests := declared(s.root, files, ""); len(tests) > 0 {
+			s.chosen[dir] = tests
+		} else {
+			s.found.Unknown = append(s.found.Unknown, plugins.Unknown{Target: files[0]})
+		}
+	}
+}
+
+func (s *search) chooseTest(target string, scope map[string][]string, pathGiven bool) {
+	name := target
+	if m := qualified.FindStringSubmatch(target); m != nil {
+		for dir, files := range s.tests {
+			if s.unit(dir) == m[1] {
+				name, scope, pathGiven = m[2], map[string][]string{dir: files}, true
+			}
+		}
+	}
+	name = asPrinted(name)
+	top, _, _ := strings.Cut(name, "/")
+	dirs := slices.DeleteFunc(slices.Sorted(maps.Keys(scope)), func(dir string) bool {
+		return !slices.Contains(declared(s.root, scope[dir], top), top)
+	})
+	if len(dirs) == 0 && s.query.Generates && pathGiven && len(scope) == 1 {
+		dirs = slices.Collect(maps.Keys(scope))
+	}
+	for _, dir := range dirs {
+		if !slices.Contains(s.chosen[dir], name) {
+			s.chosen[dir] = append(s.chosen[dir], name)
+		}
+	}
+	if len(dirs) == 0 {
+		unknown := plugins.Unknown{Target: target}
+		for _, files := range scope {
+			for _, known := range declared(s.root, files, "") {
+				unknown.Known = append(unknown.Known, strings.Replace(target, top, known, 1))
+			}
+		}
+		s.found.Unknown = append(s.found.Unknown, unknown)
+	}
+}
+
+// asPrinted turns a name as written in t.Run, or anchored for -run, into the name that Go prints.
+func asPrinted(name string) string {
+	if strings.HasPrefix(name, "^") {
+		name = strings.ReplaceAll(strings.TrimSuffix(name[1:], "$"), "$/^", "/")
+	}
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) {
+			return '_'
+		}
+		return r
+	}, name)
+}
+
+func (s *search) makeProject() {
+	var sel selection
+	var project plugins.Project
+	for _, dir := range slices.Sorted(maps.Keys(s.chosen)) {
+		moduleDir, ok := s.moduleOf(dir)
+		if !ok {
+			s.found.LeftOut = append(s.found.LeftOut,
+				fmt.Sprintf("the Go tests in %s belong to no module: run `go mod init NAME && go mod tidy && git add -N go.*`", dir))
+			continue
+		}
+		i := slices.IndexFunc(sel.Modules, func(m module) bool { return m.Dir == moduleDir })
+		if i < 0 {
+			i = len(sel.Modules)
+			sel.Modules = append(sel.Modules, module{Dir: moduleDir, Path: s.modulePath(moduleDir), Fetch: s.needsFetch(moduleDir)})
+		}
+		p := pkg{Dir: dir, Unit: s.unit(dir), Tests: s.chosen[dir]}
+		sel.Modules[i].Packages = append(sel.Modules[i].Packages, p)
+		project.Tests = append(project.Tests, qualify(p.Unit, p.Tests...)...)
+	}
+	if len(sel.Modules) == 0 {
+		return
+	}
+	if project.Dir = "."; len(sel.Modules) == 1 {
+		project.Dir = sel.Modules[0].Dir
+	}
+	project.Selection = plugins.Pack(sel)
+	s.found.Projects = []plugins.Project{project}
+}
+
+func qualify(unit string, tests ...string) []string {
+	names := make([]string, len(tests))
+	for i, test := range tests {
+		names[i] = unit + "." + test
+	}
+	return names
+}

@@ -1,0 +1,60 @@
+// Package golang is the driver for `go test`.
+//
+// It compiles each package's tests once with `go test -c` and launches the
+// binaries as the go command would, so no result can come from its cache.
+// Receipts are the framing lines of -test.v=test2json.
+//
+// A test is named after its package's folder in the repository, as in
+// "internal/bus.TestSend/closed". The root folder takes its module's last name.
+package golang
+
+import (
+	"context"
+	"fmt"
+
+	"repro/plugins"
+)
+
+// Driver implements plugins.Driver for Go.
+type Driver struct{}
+
+// Describe implements plugins.Driver.
+func (Driver) Describe(context.Context) (plugins.Info, error) {
+	return plugins.Info{
+		Name: "go", Summary: "go test: modules, workspaces, vendoring and cgo",
+		Factors: []string{"scope", "order", "repeat", "race"},
+	}, nil
+}
+
+// A selection is the packages and tests that a target means.
+type selection struct{ Modules []module }
+
+type module struct {
+	Dir      string // relative to the repository, like every Dir here
+	Path     string
+	Fetch    bool // it has dependencies that are not vendored
+	Packages []pkg
+}
+
+type pkg struct {
+	Dir   string
+	Unit  string
+	Tests []string // empty for all of them
+}
+
+// Next implements plugins.Driver.
+func (Driver) Next(_ context.Context, turn plugins.Turn) (plugins.Step, error) {
+	sel, err := plugins.Unpack[selection](turn.Project.Selection)
+	if err != nil {
+		return plugins.Step{}, err
+	}
+	switch turn.Stage {
+	case plugins.Probe:
+		return probe(turn, sel)
+	case plugins.Fetch:
+		return fetch(turn, sel)
+	case plugins.Build:
+		return build(turn, sel)
+	}
+	return plugins.Step{}, fmt.Errorf("unknown stage %q", turn.Stage)
+}

@@ -1,0 +1,115 @@
+package golang
+
+import (
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+	gomodule "golang.org/x/mod/module"
+)
+
+// An index knows where a repository's modules and tests are.
+type index struct {
+	root    string
+	files   map[string]bool
+	tests   map[string][]string // folder to its _test.go files
+	modules map[string]*modfile.File
+}
+
+func newIndex(root string, files []string) *index {
+	x := &index{root: root, files: map[string]bool{}, tests: map[string][]string{}, modules: map[string]*modfile.File{}}
+	for _, file := range files {
+		dir, name := path.Dir(file), path.Base(file)
+		switch {
+		case strings.HasSuffix(name, "_test.go") && !ignoredName(name):
+			x.tests[dir] = append(x.tests[dir], file)
+		case name == "go.mod":
+			data, _ := os.ReadFile(filepath.Join(root, file))
+			// A go.mod that does not parse is for the go command to explain.
+			x.modules[dir], _ = modfile.ParseLax(file, data, nil)
+		case name == "go.work" || name == "modules.txt":
+			x.files[file] = true
+		}
+	}
+	return x
+}
+
+func ignoredName(name string) bool { return name[0] == '_' || name[0] == '.' }
+
+// below lists the folders with tests that the pattern dir/... matches, across modules.
+func (x *index) below(dir string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(x.tests)), func(candidate string) bool {
+		rel, err := filepath.Rel(dir, candidate)
+		return rel != "." && (err != nil || slices.ContainsFunc(strings.Split(rel, "/"), func(name string) bool {
+			return ignoredName(name) || name == "testdata" || name == "vendor" || name == "node_modules"
+		}))
+	})
+}
+
+// upwards returns the nearest folder from dir to the root for which has is true.
+func upwards(dir string, has func(dir string) bool) (string, bool) {
+	for ; !has(dir); dir = path.Dir(dir) {
+		if dir == "." {
+			return "", false
+		}
+	}
+	return dir, true
+}
+
+func (x *index) moduleOf(dir string) (string, bool) {
+	return upwards(dir, func(dir string) bool { _, ok := x.modules[dir]; return ok })
+}
+
+func (x *index) modulePath(dir string) string {
+	if f := x.modules[dir]; f != nil && f.Module != nil {
+		return f.Module.Mod.Path
+	}
+	return ""
+}
+
+func (x *index) needsFetch(dir string) bool {
+	top, inWorkspace := upwards(dir, func(dir string) bool { return x.files[path.Join(dir, "go.work")] })
+	if !inWorkspace {
+		top = dir
+	}
+	if x.files[path.Join(top, "vendor/modules.txt")] {
+		return false
+	}
+	return inWorkspace || x.modules[dir] != nil && len(x.modules[dir].Require) > 0
+}
+
+// unit names a package in reports.
+func (x *index) unit(dir string) string {
+	if dir != "." {
+		return dir
+	}
+	name := lastName(x.modulePath(dir))
+	if _, taken := x.tests[name]; taken {
+		return "."
+	}
+	return name
+}
+
+// lastName is an import path's last element that is not a major version.
+func lastName(importPath string) string {
+	if prefix, major, ok := gomodule.SplitPathVersion(importPath); ok && strings.HasPrefix(major, "/") {
+		importPath = prefix
+	}
+	return path.Base(importPath)
+}
+
+// dirOfImport maps an import path to its folder, through the longest module path that fits.
+func (x *index) dirOfImport(importPath string) (dir string, ok bool) {
+	longest := 0
+	for _, moduleDir := range slices.Sorted(maps.Keys(x.modules)) {
+		prefix := x.modulePath(moduleDir)
+		if rest, fits := strings.CutPrefix(importPath+"/", prefix+"/"); fits && len(prefix) > longest {
+			dir, longest = path.Join(moduleDir, rest), len(prefix)
+		}
+	}
+	return dir, longest > 0
+}

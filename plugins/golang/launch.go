@@ -1,0 +1,115 @@
+package golang
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"repro/plugins"
+	"repro/profiles"
+)
+
+// A parseContext tells Parse about the process whose output it has.
+type parseContext struct {
+	pkg
+	Root   string // the repository, as stack traces spell it
+	Module string // likewise under -trimpath
+	Source string // the package's folder on the host
+	Race   bool
+	Alone  bool // only the selected tests were asked for
+}
+
+// testFlags are the flags that `go test` hands to a binary with the prefix "test.".
+var testFlags = []string{
+	"artifacts", "bench", "benchmem", "benchtime", "blockprofile", "blockprofilerate", "coverprofile", "cpu", "cpuprofile",
+	"failfast", "fullpath", "memprofile", "memprofilerate", "mutexprofile", "mutexprofilefraction", "outputdir",
+	"parallel", "run", "short", "shuffle", "skip", "timeout", "trace",
+}
+
+// ownFlags would take away receipts, or have a flag of repro's that the report knows of.
+var ownFlags = map[string]string{"count": "--repeat", "race": "--race", "tags": "--build-arg", "list": "a target", "fuzz": "a target"}
+
+// Launch implements plugins.Driver.
+func (Driver) Launch(_ context.Context, request plugins.LaunchRequest) ([]plugins.Process, error) {
+	t, err := plugins.Unpack[template](request.Template)
+	if err != nil {
+		return nil, err
+	}
+	extra, filters, err := testArgs(request.TestArgs)
+	if err != nil {
+		return nil, err
+	}
+	profile := request.Profile
+	// repro ends a hang itself. The binary's own limit is there for t.Deadline, as under `go test`.
+	common := []string{"-test.v=test2json", "-test.paniconexit0", "-test.timeout=" + max(10*time.Minute, 2*request.Timeout).String()}
+	env := append(offline(t.Layout), "PATH="+t.GoBin+":$PATH")
+	var processes []plugins.Process
+	for _, bin := range t.Binaries {
+		alone := len(bin.Tests) > 0 && profile.Scope == profiles.ScopeTest
+		argv := append([]string{bin.Path}, common...)
+		p := plugins.Process{
+			Unit: bin.Unit, Program: bin.Path, Marker: marker, DumpSignal: int(syscall.SIGQUIT), Expect: qualify(bin.Unit, bin.Tests...),
+			Context: plugins.Pack(parseContext{
+				pkg: bin.pkg, Root: t.Layout.Root, Module: bin.Module, Source: path.Join(t.Source, bin.Dir), Race: t.Race, Alone: alone,
+			}),
+		}
+		if len(bin.Tests) > 0 {
+			p.Survey = slices.Concat(argv, []string{"-test.run=" + runPattern(bin.Tests, 1)}, extra)
+		} else if !filters {
+			p.Expect = qualify(bin.Unit, bin.Declared...)
+		}
+		if alone {
+			argv = append(argv, "-test.run="+runPattern(bin.Tests, -1))
+		}
+		if profile.Order == profiles.OrderShuffle {
+			argv = append(argv, "-test.shuffle="+plugins.SeedPlaceholder)
+		}
+		if profile.Repeat > 1 {
+			argv = append(argv, fmt.Sprint("-test.count=", profile.Repeat))
+		}
+		p.Command = plugins.Command{Argv: append(argv, extra...), Dir: path.Join(t.Layout.Root, bin.Dir), Env: env}
+		processes = append(processes, p)
+	}
+	return processes, nil
+}
+
+// runPattern matches exactly the named tests, down to depth levels (-1 for all).
+func runPattern(tests []string, depth int) string {
+	var alternatives []string
+	for _, test := range tests {
+		levels := strings.Split(test, "/")
+		if depth > 0 {
+			levels = levels[:depth]
+		}
+		for i, level := range levels {
+			levels[i] = "^" + regexp.QuoteMeta(level) + "$"
+		}
+		alternatives = append(alternatives, strings.Join(levels, "/"))
+	}
+	return strings.Join(alternatives, "|")
+}
+
+// testArgs spells the user's arguments as a test binary takes them, and
+// reports whether they leave tests out.
+func testArgs(args []string) (spelled []string, filters bool, err error) {
+	for _, arg := range args {
+		flag := strings.TrimPrefix(strings.TrimLeft(arg, "-"), "test.")
+		name, _, _ := strings.Cut(flag, "=")
+		switch {
+		case !strings.HasPrefix(arg, "-"):
+		case name == "v" || name == "json" || name == "args" || flag == "count=1": // all implied
+			continue
+		case ownFlags[name] != "":
+			return nil, false, plugins.TargetError(fmt.Sprintf("test-arg: in place of %s, use %s", arg, ownFlags[name]))
+		case slices.Contains(testFlags, name):
+			arg, filters = "-test."+flag, filters || name == "run" || name == "skip"
+		}
+		spelled = append(spelled, arg)
+	}
+	return spelled, filters, nil
+}

@@ -1,0 +1,260 @@
+// Package plugins is the contract between repro and its build drivers, and the
+// go-plugin transport that carries it.
+//
+// A driver knows one build tool, and executes nothing. It runs on the host,
+// may read the repository, and tells repro what to run:
+//
+//	Detect   which projects and tests does the target mean?
+//	Next     given the last command's result, what is the next? (once for each Stage)
+//	Launch   which processes make one attempt under this profile?
+//	Parse    what does this process's output prove?
+//
+// So every driver works on every backend. A driver keeps no state between
+// calls: whatever it needs again travels in the opaque fields of its messages.
+package plugins
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"repro/profiles"
+)
+
+// A Driver knows one build tool. Its methods are called concurrently.
+type Driver interface {
+	Describe(ctx context.Context) (Info, error)
+	Detect(ctx context.Context, query Query) (Detection, error)
+	Next(ctx context.Context, turn Turn) (Step, error)
+	Launch(ctx context.Context, request LaunchRequest) ([]Process, error)
+	Parse(ctx context.Context, output Output) (Report, error)
+}
+
+// Info describes a driver.
+type Info struct {
+	Name    string `json:"name"`
+	Summary string `json:"summary"`
+	// Factors lists those of scope, order, repeat and race that it can apply.
+	Factors []string `json:"factors"`
+}
+
+// A Query asks what a target means.
+type Query struct {
+	Root    string   `json:"root"`    // the repository, on the host
+	Dir     string   `json:"dir"`     // where the user stands, relative to Root
+	Files   []string `json:"files"`   // those that git does not ignore, relative to Root
+	Targets []string `json:"targets"` // as typed; none means every suite below Dir
+	// Generates is set if setup commands may add tests that Root does not have yet.
+	Generates bool `json:"generates"`
+}
+
+// A Detection answers a Query. It is empty if the target is not this driver's.
+type Detection struct {
+	Projects []Project `json:"projects"`
+	// Unknown lists the targets that name no test of this driver's projects.
+	Unknown []Unknown `json:"unknown"`
+	// LeftOut tells the user of each suite that was found and will not run, and why.
+	LeftOut []string `json:"left_out"`
+}
+
+// Unknown is a target that names nothing, with the names it could have meant.
+type Unknown struct {
+	Target string   `json:"target"`
+	Known  []string `json:"known"`
+}
+
+// A Project is what one toolchain builds in one go.
+type Project struct {
+	Dir string `json:"dir"` // relative to the repository
+	// Tests names the selected tests as reports will. It is empty for a suite.
+	Tests []string `json:"tests"`
+	// Selection is the driver's own form of the target.
+	Selection json.RawMessage `json:"selection"`
+}
+
+// A Stage is one sequence of commands.
+type Stage string
+
+// The stages, in the order they run.
+const (
+	// Probe runs on the host, in the real tree, and ends with a Toolchain.
+	Probe Stage = "probe"
+	// Fetch runs on the host, in a copy of the clean checkout, and fills Layout.Deps.
+	Fetch Stage = "fetch"
+	// Build runs once in each image, offline, and once for the host arm. It ends with a Built.
+	Build Stage = "build"
+)
+
+// A Layout says where things are for the commands of a stage.
+type Layout struct {
+	Root string `json:"root"` // the repository
+	Out  string `json:"out"`  // an empty folder for build output
+	// Deps holds fetched dependencies, and Cache compile caches. Both are empty
+	// for the host arm, which uses the user's own.
+	Deps  string `json:"deps"`
+	Cache string `json:"cache"`
+}
+
+// A Turn asks for the next step of a stage.
+type Turn struct {
+	Stage   Stage   `json:"stage"`
+	Project Project `json:"project"`
+	Layout  Layout  `json:"layout"`
+	// Source is the repository on the host, for the driver to read.
+	Source    string    `json:"source"`
+	Toolchain Toolchain `json:"toolchain"`
+	Race      bool      `json:"race"`
+	BuildArgs []string  `json:"build_args"`
+	// Fetched is the State that the fetch stage ended with.
+	Fetched json.RawMessage `json:"fetched,omitempty"`
+	// State and Last are those of the previous step. Both are absent on a stage's first turn.
+	State json.RawMessage `json:"state,omitempty"`
+	Last  *Result         `json:"last,omitempty"`
+}
+
+// A Step is a command to run or, without one, the end of the stage.
+type Step struct {
+	Run       *Command        `json:"run,omitempty"`
+	State     json.RawMessage `json:"state,omitempty"`
+	Toolchain Toolchain       `json:"toolchain"`
+	Built     Built           `json:"built"`
+	// Fault says why the work cannot be done, and what would mend it. It is for
+	// a missing tool or download. Code that does not compile is Built.Failures.
+	Fault string `json:"fault,omitempty"`
+}
+
+// A Command is one process.
+type Command struct {
+	Argv []string `json:"argv"`
+	Dir  string   `json:"dir"`
+	// Env is added to the worker's variables. A new PATH may refer to the old as $PATH.
+	Env []string `json:"env"`
+}
+
+// A Result is how a command ended.
+type Result struct {
+	StartErr string `json:"start_err,omitempty"` // it never started
+	ExitCode int    `json:"exit_code"`
+	Signal   string `json:"signal,omitempty"`
+	// Stdout is kept whole, for the commands of a stage only.
+	Stdout []byte `json:"stdout,omitempty"`
+	// Log is a stage's standard error, or both streams of a test process. Long
+	// output loses parts of its middle, but no line that has the Marker.
+	Log []byte `json:"log,omitempty"`
+}
+
+// Failed reports whether the command did anything but exit with status 0.
+func (r Result) Failed() bool { return r.StartErr != "" || r.ExitCode != 0 || r.Signal != "" }
+
+// A Toolchain is the build tool as the host has it.
+type Toolchain struct {
+	Version string   `json:"version"`
+	Dirs    []string `json:"dirs"` // host folders that a sandbox must show
+	Bin     []string `json:"bin"`  // host folders for a sandbox's PATH
+	// Images lists the official images of this version for each setting of libc, best first.
+	Images map[string][]string `json:"images"`
+	// Settings are the driver's own. They are never stored, and may hold credentials.
+	Settings map[string]string `json:"settings"`
+}
+
+// Built is the outcome of a build.
+type Built struct {
+	// Template is the driver's own account of what can be launched.
+	Template json.RawMessage `json:"template"`
+	Failures []BuildFailure  `json:"failures"`
+}
+
+// A BuildFailure is code that did not compile.
+type BuildFailure struct {
+	Unit    string `json:"unit"`
+	Test    string `json:"test"` // the selected test, or else the unit
+	Message string `json:"message"`
+}
+
+// A LaunchRequest asks for the processes of one attempt.
+type LaunchRequest struct {
+	Project  Project          `json:"project"`
+	Template json.RawMessage  `json:"template"`
+	Profile  profiles.Profile `json:"profile"`
+	TestArgs []string         `json:"test_args"`
+	// Timeout is the longest that repro will let a process run.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// SeedPlaceholder in a Process's Argv or Env stands for the attempt's seed, from 1 to 2^31-1.
+const SeedPlaceholder = "{{seed}}"
+
+// A Process is one process of an attempt.
+type Process struct {
+	Command
+	// Unit names what it tests, such as a package.
+	Unit string `json:"unit"`
+	// Program is the executable whose C library the tests use.
+	Program string `json:"program"`
+	// Marker starts each line of output that Parse cannot do without.
+	Marker string `json:"marker"`
+	// DumpSignal, if not 0, makes a hung process print its stacks.
+	DumpSignal int `json:"dump_signal"`
+	// Expect names the tests that it must start. One that it does not makes the run hollow.
+	Expect []string `json:"expect"`
+	// Survey, if set, is an Argv that runs the tests around the expected ones,
+	// so that a misspelt name can be given a suggestion.
+	Survey []string `json:"survey"`
+	// Context is handed back to Parse.
+	Context json.RawMessage `json:"context"`
+}
+
+// Output is what one Process left.
+type Output struct {
+	Context json.RawMessage `json:"context"`
+	Result
+	// Stopped is KindHang or KindOOM if the process was ended from outside.
+	Stopped string `json:"stopped,omitempty"`
+	// All asks for every case, also those outside the target.
+	All bool `json:"all,omitempty"`
+}
+
+// A Report is what one Process's output proves.
+type Report struct {
+	Cases []Case `json:"cases"`
+	// Observed holds the settings that the output shows for the driver's factors, in their written form.
+	Observed map[string]string `json:"observed"`
+}
+
+// A Status is how one run of one test ended.
+type Status string
+
+// The statuses. A test that started and did not end has failed.
+const (
+	Passed  Status = "pass"
+	Failed  Status = "fail"
+	Skipped Status = "skip"
+)
+
+// The kinds of failure.
+const (
+	KindAssertion = "assertion"
+	KindPanic     = "panic"
+	KindRace      = "race"
+	KindHang      = "hang"
+	KindOOM       = "oom"
+	KindExit      = "exit"  // the process ended badly, and no test says why
+	KindLoad      = "load"  // it ended before any test started
+	KindBuild     = "build" // it did not compile
+)
+
+// A Case is a receipt: one test was seen to start, and how it ended. A failure
+// that belongs to no test is a Case named after its unit.
+type Case struct {
+	Test   string `json:"test"`
+	Parent string `json:"parent,omitempty"` // the test that this is a subtest of
+	Status Status `json:"status"`
+	// Group marks a test that has subtests, which are counted in its place.
+	Group bool `json:"group,omitempty"`
+	// Kind is empty for a group that failed only because a subtest did.
+	Kind     string `json:"kind,omitempty"`
+	Function string `json:"function,omitempty"` // the project's first function in the stack
+	Message  string `json:"message,omitempty"`  // why it failed, or was skipped
+	// Target spells the test as `repro run` takes it. It is needed for failures only.
+	Target []string `json:"target,omitempty"`
+}

@@ -1,0 +1,21 @@
+package plugins
+
+import "encoding/json"
+
+// Pack encodes a driver's own value for one of the contract's opaque fields.
+// It panics on a type that JSON cannot hold.
+func Pack(value any) json.RawMessage {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+// Unpack reverses Pack. An absent field gives the zero value.
+func Unpack[T any](data json.RawMessage) (value T, err error) {
+	if len(data) > 0 {
+		err = json.Unmarshal(data, &value)
+	}
+	return value, err
+}
