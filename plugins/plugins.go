@@ -66,7 +66,7 @@ type Unknown struct {
 // A Project is what one toolchain builds in one go.
 type Project struct {
 	Dir string `json:"dir"` // relative to the repository
-	// Tests names the selected tests as reports will. It is empty for a suite.
+	// Tests lists the tests that the user named, as reports will. It is empty for a path or a suite.
 	Tests []string `json:"tests"`
 	// Selection is the driver's own form of the target.
 	Selection json.RawMessage `json:"selection"`
@@ -177,7 +177,7 @@ type LaunchRequest struct {
 	Template json.RawMessage  `json:"template"`
 	Profile  profiles.Profile `json:"profile"`
 	TestArgs []string         `json:"test_args"`
-	// Timeout is the longest that repro will let a process run.
+	// Timeout is how long repro lets a process run at first. Set no shorter limit.
 	Timeout time.Duration `json:"timeout"`
 }
 
@@ -257,4 +257,9 @@ type Case struct {
 	Message  string `json:"message,omitempty"`  // why it failed, or was skipped
 	// Target spells the test as `repro run` takes it. It is needed for failures only.
 	Target []string `json:"target,omitempty"`
+}
+
+// EndsProcess reports whether the failure may have kept later tests from starting.
+func (c Case) EndsProcess() bool {
+	return c.Kind != "" && c.Kind != KindAssertion && c.Kind != KindRace
 }

@@ -66,7 +66,7 @@ var Factors = []Factor{
 	choice("scope", "run the test alone or with its package", func(p *Profile) *string { return &p.Scope }, ScopeTest, ScopePackage),
 	timing(choice("order", "order of the tests", func(p *Profile) *string { return &p.Order }, OrderDeclared, OrderShuffle)),
 	timing(field("repeat", "runs of the test within one process", func(p *Profile) *int { return &p.Repeat }, between(1, maxRepeat), strconv.Itoa)),
-	timing(field("race", "use the tool's race detector", func(p *Profile) *bool { return &p.Race }, parseSwitch, strconv.FormatBool)),
+	timing(field("race", "use the tool's race detector", func(p *Profile) *bool { return &p.Race }, ParseSwitch, strconv.FormatBool)),
 }
 
 // Lookup finds a factor by name, in any letter case.
@@ -144,13 +144,16 @@ func choice(name, help string, at func(*Profile) *string, choices ...string) Fac
 }
 
 func between(low, high int) func(string) (int, error) {
-	return func(value string) (int, error) {
-		n, err := strconv.Atoi(value)
-		if err != nil || n < low || n > high {
-			return 0, fmt.Errorf("%q is not a whole number from %d to %d", value, low, high)
-		}
-		return n, nil
+	return func(value string) (int, error) { return ParseWhole(value, low, high) }
+}
+
+// ParseWhole reads a whole number within bounds.
+func ParseWhole(value string, low, high int) (int, error) {
+	n, err := strconv.Atoi(value)
+	if err != nil || n < low || n > high {
+		return 0, fmt.Errorf("%q is not a whole number from %d to %d", value, low, high)
 	}
+	return n, nil
 }
 
 func parseCPUs(value string) (float64, error) {
@@ -177,12 +180,15 @@ func parseUmask(value string) (int, error) {
 	return int(mask), nil
 }
 
-func parseSwitch(value string) (bool, error) {
-	on, err := strconv.ParseBool(value)
-	if err != nil {
-		return false, fmt.Errorf("%q is neither true nor false", value)
+// ParseSwitch reads true or false, also in YAML's older spellings.
+func ParseSwitch(value string) (bool, error) {
+	switch strings.ToLower(value) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
 	}
-	return on, nil
+	return false, fmt.Errorf("%q is neither true nor false", value)
 }
 
 func setVariable(p *Profile, pair string) error {

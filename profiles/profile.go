@@ -109,9 +109,18 @@ func (p Profile) Settings() []string {
 	return settings
 }
 
-// Environ returns the variables that p gives a test, as NAME=value.
-func (p Profile) Environ() []string {
-	return append([]string{"CI=true", "TZ=" + p.Timezone, "LANG=" + p.Locale}, p.envPairs()...)
+// Environ returns the variables that p gives a test, as NAME=value. Later ones
+// win: what the user passes from the host outranks repro's defaults, and a
+// factor that the user set outranks both.
+func (p Profile) Environ(passed []string) []string {
+	env := append([]string{"CI=true", "TZ=" + p.Timezone, "LANG=" + p.Locale}, passed...)
+	if p.Timezone != Base().Timezone {
+		env = append(env, "TZ="+p.Timezone)
+	}
+	if p.Locale != Base().Locale {
+		env = append(env, "LANG="+p.Locale, "LC_ALL="+p.Locale)
+	}
+	return append(env, p.envPairs()...)
 }
 
 func (p Profile) envPairs() []string {

@@ -1,6 +1,7 @@
 package workers
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -54,4 +55,9 @@ func EvictDirs(parent string, everything bool, size func(dir string) int64) (rem
 		}
 	}
 	return removed
+}
+
+// Use makes a folder if need be, and marks it as used now for EvictDirs.
+func Use(dir string) error {
+	return errors.Join(os.MkdirAll(dir, 0o755), os.Chtimes(dir, time.Time{}, time.Now()))
 }

@@ -1,6 +1,7 @@
 package workers
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -55,4 +56,10 @@ func ReapScratch(parent string) (reaped int) {
 		}
 	}
 	return reaped
+}
+
+// InUse reports whether, after ReapScratch, a running command still has a folder in parent.
+func InUse(parent string) bool {
+	locks, _ := fs.Glob(os.DirFS(parent), "*/lock")
+	return len(locks) > 0
 }

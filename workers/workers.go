@@ -35,6 +35,8 @@ type Info struct {
 	Machine string // where its workers run
 	// Isolated is false for the host, which runs in the real tree as the user.
 	Isolated bool
+	// Images is set if it runs images, and so can vary the C library.
+	Images bool
 	// Caveat tells a reader of the report what this backend does not vary.
 	Caveat string
 }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path"
@@ -229,10 +230,13 @@ func (t *Tree) Files() []string {
 	return slices.Compact(files)
 }
 
-// Stamp is a cheap sign of change: it differs whenever one of the files was written to.
+// Stamp is a cheap sign of change: it differs whenever a tracked file was written to.
 func (t *Tree) Stamp() string {
 	sum := sha256.New()
-	for _, file := range t.Files() {
+	for _, sub := range slices.Sorted(maps.Keys(t.modules)) {
+		_, _ = io.WriteString(sum, t.modules[sub].Stamp())
+	}
+	for _, file := range t.files {
 		if info, err := os.Lstat(filepath.Join(t.root, file)); err == nil {
 			_, _ = fmt.Fprintln(sum, file, info.Mode(), info.Size(), info.ModTime().UnixNano())
 		}

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+
+	"repro/workers"
 )
 
 // Write makes the checkout in a new folder, with a .git that holds one commit
@@ -17,24 +19,7 @@ func (t *Tree) Write(ctx context.Context, dir string) error {
 	if err := t.write(ctx, dir); err != nil {
 		return fmt.Errorf("write the clean checkout: %w", err)
 	}
-	// Files get the modes of a clone made under umask 022, whatever the user's own.
-	return filepath.WalkDir(dir, func(name string, d fs.DirEntry, err error) error {
-		if err != nil || d.Type()&fs.ModeSymlink != 0 {
-			return err
-		}
-		info, err := d.Info()
-		if err != nil {
-			return err
-		}
-		mode := fs.FileMode(0o644)
-		if info.Mode()&0o100 != 0 {
-			mode = 0o755
-		}
-		if info.Mode().Perm() == mode {
-			return nil
-		}
-		return os.Chmod(name, mode)
-	})
+	return workers.MakeReadable(dir)
 }
 
 func (t *Tree) write(ctx context.Context, dir string) error {

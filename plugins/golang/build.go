@@ -83,7 +83,7 @@ func (b *building) command(t task) *plugins.Command {
 	if layout.Cache != "" {
 		env = append(env, "GOCACHE="+path.Join(layout.Cache, "go"))
 	}
-	flags := slices.Clone(b.turn.BuildArgs)
+	flags := joinValues(b.turn.BuildArgs)
 	if b.turn.Race {
 		flags = append(flags, "-race")
 	}

@@ -61,7 +61,7 @@ func (Driver) Detect(_ context.Context, query plugins.Query) (plugins.Detection,
 	if len(names) == 0 {
 		s.chooseAll(scope)
 	}
-	s.makeProject()
+	s.makeProject(len(names) > 0)
 	return s.found, nil
 }
 
@@ -154,7 +154,7 @@ func asPrinted(name string) string {
 	}, name)
 }
 
-func (s *search) makeProject() {
+func (s *search) makeProject(named bool) {
 	var sel selection
 	var project plugins.Project
 	for _, dir := range slices.Sorted(maps.Keys(s.chosen)) {
@@ -171,7 +171,9 @@ func (s *search) makeProject() {
 		}
 		p := pkg{Dir: dir, Unit: s.unit(dir), Tests: s.chosen[dir]}
 		sel.Modules[i].Packages = append(sel.Modules[i].Packages, p)
-		project.Tests = append(project.Tests, qualify(p.Unit, p.Tests...)...)
+		if named {
+			project.Tests = append(project.Tests, qualify(p.Unit, p.Tests...)...)
+		}
 	}
 	if len(sel.Modules) == 0 {
 		return

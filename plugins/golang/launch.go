@@ -97,7 +97,7 @@ func runPattern(tests []string, depth int) string {
 // testArgs spells the user's arguments as a test binary takes them, and
 // reports whether they leave tests out.
 func testArgs(args []string) (spelled []string, filters bool, err error) {
-	for _, arg := range args {
+	for _, arg := range joinValues(args) {
 		flag := strings.TrimPrefix(strings.TrimLeft(arg, "-"), "test.")
 		name, _, _ := strings.Cut(flag, "=")
 		switch {
@@ -112,4 +112,15 @@ func testArgs(args []string) (spelled []string, filters bool, err error) {
 		spelled = append(spelled, arg)
 	}
 	return spelled, filters, nil
+}
+
+var flagAndValue = regexp.MustCompile(`^(--?[\w.-]+) +`)
+
+// joinValues rewrites a flag and its value that were quoted together, such as "-tags slow".
+func joinValues(args []string) []string {
+	joined := make([]string, len(args))
+	for i, arg := range args {
+		joined[i] = flagAndValue.ReplaceAllString(arg, "$1=")
+	}
+	return joined
 }

@@ -135,9 +135,12 @@ func (c parseContext) cases(t *transcript, blamed []*run) (cases []plugins.Case)
 	}
 	unreached := len(c.Tests) == 0 || slices.ContainsFunc(c.Tests, func(test string) bool { return !seen[test] })
 	for _, r := range blamed {
-		// Another test's crash matters only if it kept the target from running.
-		if r.name == "" || !seen[r.name] && unreached {
+		switch {
+		case r.name == "":
 			cases = append(cases, c.caseOf(r))
+		case !seen[r.name] && unreached:
+			// Another test's crash matters only if it kept the target from running, and then as the package's.
+			cases = append(cases, c.caseOf(&run{status: r.status, kind: r.kind, function: r.function, message: r.name + ": " + r.message}))
 		}
 	}
 	return cases

@@ -148,6 +148,9 @@ func (s *slot) meter(a wire.Attempt, r *wire.Result) (stop func()) {
 	periods := s.countPeriods(a)
 	return func() {
 		r.Periods, r.Throttled = periods()
+		if s.setup.CPUs > 0 {
+			r.Periods++ // the counts are of periods that ended, and the command ended within another
+		}
 		r.OOM = s.group.oomKills() > kills
 	}
 }

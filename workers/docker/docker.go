@@ -88,12 +88,9 @@ func New(ctx context.Context, options Options) (*Backend, error) {
 	return b, nil
 }
 
-// Close ends the connections to the engine.
-func (b *Backend) Close() { _ = b.api.Close() }
-
 // Info implements workers.Backend.
 func (b *Backend) Info() workers.Info {
-	return workers.Info{Name: "docker", Machine: b.machine, Isolated: true}
+	return workers.Info{Name: "docker", Machine: b.machine, Isolated: true, Images: true}
 }
 
 // Describe says what the engine is, and how it throttles.

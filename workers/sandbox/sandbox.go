@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"repro/workers"
 	"repro/workers/agent"
@@ -61,7 +60,7 @@ func (*Backend) Resolve(_ context.Context, need workers.Need) (workers.Image, er
 	return workers.Image{ID: fmt.Sprintf("%x", sum.Sum(nil)[:8]), Toolchain: need.Toolchain}, nil
 }
 
-// A manifest stands beside a snapshot's files. Its time is when the snapshot was last used.
+// A manifest stands beside a snapshot's files.
 type manifest struct {
 	Image workers.Image
 	Size  int64
@@ -80,14 +79,11 @@ func readManifest(dir string) (m manifest, err error) {
 func (b *Backend) Find(_ context.Context, key string, source workers.Source) (workers.Snapshot, bool) {
 	dir := filepath.Join(b.Dir, "snapshots", key)
 	m, err := readManifest(dir)
-	if _, missing := os.Stat(source.Deps); err != nil || missing != nil {
+	if err != nil || workers.Use(dir) != nil {
 		return workers.Snapshot{}, false
 	}
-	touch(dir)
 	return workers.Snapshot{ID: dir, Image: m.Image, Source: source, Layout: source.Layout(), Meta: m.Meta}, true
 }
-
-func touch(path string) { _ = os.Chtimes(path, time.Time{}, time.Now()) }
 
 // Build implements workers.Backend.
 func (b *Backend) Build(ctx context.Context, image workers.Image, source workers.Source, build workers.BuildFunc) (workers.Snapshot, error) {
@@ -96,10 +92,9 @@ func (b *Backend) Build(ctx context.Context, image workers.Image, source workers
 		return workers.Snapshot{}, err
 	}
 	files, cache := filepath.Join(dir, "files"), filepath.Join(b.Dir, "caches", image.ID)
-	if err := errors.Join(source.Stage(files), os.MkdirAll(cache, 0o755)); err != nil {
+	if err := errors.Join(source.Stage(files), workers.Use(cache)); err != nil {
 		return workers.Snapshot{}, err
 	}
-	touch(cache)
 	jail := b.jail(workers.Snapshot{ID: dir, Image: image, Source: source})
 	jail.Building, jail.Mounts = true, append(jail.Mounts, wire.Mount{From: cache, To: wire.CacheDir, Writable: true})
 	builder, err := b.launch(ctx, jail, image.Toolchain, workers.Limits{HostNet: source.HostNet})

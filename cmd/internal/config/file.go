@@ -1,0 +1,244 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"repro/orchestrator"
+	"repro/orchestrator/suggest"
+	"repro/profiles"
+)
+
+// FileName is the name of the configuration file.
+const FileName = "repro.yaml"
+
+const maxFileSize = 1 << 20
+
+// fileLists are the keys that only the file has, and that hold lists of text.
+var fileLists = []string{"target", "setup", "include", "pass-env", "forward", "before-each"}
+
+// A file is a repro.yaml. It is read through YAML's syntax tree and only then
+// handed to viper, which would fold the case of variable names and read a umask as a number.
+type file struct {
+	name     string // for messages
+	dir      string // relative to the repository
+	values   map[string]any
+	images   map[string]orchestrator.ImageChoice
+	profiles []profiles.Entry
+	fetch    map[string][]string
+}
+
+// findFile reads the nearest repro.yaml from dir up to the root. Without one, the result is empty.
+func findFile(root, dir string) (*file, error) {
+	for at := dir; ; at = path.Dir(at) {
+		f := &file{name: path.Join(at, FileName), dir: at, values: map[string]any{}}
+		in, err := os.Open(filepath.Join(root, f.name))
+		if errors.Is(err, fs.ErrNotExist) {
+			if at == "." {
+				return f, nil
+			}
+			continue
+		}
+		if err == nil {
+			err = errors.Join(f.read(in), in.Close())
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", f.name, err)
+		}
+		return f, nil
+	}
+}
+
+func (f *file) read(in io.Reader) error {
+	data, err := io.ReadAll(io.LimitReader(in, maxFileSize+1))
+	if err != nil {
+		return err
+	}
+	if len(data) > maxFileSize {
+		return errors.New("it is larger than 1 MiB")
+	}
+	var top, more yaml.Node
+	dec := yaml.NewDecoder(bytes.NewReader(data))
+	if err := dec.Decode(&top); errors.Is(err, io.EOF) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if err := dec.Decode(&more); !errors.Is(err, io.EOF) && (err != nil || !isNull(more.Content[0])) {
+		return errors.New("it holds more than one YAML document; remove the `---` between them")
+	}
+	known := slices.Concat(fileLists, []string{"images", "profiles", "fetch"})
+	for _, key := range Keys {
+		known = append(known, key.Name)
+	}
+	return eachKey(top.Content[0], known, f.set)
+}
+
+func (f *file) set(key string, n *yaml.Node) error {
+	switch key {
+	case "images":
+		f.images = map[string]orchestrator.ImageChoice{}
+		return eachEntry(n, f.setImage)
+	case "profiles":
+		return eachEntry(n, f.addProfile)
+	case "fetch":
+		f.fetch = map[string][]string{}
+		return eachKey(n, []string{"network", "pass-env", "files"}, func(key string, n *yaml.Node) (err error) {
+			f.fetch[key], err = texts(n)
+			return err
+		})
+	}
+	values, err := settingTexts(key, n)
+	if len(values) > 0 {
+		f.values[key] = values
+	}
+	return err
+}
+
+func (f *file) setImage(name string, n *yaml.Node) error {
+	if slices.Contains([]string{profiles.LibcDefault, profiles.LibcMusl, profiles.LibcOldGlibc, profiles.LibcNewGlibc}, canonical(name)) {
+		name = canonical(name)
+	}
+	if n.Kind == yaml.ScalarNode {
+		_, err := profiles.Base().With("image", n.Value)
+		f.images[name] = orchestrator.ImageChoice{Name: strings.TrimSpace(n.Value)}
+		return err
+	}
+	paths := map[string]string{"context": f.dir}
+	err := eachKey(n, []string{"dockerfile", "context"}, func(key string, n *yaml.Node) (err error) {
+		paths[key], err = f.repoPath(n.Value)
+		return err
+	})
+	if err == nil && paths["dockerfile"] == "" {
+		err = errors.New("give an image's name, or {dockerfile: PATH}")
+	}
+	f.images[name] = orchestrator.ImageChoice{Dockerfile: paths["dockerfile"], Context: paths["context"]}
+	return err
+}
+
+// repoPath turns a path in the file into one from the repository's root.
+func (f *file) repoPath(name string) (string, error) {
+	joined := path.Join(f.dir, name)
+	if name == "" || path.IsAbs(name) || !filepath.IsLocal(joined) {
+		return "", fmt.Errorf("%q is not a relative path within the repository", name)
+	}
+	return joined, nil
+}
+
+func (f *file) addProfile(name string, n *yaml.Node) error {
+	if strings.EqualFold(name, profiles.HostName) || strings.ContainsAny(name, ", =") {
+		return errors.New("a profile's name cannot be host, or hold a comma, a space or =")
+	}
+	p, scoped := profiles.Base(), false
+	err := eachKey(n, profiles.Names(), func(factor string, n *yaml.Node) error {
+		values, err := settingTexts(factor, n)
+		if len(values) > 1 && factor != "env" {
+			return errors.New("a profile takes one value for each factor")
+		}
+		for _, value := range values {
+			if err == nil {
+				p, err = p.With(factor, value)
+			}
+		}
+		scoped = scoped || factor == "scope"
+		return err
+	})
+	if p.Name = name; !scoped {
+		p = p.WidenForShuffle()
+	}
+	f.profiles = append(f.profiles, profiles.Entry{Profile: p, About: "from " + f.name})
+	return err
+}
+
+// canonical spells a key as its flag does.
+func canonical(key string) string {
+	return strings.ToLower(strings.ReplaceAll(strings.TrimSpace(key), "_", "-"))
+}
+
+func isNull(n *yaml.Node) bool { return n.ShortTag() == "!!null" }
+
+func resolved(n *yaml.Node) *yaml.Node {
+	if n.Kind == yaml.AliasNode {
+		return n.Alias
+	}
+	return n
+}
+
+// eachEntry visits a mapping whose keys are the user's own names.
+func eachEntry(n *yaml.Node, visit func(name string, value *yaml.Node) error) error {
+	if n = resolved(n); n.Kind != yaml.MappingNode && !isNull(n) {
+		return fmt.Errorf("line %d: expected `key: value` entries, with a space after each colon", n.Line)
+	}
+	var entries map[string]yaml.Node
+	if err := n.Decode(&entries); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		if err := visit(name, resolved(new(entries[name]))); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// eachKey visits a mapping whose keys must be among known, in any case, with - or _.
+func eachKey(n *yaml.Node, known []string, visit func(key string, value *yaml.Node) error) error {
+	seen := map[string]bool{}
+	return eachEntry(n, func(name string, value *yaml.Node) error {
+		key := canonical(name)
+		switch {
+		case !slices.Contains(known, key):
+			if near := suggest.Nearest(key, known); near != "" {
+				return fmt.Errorf("unknown key; did you mean %s?", strings.ReplaceAll(near, "-", "_"))
+			}
+			return fmt.Errorf("unknown key; the keys here are %s", strings.ReplaceAll(strings.Join(known, ", "), "-", "_"))
+		case seen[key]:
+			return errors.New("this key is given twice")
+		}
+		seen[key] = true
+		return visit(key, value)
+	})
+}
+
+// settingTexts is texts, but also takes variables as a mapping.
+func settingTexts(key string, n *yaml.Node) (values []string, err error) {
+	if key != "env" || n.Kind != yaml.MappingNode {
+		return texts(n)
+	}
+	err = eachEntry(n, func(name string, value *yaml.Node) error {
+		if value.Kind != yaml.ScalarNode {
+			return errors.New("expected a single value")
+		}
+		values = append(values, name+"="+value.Value)
+		return nil
+	})
+	return values, err
+}
+
+// texts returns a value, or a list of them, as written.
+func texts(n *yaml.Node) (values []string, err error) {
+	items := []*yaml.Node{n}
+	if n.Kind == yaml.SequenceNode {
+		items = n.Content
+	}
+	for _, item := range items {
+		if item = resolved(item); item.Kind != yaml.ScalarNode {
+			return nil, fmt.Errorf("line %d: expected a value or a list of values; quote text that holds a colon", item.Line)
+		}
+		if !isNull(item) {
+			values = append(values, item.Value)
+		}
+	}
+	return values, nil
+}

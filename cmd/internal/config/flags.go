@@ -1,0 +1,113 @@
+// Package config gathers settings from flags, REPRO_* variables and repro.yaml,
+// in that order of precedence. Every error names the key at fault.
+package config
+
+import (
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"repro/orchestrator/report"
+	"repro/profiles"
+)
+
+// A shape is how a key's values are written.
+type shape int
+
+const (
+	single   shape = iota
+	toggle         // true if the flag stands alone
+	commas         // a list: a,b or the flag repeated
+	verbatim       // a list whose values may hold commas: the flag repeated
+)
+
+// A role is a flag's part in the next command that a result suggests.
+type role int
+
+const (
+	how role = iota
+	where
+	factor
+	dropped
+)
+
+// A Key is a setting that is a flag, a variable and a key of repro.yaml.
+type Key struct {
+	Name string
+	// Choices lists its values, if they are few.
+	Choices []string
+	// Shared marks a flag of every command, and not only of those that run tests.
+	Shared bool
+
+	help  string // a word in backquotes names the value
+	shape shape
+	role  role
+}
+
+// Keys lists every setting that has a flag.
+var Keys = append([]Key{
+	{Name: "format", Shared: true, Choices: report.Formats, role: dropped, help: "output `format`: " + strings.Join(report.Formats, ", ") + " (default table)"},
+	{Name: "store", Shared: true, role: where, help: "`folder` that holds the stored runs (default: in your state folder)"},
+	{Name: "backend", Shared: true, Choices: []string{"auto", "docker", "sandbox"}, help: "`name` of where attempts run: auto, docker, sandbox (default auto)"},
+	{Name: "engine", Shared: true, help: "Docker engine, as a `URL` or a context's name"},
+	{Name: "count", role: dropped, help: "`number` of attempts under each profile (default 100 for one test, 3 for more)"},
+	{Name: "host-count", help: "`number` of attempts on this machine; 0 for none (default 30 for one test, 1 for more)"},
+	{Name: "profile", shape: commas, role: factor, help: "`names` of profiles (default clean,starved)"},
+	{Name: "fail-fast", shape: toggle, role: dropped, help: "stop at the first failure"},
+	{Name: "driver", help: "use only the driver of this `name`"},
+	{Name: "rev", help: "test this `commit` and not the working tree"},
+	{Name: "jobs", help: "greatest `number` of attempts at once (default: as many as do not disturb each other)"},
+	{Name: "timeout", help: "`time` after which a test process counts as hung (default: from its measured duration)"},
+	{Name: "budget", help: "`time` for the whole command"},
+	{Name: "seed", help: "`number` that fixes each attempt's order and offset (default: random)"},
+	{Name: "match", help: "count only failures whose message matches this `regexp`"},
+	{Name: "build-arg", shape: verbatim, help: "`argument` for the build tool, such as -tags=slow (repeatable)"},
+	{Name: "test-arg", shape: verbatim, help: "`argument` for the tests, such as -short (repeatable)"},
+}, factorKeys()...)
+
+func factorKeys() (keys []Key) {
+	for _, f := range profiles.Factors {
+		key := Key{Name: f.Name, Choices: f.Choices, help: f.Help, shape: commas, role: factor}
+		switch {
+		case f.Accumulates:
+			key.shape = verbatim
+		case f.Get(profiles.Base()) == "false":
+			key.shape = toggle
+		}
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+// AddFlags defines either the shared flags or all the others. Values stay text
+// until Load, which checks them alike wherever they came from.
+func AddFlags(flags *pflag.FlagSet, shared bool) {
+	for _, key := range Keys {
+		switch {
+		case key.Shared != shared:
+		case key.shape == commas || key.shape == verbatim:
+			flags.Var(&list{}, key.Name, key.help)
+		case key.shape == toggle:
+			flags.Bool(key.Name, false, key.help)
+		default:
+			flags.String(key.Name, "", key.help)
+		}
+	}
+}
+
+// A list is a flag that may be repeated. Unlike pflag's own, it passes through viper unsplit and unquoted.
+type list struct{ values []string }
+
+// separator cannot occur in an argument.
+const separator = "\x00"
+
+func (l *list) Set(value string) error {
+	l.values = append(l.values, value)
+	return nil
+}
+
+func (l *list) String() string { return strings.Join(l.values, separator) }
+func (*list) Type() string     { return "list" }
+
+// DirFlag is the long name of -C.
+const DirFlag = "directory"

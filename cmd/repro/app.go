@@ -1,0 +1,108 @@
+package main
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"repro/cmd/internal/config"
+	"repro/orchestrator"
+	"repro/orchestrator/checkout"
+	"repro/orchestrator/report"
+	"repro/orchestrator/store"
+	"repro/orchestrator/verdict"
+	"repro/workers"
+)
+
+// An app is what every command starts from: the repository, the settings and repro's folders.
+type app struct {
+	config.Settings
+	repo     checkout.Repo
+	progress *report.Progress
+	cache    string
+}
+
+// load finds the repository and reads the settings. Some commands also work outside a repository.
+func load(cmd *cobra.Command, targets []string, needsRepo bool) (*app, error) {
+	a := &app{progress: report.NewProgress(os.Stderr, isTerminal(os.Stderr))}
+	dir, repoErr := os.Getwd()
+	if repoErr == nil {
+		a.repo, repoErr = checkout.Find(cmd.Context(), dir)
+	}
+	var err error
+	if a.Settings, err = config.Load(cmd.Flags(), a.repo, targets); err != nil {
+		return a, orchestrator.Usage(err)
+	}
+	if repoErr != nil && needsRepo {
+		return a, repoErr
+	}
+	cache := os.Getenv("XDG_CACHE_HOME")
+	if !filepath.IsAbs(cache) {
+		if cache, err = os.UserCacheDir(); err != nil {
+			return a, err
+		}
+	}
+	// Snapshots hold the user's source, so the folder is private. Tools print paths with links resolved.
+	if err := os.MkdirAll(filepath.Join(cache, "repro"), 0o700); err != nil {
+		return a, err
+	}
+	a.cache, err = filepath.EvalSymlinks(filepath.Join(cache, "repro"))
+	return a, err
+}
+
+// The folders within the cache.
+const (
+	agentsDir  = "agents"
+	depsDir    = "deps"
+	sandboxDir = "sandbox"
+	scratchDir = "scratch"
+)
+
+func (a *app) cached(dir string) string { return filepath.Join(a.cache, dir) }
+
+func (a *app) newScratch() (*workers.Scratch, error) { return workers.NewScratch(a.cached(scratchDir)) }
+
+func (a *app) storeDir() (string, error) {
+	if a.Store != "" {
+		return a.Store, nil
+	}
+	state := os.Getenv("XDG_STATE_HOME")
+	if !filepath.IsAbs(state) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", err
+		}
+		state = filepath.Join(home, ".local", "state")
+	}
+	return filepath.Join(state, "repro", a.repo.Key), nil
+}
+
+func (a *app) openStore() (*store.Store, error) {
+	dir, err := a.storeDir()
+	if err != nil {
+		return nil, err
+	}
+	return store.Open(dir)
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
+
+func (a *app) print(result verdict.Result) error {
+	return report.Write(os.Stdout, result, cmp.Or(a.Format, "table"), isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "")
+}
+
+// list prints rows as a table, or value as JSON.
+func (a *app) list(header []string, rows [][]string, value any) error {
+	if a.Format == "json" {
+		return report.JSON(os.Stdout, value)
+	}
+	for _, row := range rows {
+		for i := range row {
+			row[i] = report.Plain(row[i])
+		}
+	}
+	return report.Table(os.Stdout, header, rows)
+}

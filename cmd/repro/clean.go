@@ -1,0 +1,49 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"repro/orchestrator/verdict"
+	"repro/workers"
+	"repro/workers/docker"
+	"repro/workers/sandbox"
+)
+
+func cleanCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "clean", Short: "Remove repro's snapshots, caches and abandoned workers; stored runs stay", Args: cobra.NoArgs,
+		RunE: does(func(cmd *cobra.Command, _ []string) error {
+			a, err := load(cmd, nil, false)
+			if err != nil {
+				return err
+			}
+			parts := []workers.Tidied{a.tidyHost(false)}
+			if workers.InUse(a.cached(scratchDir)) {
+				return fmt.Errorf("another repro command is using %s; clean up once it has ended", a.cache)
+			}
+			parts = append(parts, a.tidyHost(true))
+			if a.Backend != "docker" {
+				parts = append(parts, sandbox.Tidy(a.cached(sandboxDir), true))
+			}
+			if options := a.dockerOptions(""); a.Backend != "sandbox" {
+				var engine *docker.Backend
+				if engine, err = docker.New(cmd.Context(), options); err == nil {
+					var tidied workers.Tidied
+					tidied, err = engine.Tidy(cmd.Context(), true)
+					parts = append(parts, tidied)
+				} else if !options.Named() && a.Backend != "docker" {
+					err = nil
+				}
+			}
+			var sum workers.Tidied
+			for _, p := range parts {
+				sum = workers.Tidied{Slots: sum.Slots + p.Slots, Snapshots: sum.Snapshots + p.Snapshots, Caches: sum.Caches + p.Caches}
+			}
+			fmt.Printf("Removed %s, %s and %s.\n",
+				verdict.Plural(sum.Snapshots, "snapshot"), verdict.Plural(sum.Caches, "cache"), verdict.Plural(sum.Slots, "abandoned worker"))
+			return err
+		}),
+	}
+}

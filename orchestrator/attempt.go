@@ -1,0 +1,188 @@
+package orchestrator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+
+	"repro/orchestrator/record"
+	"repro/orchestrator/schedule"
+	"repro/orchestrator/signature"
+	"repro/plugins"
+	"repro/workers/wire"
+)
+
+// An attempt is what one run of a slot gave.
+type attempt struct {
+	record.Attempt
+	observed map[string]string // the driver's factors
+}
+
+// Run runs one attempt, and turns its output into receipts.
+func (sl *slot) Run(ctx context.Context, ticket schedule.Ticket) (attempt, schedule.Usage, error) {
+	a, s := sl.arm, sl.arm.session
+	// The seed depends on the attempt's place in its arm, and not on which slot runs it or when.
+	random := rand.New(rand.NewPCG(uint64(s.Seed), uint64(a.Index)<<32|uint64(ticket.Index)))
+	at := attempt{Attempt: record.Attempt{Arm: a.Index, Seed: 1 + random.Int64N(1<<31-1), Machine: a.backend.Info().Machine}}
+	request := wire.Attempt{Commands: a.commands(at.Seed), Sweep: true, Offset: random.Float64(), Need: ticket.Need, Lane: ticket.Lane}
+	out, err := sl.Attempt(ctx, request)
+	if err != nil {
+		return at, schedule.Usage{}, err
+	}
+	scripts := len(s.BeforeEach)
+	if last := len(out.Results) - 1; last < scripts {
+		return at, schedule.Usage{}, scriptError("before_each", s.BeforeEach[last], out.Results[last])
+	}
+	if len(out.Results) != len(request.Commands) {
+		return at, schedule.Usage{}, errors.New("the worker left out a process")
+	}
+	var log strings.Builder
+	for i, process := range a.processes {
+		r := out.Results[scripts+i]
+		lacking, err := a.account(ctx, &at, process, r)
+		if err != nil {
+			return at, schedule.Usage{}, err
+		}
+		if lacking || len(a.processes) == 1 {
+			log.WriteString(a.logOf(process, r))
+		}
+	}
+	a.findSkipped(&at.Attempt)
+	failed, _ := at.Failures()
+	if failed || at.Hollow() {
+		at.Log = s.masker.Mask(log.String())
+	}
+	for i := range at.Cases {
+		c := &at.Cases[i]
+		c.Test, c.Parent = s.masker.Mask(c.Test), s.masker.Mask(c.Parent)
+	}
+	cost := schedule.Cost{Wall: at.Wall, CPU: at.CPU, Memory: at.MaxRSS}
+	if at.Throttled == 0 { // some kernels count time spent throttled as a wait for a core
+		cost.Queued = at.Queued
+	}
+	return at, schedule.Usage{Cost: cost, Failed: failed, Spent: out.Spent != ""}, nil
+}
+
+func (a *arm) commands(seed int64) (commands []wire.Command) {
+	for _, line := range a.session.BeforeEach {
+		c := a.session.script(line, a.build.snapshot.Layout)
+		c.Timeout = firstTimeout
+		commands = append(commands, c)
+	}
+	seeded := func(words []string) []string {
+		words = slices.Clone(words)
+		for i, word := range words {
+			words[i] = strings.ReplaceAll(word, plugins.SeedPlaceholder, strconv.FormatInt(seed, 10))
+		}
+		return words
+	}
+	for _, p := range a.processes {
+		commands = append(commands, wire.Command{
+			Argv: seeded(p.Argv), Dir: p.Dir, Env: seeded(p.Env), Timeout: a.timeout(p.Unit), DumpSignal: p.DumpSignal, Marker: p.Marker,
+		})
+	}
+	return commands
+}
+
+// account adds one process to an attempt, and reports whether it failed or lacks a receipt.
+func (a *arm) account(ctx context.Context, at *attempt, process plugins.Process, r wire.Result) (lacking bool, err error) {
+	if r.StartErr != "" {
+		return false, fmt.Errorf("start the tests of %s: %s", process.Unit, r.StartErr)
+	}
+	if err := harnessFault(r); err != nil {
+		return false, err
+	}
+	output := plugins.Output{Context: process.Context, Result: resultOf(r), All: a.surveying}
+	switch {
+	case r.OOM:
+		output.Stopped = plugins.KindOOM
+	case r.TimedOut:
+		output.Stopped = plugins.KindHang
+	}
+	report, err := a.project.driver.Parse(ctx, output)
+	if err != nil {
+		return false, err
+	}
+	if at.observed == nil {
+		at.observed = maps.Clone(report.Observed)
+	}
+	at.Units = append(at.Units, process.Unit)
+	at.Wall, at.CPU, at.Queued, at.MaxRSS = at.Wall+r.Wall, at.CPU+r.CPU, at.Queued+r.Queued, max(at.MaxRSS, r.MaxRSS)
+	at.Periods, at.Throttled = at.Periods+r.Periods, at.Throttled+r.Throttled
+
+	seen, failed := map[string]bool{}, false
+	for _, c := range report.Cases {
+		seen[c.Test], failed = true, failed || c.Kind != ""
+		at.Cases = append(at.Cases, a.session.receipt(process.Unit, c))
+	}
+	if failed { // a failure may keep other tests from starting, and outranks their absence
+		return true, nil
+	}
+	missing := slices.DeleteFunc(slices.Clone(process.Expect), func(test string) bool { return seen[test] })
+	at.Missing = append(at.Missing, missing...)
+	if len(missing) == 0 && !r.Failed() {
+		a.project.durations.passed(process.Unit, a.profile, r.Wall)
+	}
+	return len(missing) > 0, nil
+}
+
+// receipt masks a case's text, and signs it if it is a failure.
+func (s *session) receipt(unit string, c plugins.Case) record.Case {
+	c.Message = s.masker.Mask(c.Message)
+	for i, word := range c.Target {
+		c.Target[i] = s.masker.Mask(word)
+	}
+	r := record.Case{Case: c, Unit: unit}
+	if c.Kind != "" {
+		r.Signature = signature.Of(s.masker.Mask(c.Test), c.Kind, c.Function, c.Message)
+		r.Unmatched = s.Match != nil && !s.Match.MatchString(c.Message)
+	}
+	return r
+}
+
+// findSkipped notes each named test, or else the suite, of which nothing ran.
+func (a *arm) findSkipped(at *record.Attempt) {
+	if failed, _ := at.Failures(); failed {
+		return
+	}
+	parents, seen, proved := map[string]string{}, map[string]bool{}, map[string]bool{}
+	for _, c := range at.Cases {
+		parents[c.Test], seen[c.Test] = c.Parent, true
+	}
+	for _, c := range at.Cases {
+		for name := c.Test; c.Counts() && name != "" && !proved[name]; name = parents[name] {
+			proved[name] = true
+		}
+	}
+	for _, name := range a.project.Tests {
+		if seen[name] && !proved[name] {
+			at.OnlySkipped = append(at.OnlySkipped, name)
+		}
+	}
+	if len(proved) == 0 && !at.Hollow() {
+		if len(at.Cases) > 0 {
+			at.OnlySkipped = []string{a.project.suite()}
+		} else {
+			at.Missing = []string{a.project.suite()}
+		}
+	}
+}
+
+func (a *arm) logOf(process plugins.Process, r wire.Result) string {
+	log := string(r.Log)
+	if process.Marker != "" {
+		log = strings.ReplaceAll(log, process.Marker, "")
+	}
+	if len(a.processes) > 1 {
+		log = "[repro: output of " + process.Unit + "]\n" + log
+	}
+	if r.TimedOut {
+		log += fmt.Sprintf("\n[repro: stopped at the time limit, after %s]\n", r.Wall.Round(1e6))
+	}
+	return log
+}

@@ -1,0 +1,155 @@
+package orchestrator
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"repro/plugins"
+	"repro/profiles"
+	"repro/workers"
+	"repro/workers/wire"
+)
+
+// A build is a project compiled in one image.
+type build struct {
+	snapshot workers.Snapshot
+	plugins.Built
+}
+
+// onHost runs a stage on the host, outside any snapshot.
+func (s *session) onHost(ctx context.Context, p *project, turn plugins.Turn) (plugins.Step, error) {
+	agent, err := s.Host.Start(ctx, workers.Snapshot{}, workers.Limits{})
+	if err != nil {
+		return plugins.Step{}, err
+	}
+	defer agent.Close()
+	return s.stage(ctx, p, agent, turn)
+}
+
+func (s *session) probe(ctx context.Context, p *project) error {
+	step, err := s.onHost(ctx, p, plugins.Turn{Stage: plugins.Probe, Layout: plugins.Layout{Root: s.readable}})
+	p.toolchain = step.Toolchain
+	return err
+}
+
+// fetch downloads a project's dependencies, once. It works in a copy, since tools write as they resolve.
+func (s *session) fetch(ctx context.Context, p *project) error {
+	if p.fetched != nil {
+		return nil
+	}
+	dir := filepath.Join(s.Scratch, fmt.Sprint("fetch", p.index))
+	defer func() { _ = workers.RemoveAll(dir) }()
+	layout := plugins.Layout{Root: filepath.Join(dir, s.source.Name), Deps: s.Deps}
+	if err := s.tree.Write(ctx, layout.Root); err != nil {
+		return err
+	}
+	step, err := s.onHost(ctx, p, plugins.Turn{Stage: plugins.Fetch, Layout: layout})
+	if err != nil {
+		return err
+	}
+	p.fetched = &step
+	return workers.MakeReadable(s.Deps)
+}
+
+// buildFor returns the project's build for a profile, from the cache if nothing it depends on has changed.
+func (s *session) buildFor(ctx context.Context, p *project, image workers.Image, profile profiles.Profile) (*build, error) {
+	source := s.source
+	source.HostNet = len(s.Setup) > 0 && profile.Network == profiles.NetworkHost
+	key := fmt.Sprintf("%.16x", sha256.Sum256(plugins.Pack([]any{
+		s.Version, p.info, p.Project, p.toolchain.Version, image.ID, source.Key, source.Name, source.Digest, source.HostNet,
+		s.ScriptDir, s.Setup, s.BuildArgs, s.passedEnv(), profile.Race,
+	})))
+	if b := p.builds[key]; b != nil {
+		return b, nil
+	}
+	snapshot, ok := s.backend.Find(ctx, key, source)
+	if !ok {
+		var err error
+		if snapshot, err = s.compile(ctx, p, image, source, profile.Race, key); err != nil {
+			return nil, err
+		}
+	}
+	b := &build{snapshot: snapshot}
+	if err := json.Unmarshal(snapshot.Meta, &b.Built); err != nil {
+		return nil, err
+	}
+	if len(b.Failures) > 0 && slices.Contains(image.Lacks, workers.CompilerName) {
+		return nil, fmt.Errorf("%s does not build, and %s lacks a C compiler that could not be added\n%s",
+			b.Failures[0].Unit, image.Name, b.Failures[0].Message)
+	}
+	p.builds[key] = b
+	return b, nil
+}
+
+func (s *session) compile(ctx context.Context, p *project, image workers.Image, source workers.Source, race bool, key string) (workers.Snapshot, error) {
+	// Commands in one repository share its dependencies, so they fill them in turn.
+	lock := flock.New(filepath.Join(s.Deps, ".lock"))
+	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+		return workers.Snapshot{}, err
+	}
+	defer func() { _ = lock.Unlock() }()
+	s.Progress.Status(fmt.Sprintf("building %s in %s", p.label(), cmp.Or(image.Name, "the "+s.backend.Info().Name)))
+	if err := s.fetch(ctx, p); err != nil {
+		return workers.Snapshot{}, err
+	}
+	return s.backend.Build(ctx, image, source, func(ctx context.Context, agent *workers.Agent, layout workers.Layout) (string, []byte, error) {
+		base := profiles.Base()
+		setup := wire.Setup{Isolated: true, Root: true, Umask: base.Umask, HostNet: source.HostNet, Env: base.Environ(s.passedEnv())}
+		if _, err := agent.Setup(ctx, setup); err != nil {
+			return "", nil, err
+		}
+		for _, line := range s.Setup {
+			if r, err := agent.Run(ctx, s.script(line, layout)); err != nil || r.Failed() {
+				return "", nil, cmp.Or(err, scriptError("setup", line, r))
+			}
+		}
+		step, err := s.stage(ctx, p, agent, plugins.Turn{Stage: plugins.Build, Layout: plugins.Layout(layout), Race: race, Fetched: p.fetched.State})
+		// A failure is tried afresh each time, and files that changed meanwhile do not match the key.
+		if len(step.Built.Failures) > 0 || s.drifted {
+			key = "once-" + rand.Text()
+		}
+		return key, s.keepable(step.Built), err
+	})
+}
+
+// buildOnHost builds in the real tree.
+func (s *session) buildOnHost(ctx context.Context, p *project) (*build, error) {
+	s.Progress.Status("building " + p.label() + " on the host")
+	snapshot, err := s.Host.Build(ctx, workers.Image{}, s.source, func(ctx context.Context, agent *workers.Agent, layout workers.Layout) (string, []byte, error) {
+		step, err := s.stage(ctx, p, agent, plugins.Turn{Stage: plugins.Build, Layout: plugins.Layout(layout)})
+		return "", s.keepable(step.Built), err
+	})
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("on the host: %w", err), context.Cause(ctx))
+	}
+	b := &build{snapshot: snapshot}
+	return b, json.Unmarshal(snapshot.Meta, &b.Built)
+}
+
+// keepable encodes a build's outcome, without the secrets that a compiler may have quoted.
+func (s *session) keepable(built plugins.Built) []byte {
+	for i := range built.Failures {
+		built.Failures[i].Message = s.masker.Mask(built.Failures[i].Message)
+	}
+	return plugins.Pack(built)
+}
+
+// passedEnv returns the only host variables that reach a worker.
+func (s *session) passedEnv() []string { return workers.HostVariables(s.PassEnv) }
+
+func (p *project) label() string {
+	if p.Dir == "." {
+		return "the " + p.info.Name + " project"
+	}
+	return p.Dir
+}

@@ -1,0 +1,97 @@
+// Package orchestrator runs repro's commands. Each is a policy over one
+// operation, in batch.go: run n attempts of this target under this profile.
+//
+// It knows backends and drivers only by their contracts.
+package orchestrator
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"time"
+
+	"repro/orchestrator/checkout"
+	"repro/orchestrator/record"
+	"repro/orchestrator/store"
+	"repro/plugins"
+	"repro/profiles"
+	"repro/workers"
+)
+
+// Options are what the user asked for. Paths are relative to the repository's root.
+type Options struct {
+	Invocation record.Invocation
+	Targets    []string
+	TargetDir  string // where the targets' paths start
+	Profiles   []profiles.Profile
+	Rev        string
+
+	Count     int // 0 for the default
+	HostCount int // negative for the default
+	Jobs      int
+	Timeout   time.Duration
+	Budget    time.Duration
+	Seed      int64
+	FailFast  bool
+	Match     *regexp.Regexp
+	BuildArgs []string
+	TestArgs  []string
+
+	Images     map[string]ImageChoice
+	ScriptDir  string // where Setup and BeforeEach run
+	Setup      []string
+	BeforeEach []string
+	Include    []string
+	PassEnv    []string
+	Forward    []int
+}
+
+// An ImageChoice is an entry under images in repro.yaml: a name, or a Dockerfile.
+type ImageChoice struct{ Name, Dockerfile, Context string }
+
+// Services are what a command works with.
+type Services struct {
+	Repo    checkout.Repo
+	Drivers []plugins.Driver
+	Host    workers.Backend
+	// Backends are tried in order.
+	Backends []BackendChoice
+	Store    *store.Store
+	Deps     string // the repository's folder of fetched dependencies
+	Scratch  string // a folder that the caller removes
+	Progress Progress
+	// Version changes with the code of the agent or of any driver, and so retires snapshots.
+	Version string
+}
+
+// A BackendChoice is a backend that may be there.
+type BackendChoice struct {
+	Open func(context.Context) (workers.Backend, error)
+	// Required makes a failure to open it the command's error.
+	Required bool
+}
+
+// Progress hears what a command is doing. Its methods are called one at a time.
+type Progress interface {
+	workers.Reporter
+	// Batch announces attempts under the named arms, and Advance one that ended.
+	Batch(names []string, counts []int)
+	Advance(arm int, failed bool)
+	EndBatch()
+}
+
+// A UsageError is a mistake in the command line or the configuration.
+type UsageError struct{ error }
+
+// Usage marks err as the user's mistake.
+func Usage(err error) error { return UsageError{err} }
+
+func (e UsageError) Unwrap() error { return e.error }
+
+// IsUsage reports whether err is the user's mistake, wherever that was noticed.
+func IsUsage(err error) bool {
+	_, input := errors.AsType[checkout.InputError](err)
+	_, target := errors.AsType[plugins.TargetError](err)
+	_, usage := errors.AsType[UsageError](err)
+	return input || target || usage
+}

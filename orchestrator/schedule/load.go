@@ -1,0 +1,134 @@
+package schedule
+
+import (
+	"math"
+	"slices"
+	"time"
+)
+
+// A Cost is what one attempt took.
+type Cost struct {
+	Wall, CPU time.Duration
+	Queued    time.Duration // its wait for a core, when no quota held it back
+	Memory    int64
+}
+
+const (
+	// window is how many attempts a load is judged by.
+	window = 20
+	// overhead is the CPU time that repro and its agent spend on an attempt.
+	overhead = time.Millisecond
+	// slice is about how long the kernel lets a thread run while another waits.
+	slice = 5 * time.Millisecond
+	// period is that of a CPU quota.
+	period = 100 * time.Millisecond
+)
+
+// A load is what an arm's attempts ask of the machine.
+type load struct {
+	cpus   float64 // the quota, or 0
+	recent []Cost
+}
+
+func (l *load) add(c Cost) {
+	l.recent = append(l.recent, c)
+	l.recent = l.recent[max(0, len(l.recent)-window):]
+}
+
+func (l *load) known() bool { return len(l.recent) > 0 }
+
+func (l *load) sorted(of func(Cost) time.Duration) []time.Duration {
+	values := make([]time.Duration, len(l.recent))
+	for i, c := range l.recent {
+		values[i] = of(c)
+	}
+	slices.Sort(values)
+	return values
+}
+
+func (l *load) cpu() time.Duration {
+	return l.sorted(func(c Cost) time.Duration { return c.CPU })[len(l.recent)/2]
+}
+
+// wall is a short attempt's. Crowding lengthens attempts, which must not read as room for more.
+func (l *load) wall() time.Duration {
+	return max(time.Microsecond, l.sorted(func(c Cost) time.Duration { return c.Wall })[len(l.recent)/4])
+}
+
+// need is the most CPU time that the next attempt is likely to use, or 0 if unknown.
+func (l *load) need() time.Duration {
+	if !l.known() {
+		return 0
+	}
+	return l.sorted(func(c Cost) time.Duration { return c.CPU })[len(l.recent)*9/10] + overhead
+}
+
+// reach is the share of attempts that start close enough to the quota's limit to meet it.
+func (l *load) reach() float64 {
+	if l.cpus == 0 {
+		return 0
+	}
+	return min(1, l.need().Seconds()/(l.cpus*period.Seconds()))
+}
+
+// cycle is how long a slot takes for one attempt, with its wait for a place in the quota's period.
+func (l *load) cycle() time.Duration {
+	cycle := l.wall() + overhead
+	if l.cpus > 0 && l.cpus < 1 {
+		cycle = max(cycle, time.Duration(float64(l.cpu()+overhead)/l.cpus)) + time.Duration(l.reach()*float64(period))
+	}
+	return cycle
+}
+
+// demand is the number of cores that a slot keeps busy on average.
+func (l *load) demand() float64 {
+	burn := l.reach() * min(l.cpus, 1) * period.Seconds() * (1 - l.reach()/2)
+	demand := ((l.cpu() + overhead).Seconds() + burn) / (l.wall() + overhead).Seconds()
+	if l.cpus > 0 {
+		demand = min(demand, l.cpus)
+	}
+	return min(demand, l.threads())
+}
+
+// threads is the number of cores that an attempt uses at once, as far as its times show.
+func (l *load) threads() float64 {
+	return max(1, math.Floor(l.cpu().Seconds()/l.wall().Seconds()+0.5))
+}
+
+// reserve is the cores to set aside for one attempt. A test that computes for
+// less than a slice barely delays its neighbours, so its average will do. One
+// that computes in long bursts gets up to four times that, to keep bursts apart.
+func (l *load) reserve() float64 {
+	burst := min(4, max(1, l.cpu().Seconds()/slice.Seconds()))
+	return min(burst*l.demand(), l.threads())
+}
+
+// waits reports whether attempts are idle for so much of their time that starting slots will not disturb them.
+func (l *load) waits() bool { return l.known() && l.cpu() < l.wall()/20 }
+
+// crowded reports whether most attempts wait long for a core, through repro's load or anyone's.
+func (l *load) crowded() bool {
+	return l.sorted(func(c Cost) time.Duration { return c.Queued })[len(l.recent)/2] > max(2*slice, l.wall()/10)
+}
+
+func (l *load) memory() (most int64) {
+	for _, c := range l.recent {
+		most = max(most, c.Memory)
+	}
+	return most
+}
+
+// quietLoad is the average load at which a thread that wakes all but always
+// finds a free core: three standard deviations below their number.
+func quietLoad(cores int) float64 {
+	root := (math.Sqrt(9+4*float64(cores)) - 3) / 2
+	return root * root
+}
+
+// Estimate projects how long count attempts like the sample take under a
+// quota (0 for none), in up to jobs slots on a machine with so many cores.
+func Estimate(sample Cost, cpus float64, count, jobs, cores int) time.Duration {
+	l := load{cpus: cpus, recent: []Cost{sample}}
+	slots := max(1, min(float64(jobs), float64(count), math.Floor(float64(cores)/l.reserve())))
+	return time.Duration(math.Ceil(float64(count)/slots) * float64(l.cycle()))
+}

@@ -1,0 +1,358 @@
+// Package schedule runs attempts in slots, as many at once as will not change
+// their outcome.
+//
+// Arms take turns. Each one's first attempt runs alone, and shows what an
+// attempt costs. From then on attempts share the machine as far as their costs
+// allow: dozens of a test that mostly waits, one to a core of a test that
+// computes. After the first failure the scheduler turns quiet, and keeps the
+// load so low that attempts do not compete. So packing shortens the way to a
+// failure, and the rate of that failure is measured as if attempts ran alone.
+package schedule
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"time"
+)
+
+// A Slot runs one attempt at a time, each giving a T.
+type Slot[T any] interface {
+	// Run returns an error if the harness lost the attempt.
+	Run(ctx context.Context, ticket Ticket) (T, Usage, error)
+	Close()
+}
+
+// A Ticket is the order to run one attempt.
+type Ticket struct {
+	Index int           // within its arm; an attempt that is run again keeps it
+	Lane  int           // the lowest number that no running attempt has
+	Need  time.Duration // the most CPU time it is likely to use; 0 if unknown
+}
+
+// Usage is what the scheduler needs to know of an attempt.
+type Usage struct {
+	Cost
+	Failed bool
+	Spent  bool // its slot cannot be used again
+}
+
+// A Machine is the room that there is for slots.
+type Machine struct {
+	Cores                int
+	FreeMemory, FreeDisk int64 // 0 if unknown
+}
+
+// An Arm is a number of like attempts.
+type Arm[T any] struct {
+	First, Count int     // the tickets' indexes run from First, Count of them
+	CPUs         float64 // the quota, or 0
+	// Exclusive marks attempts that share something outside their slots, and so must not overlap.
+	Exclusive bool
+	Open      func(context.Context) (Slot[T], error)
+	// Ready is a slot that is already open, or nil. The scheduler closes it.
+	Ready Slot[T]
+	// Done takes each result, one at a time, and returns false if the arm needs no more.
+	// peers is the most attempts of the arm that have run at once.
+	Done func(result T, packed bool, peers int) (more bool)
+	// Lost hears of each attempt that the harness lost, and that is run again.
+	Lost func(error)
+}
+
+// Options bound a batch.
+type Options struct {
+	Machine Machine
+	Jobs    int // the most attempts at once; 0 leaves it to the scheduler
+	// Quiet starts the batch as if a failure had been seen.
+	Quiet bool
+	// OpenTime is how long a slot takes to open.
+	OpenTime time.Duration
+	// Until, if set, is when to stop starting attempts.
+	Until time.Time
+	// Stop, if set, is asked before each start whether the whole batch has had enough.
+	Stop func() bool
+}
+
+// MaxSlots bounds the attempts that run at once unless Jobs says more.
+const MaxSlots = 64
+
+const (
+	// maxLosses in a row end the batch, since the fault is then not a passing one.
+	maxLosses = 3
+	// slotMemory is what a slot takes beside its test, and minDisk what must stay free.
+	slotMemory = 16 << 20
+	minDisk    = 1 << 30
+)
+
+// An Overdue error says that the batch was cancelled while an attempt had run for far longer than any before it.
+type Overdue struct {
+	Age   time.Duration
+	Cause error
+}
+
+func (e *Overdue) Error() string { return e.Cause.Error() }
+func (e *Overdue) Unwrap() error { return e.Cause }
+
+type queue[T any] struct {
+	Arm[T]
+	load
+	started, losses int
+	again           []int // lost tickets
+	idle            []Slot[T]
+	running, peak   int
+	opening         int
+	ceiling         int // set once a further slot failed to open
+	stopped         bool
+	longest         time.Duration
+}
+
+func (q *queue[T]) left() int {
+	if q.stopped {
+		return 0
+	}
+	return q.Count - q.started + len(q.again)
+}
+
+func (q *queue[T]) slots() int { return len(q.idle) + q.running + q.opening }
+
+type flight[T any] struct {
+	queue  *queue[T]
+	ticket Ticket
+	began  time.Time
+	packed bool
+}
+
+// A batch is owned by one goroutine. Others hand it their results as functions to call.
+type batch[T any] struct {
+	Options
+	ctx     context.Context
+	queues  []*queue[T]
+	flights []*flight[T]
+	busy    int // slots being opened or closed
+	events  chan func()
+	err     error
+}
+
+// Run runs the arms' attempts, and returns once every slot is closed.
+func Run[T any](ctx context.Context, arms []Arm[T], options Options) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	b := &batch[T]{Options: options, ctx: ctx, events: make(chan func())}
+	for _, arm := range arms {
+		q := &queue[T]{Arm: arm, load: load{cpus: arm.CPUs}}
+		if arm.Ready != nil {
+			q.idle = append(q.idle, arm.Ready)
+		}
+		b.queues = append(b.queues, q)
+	}
+	for b.plan(); len(b.flights)+b.busy > 0; b.plan() {
+		if (<-b.events)(); b.err != nil {
+			cancel(b.err)
+		}
+	}
+	var closing sync.WaitGroup
+	for _, q := range b.queues {
+		for _, slot := range q.idle {
+			closing.Go(slot.Close)
+		}
+	}
+	closing.Wait()
+	if b.err == nil && slices.ContainsFunc(b.queues, func(q *queue[T]) bool { return q.left() > 0 }) {
+		return context.Cause(ctx)
+	}
+	return b.err
+}
+
+// plan starts whatever can start now.
+func (b *batch[T]) plan() {
+	if b.ctx.Err() != nil {
+		return
+	}
+	stop := b.Stop != nil && b.Stop()
+	var active []*queue[T]
+	for _, q := range b.queues {
+		late := !b.Until.IsZero() && q.known() && time.Now().Add(q.wall()).After(b.Until)
+		if q.stopped = q.stopped || stop || late; q.left() > 0 {
+			active = append(active, q)
+		}
+	}
+	// Opening a slot takes real work, which only attempts that mostly wait will not feel.
+	calm := !b.Quiet && !slices.ContainsFunc(b.queues, func(q *queue[T]) bool { return q.left()+q.running > 0 && !q.waits() })
+	growing := false
+	for _, q := range active {
+		for q.slots() < b.wanted(q, len(active)) && b.busy < max(4, b.Machine.Cores) {
+			if growing = true; !calm && len(b.flights) > 0 {
+				break
+			}
+			b.open(q)
+		}
+	}
+	if !calm && (growing || b.busy > 0) {
+		return
+	}
+	for b.startOne(active) {
+	}
+	for _, q := range b.queues {
+		for calm && q.left() == 0 && len(q.idle) > 0 {
+			b.close(q.take())
+		}
+	}
+}
+
+// wanted is the number of slots that an arm should have, as one of so many that are active.
+func (b *batch[T]) wanted(q *queue[T], active int) int {
+	if !q.known() || q.Exclusive {
+		return 1
+	}
+	limit, weight := b.room(q)
+	most := min(math.Floor(limit/weight), float64(cmp.Or(b.Jobs, MaxSlots)))
+	if m := b.Machine; m.FreeMemory > 0 {
+		most = min(most, float64(m.FreeMemory/2/(q.memory()+slotMemory)))
+	}
+	want := min(math.Ceil(most/float64(active)), float64(q.left()+q.running), float64(cmp.Or(q.ceiling, math.MaxInt)))
+	if b.Jobs == 0 {
+		// n slots take n×open + work/n, which is least at this n. Slots open side by side.
+		open := max(b.OpenTime, time.Millisecond).Seconds() / float64(min(2, b.Machine.Cores))
+		want = min(want, math.Ceil(math.Sqrt(float64(q.left())*q.cycle().Seconds()/open)))
+	}
+	if q.crowded() || b.Machine.FreeDisk > 0 && b.Machine.FreeDisk < minDisk {
+		want = min(want, float64(q.slots()))
+	}
+	return max(1, int(want))
+}
+
+// room returns the load that the machine may carry, and one attempt's part in it.
+func (b *batch[T]) room(q *queue[T]) (limit, weight float64) {
+	switch {
+	case !q.known():
+		return float64(b.Machine.Cores), math.Inf(1)
+	case b.Quiet:
+		return quietLoad(b.Machine.Cores), q.demand()
+	}
+	return float64(b.Machine.Cores), q.reserve()
+}
+
+func (b *batch[T]) admits(q *queue[T]) bool {
+	limit, total := b.room(q)
+	for _, f := range b.flights {
+		_, weight := b.room(f.queue)
+		if total += weight; q.Exclusive && f.queue.Exclusive {
+			return false
+		}
+	}
+	return len(b.flights) == 0 || total <= limit+1e-9 && len(b.flights) < cmp.Or(b.Jobs, MaxSlots)
+}
+
+// startOne starts an attempt of the arm that is furthest behind, if there is room for it.
+func (b *batch[T]) startOne(active []*queue[T]) bool {
+	var q *queue[T]
+	for _, candidate := range active {
+		if candidate.left() > 0 && len(candidate.idle) > 0 && (q == nil || candidate.started*q.Count < q.started*candidate.Count) {
+			q = candidate
+		}
+	}
+	if q == nil || !b.admits(q) {
+		return false
+	}
+	f := &flight[T]{queue: q, began: time.Now(), ticket: Ticket{Need: q.need()}}
+	if n := len(q.again); n > 0 {
+		f.ticket.Index, q.again = q.again[n-1], q.again[:n-1]
+	} else {
+		f.ticket.Index = q.First + q.started
+		q.started++
+	}
+	for slices.ContainsFunc(b.flights, func(other *flight[T]) bool { return other.ticket.Lane == f.ticket.Lane }) {
+		f.ticket.Lane++
+	}
+	b.flights = append(b.flights, f)
+	b.markPacked()
+	q.running++
+	q.peak = max(q.peak, q.running)
+	slot := q.take()
+	go func() {
+		result, usage, err := slot.Run(b.ctx, f.ticket)
+		b.events <- func() { b.land(f, slot, result, usage, err) }
+	}()
+	return true
+}
+
+func (q *queue[T]) take() Slot[T] {
+	slot := q.idle[0]
+	q.idle = q.idle[1:]
+	return slot
+}
+
+func (b *batch[T]) markPacked() {
+	for _, f := range b.flights {
+		f.packed = f.packed || len(b.flights)+b.busy > 1
+	}
+}
+
+func (b *batch[T]) land(f *flight[T], slot Slot[T], result T, usage Usage, err error) {
+	q := f.queue
+	b.flights = slices.DeleteFunc(b.flights, func(other *flight[T]) bool { return other == f })
+	q.running--
+	if err != nil || usage.Spent {
+		b.close(slot)
+	} else {
+		q.idle = append(q.idle, slot)
+	}
+	switch {
+	case err == nil:
+		q.add(usage.Cost)
+		q.losses, q.longest, b.Quiet = 0, max(q.longest, usage.Wall), b.Quiet || usage.Failed
+		q.stopped = !q.Done(result, f.packed, q.peak) || q.stopped
+	case b.ctx.Err() != nil:
+		q.again = append(q.again, f.ticket.Index)
+		if age := time.Since(f.began); b.err == nil && q.known() && age > time.Second+5*q.longest {
+			b.err = &Overdue{Age: age, Cause: context.Cause(b.ctx)}
+		}
+	default:
+		q.again = append(q.again, f.ticket.Index)
+		q.Lost(err)
+		// Slots that were lost together count as one loss each, so a wide arm is allowed more.
+		if q.losses++; q.losses >= maxLosses+q.peak-1 {
+			b.err = fmt.Errorf("%d attempts in a row were lost: %w", q.losses, err)
+		}
+	}
+}
+
+func (b *batch[T]) open(q *queue[T]) {
+	q.opening++
+	b.background(func() func() {
+		slot, err := q.Open(b.ctx)
+		return func() {
+			switch q.opening--; {
+			case err == nil:
+				q.idle = append(q.idle, slot)
+			case q.slots() > 0:
+				q.ceiling = q.slots()
+			case b.ctx.Err() == nil:
+				b.err = err
+			}
+		}
+	})
+}
+
+func (b *batch[T]) close(slot Slot[T]) {
+	b.background(func() func() {
+		slot.Close()
+		return func() {}
+	})
+}
+
+// background does slow work elsewhere, and then calls what that returns here.
+func (b *batch[T]) background(work func() (then func())) {
+	b.busy++
+	b.markPacked()
+	go func() {
+		then := work()
+		b.events <- func() {
+			b.busy--
+			then()
+		}
+	}()
+}

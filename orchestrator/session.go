@@ -1,0 +1,225 @@
+package orchestrator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"repro/orchestrator/checkout"
+	"repro/orchestrator/record"
+	"repro/orchestrator/schedule"
+	"repro/orchestrator/secrets"
+	"repro/orchestrator/store"
+	"repro/orchestrator/verdict"
+	"repro/plugins"
+	"repro/workers"
+)
+
+// A session is the state of one command.
+type session struct {
+	Services
+	Options
+	run    *record.Run
+	writer *store.Writer
+	masker secrets.Masker
+
+	tree     *checkout.Tree
+	rev      string // Rev, unless the working tree is that commit
+	readable string // the checkout on the host, for drivers to read
+	source   workers.Source
+	// drifted is set once the files were seen to change after the digest was taken.
+	drifted bool
+
+	projects []*project
+	backend  workers.Backend
+	arms     []*arm
+	attempts int
+}
+
+// A project is one driver's part of the target.
+type project struct {
+	plugins.Project
+	index     int
+	driver    plugins.Driver
+	info      plugins.Info
+	toolchain plugins.Toolchain
+	fetched   *plugins.Step
+	builds    map[string]*build
+	durations durations
+}
+
+var errBudget = errors.New("the budget ran out")
+
+// command runs a policy from the checkout to the stored result. Its error is
+// for bad usage and for a store that cannot be used; all else is in the result.
+func command(ctx context.Context, name string, services Services, options Options, policy func(*session, context.Context) error) (verdict.Result, error) {
+	s := &session{Services: services, Options: options, masker: secrets.NewMasker(os.Environ(), options.PassEnv)}
+	s.run = &record.Run{Command: name, Started: time.Now(), Seed: options.Seed, Invocation: s.maskInvocation(), Suggestions: map[string]string{}}
+	work := ctx
+	if s.Budget > 0 {
+		var cancel context.CancelFunc
+		work, cancel = context.WithTimeoutCause(ctx, s.Budget, errBudget)
+		defer cancel()
+	}
+	err := s.detect(work)
+	if IsUsage(err) {
+		return verdict.Result{}, err
+	}
+	var storeErr error
+	if s.writer, storeErr = s.Store.Begin(s.run); storeErr != nil {
+		return verdict.Result{}, storeErr
+	}
+	if err == nil && len(s.run.Unknown) == 0 {
+		err = policy(s, work)
+	}
+	s.closeArms()
+	s.conclude(ctx, work, cmp.Or(err, s.writer.Err()))
+	result := verdict.Judge(s.run)
+	if storeErr = s.writer.Finish(s.run, result); storeErr != nil && s.run.Error == "" {
+		s.run.Error = storeErr.Error()
+		result = verdict.Judge(s.run)
+	}
+	if IsUsage(err) {
+		return result, err
+	}
+	return result, nil
+}
+
+func (s *session) conclude(user, work context.Context, err error) {
+	s.run.Elapsed = time.Since(s.run.Started)
+	overdue, isOverdue := errors.AsType[*schedule.Overdue](err)
+	switch {
+	case user.Err() != nil:
+		s.run.Interrupted = true
+	case err == nil:
+	case work.Err() == nil:
+		s.run.Error = s.masker.Mask(err.Error())
+	case isOverdue:
+		s.run.Error = fmt.Sprintf("the budget ran out while an attempt had run for %s, far longer than any other\n"+
+			"It may be a hang: set a --timeout shorter than the budget", overdue.Age.Round(time.Second))
+	case s.attempts == 0:
+		s.run.Error = fmt.Sprintf("the budget of %s ran out before any attempt ended\nRaise --budget; a first build takes longest", s.Budget)
+	}
+	short := slices.ContainsFunc(s.run.Arms, func(a *record.Arm) bool { return !a.Host && a.Attempts < a.Planned })
+	if s.Budget > 0 && short && !s.run.Interrupted && !s.run.FailFast && s.run.Error == "" {
+		s.run.Note(fmt.Sprintf("The budget of %s did not cover every attempt.", s.Budget))
+	}
+}
+
+func (s *session) maskInvocation() record.Invocation {
+	in := s.Invocation
+	for _, words := range []*[]string{&in.Targets, &in.How, &in.Factors} {
+		*words = slices.Clone(*words)
+		for i, word := range *words {
+			(*words)[i] = s.masker.Mask(word)
+		}
+	}
+	return in
+}
+
+// note adds a remark to the result.
+func (s *session) note(format string, args ...any) {
+	s.run.Note(s.masker.Mask(fmt.Sprintf(format, args...)))
+}
+
+// readTree decides which files the workers get.
+func (s *session) readTree(ctx context.Context) (err error) {
+	if s.tree, err = s.Repo.Read(ctx, "", s.Include); err != nil {
+		return err
+	}
+	s.readable = s.Repo.Root
+	if s.Rev != "" {
+		at, err := s.Repo.Read(ctx, s.Rev, s.Include)
+		if err != nil {
+			return err
+		}
+		if s.tree.Modified || s.tree.Commit != at.Commit {
+			s.tree, s.rev, s.readable = at, at.Commit, filepath.Join(s.Scratch, "rev")
+			if err := at.Write(ctx, s.readable); err != nil {
+				return err
+			}
+		}
+	}
+	s.run.Commit, s.run.Modified = s.tree.Commit, s.tree.Modified
+	s.source = workers.Source{
+		Name: filepath.Base(s.Repo.Root), Key: s.Repo.Key, Digest: s.tree.Digest, Deps: s.Deps,
+		Write: func(dir string) error {
+			if err := s.tree.Write(ctx, dir); err != nil {
+				return err
+			}
+			now, err := s.Repo.Read(ctx, s.rev, s.Include)
+			s.drifted = s.drifted || err != nil || now.Digest != s.tree.Digest
+			return nil
+		},
+	}
+	return nil
+}
+
+// detect asks every driver what the target means.
+func (s *session) detect(ctx context.Context) error {
+	if err := s.readTree(ctx); err != nil {
+		return err
+	}
+	query := plugins.Query{
+		Root: s.readable, Dir: s.TargetDir, Files: append(s.tree.Files(), s.tree.Untracked...),
+		Targets: s.Targets, Generates: len(s.Setup) > 0,
+	}
+	var unknown []plugins.Unknown
+	var leftOut []string
+	for _, driver := range s.Drivers {
+		info, err := driver.Describe(ctx)
+		if err != nil {
+			return err
+		}
+		found, err := driver.Detect(ctx, query)
+		if err != nil {
+			return err
+		}
+		unknown, leftOut = append(unknown, found.Unknown...), append(leftOut, found.LeftOut...)
+		for _, p := range found.Projects {
+			s.projects = append(s.projects, &project{Project: p, index: len(s.projects), driver: driver, info: info, builds: map[string]*build{}})
+			s.run.Projects = append(s.run.Projects, record.Project{Driver: info.Name, Dir: p.Dir, Tests: p.Tests})
+		}
+	}
+	for _, u := range unknown {
+		s.run.Unknown = append(s.run.Unknown, u.Target)
+		s.suggest(u.Target, u.Known)
+	}
+	if len(s.projects) == 0 && len(unknown) == 0 {
+		if len(leftOut) > 0 {
+			return errors.New(leftOut[0])
+		}
+		s.run.Unknown = append(s.run.Unknown, cmp.Or(strings.Join(s.Targets, " "), s.TargetDir))
+	}
+	for _, text := range leftOut {
+		s.note("Left out: %s.", text)
+	}
+	return nil
+}
+
+// announceTree names what stays behind, before the build that may miss it.
+func (s *session) announceTree() {
+	tell := func(files []string, format string) {
+		if len(files) > 0 {
+			s.note(format, some(files))
+			s.Progress.Status(s.run.Notes[len(s.run.Notes)-1])
+		}
+	}
+	tell(s.tree.Untracked, "Untracked, so not in the clean checkout: %s. `git add -N FILE` takes a file along.")
+	tell(s.tree.Absent, "Submodules that are not checked out: %s. `git submodule update --init` gets them.")
+}
+
+// some lists the first few names.
+func some(names []string) string {
+	const shown = 8
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
+}

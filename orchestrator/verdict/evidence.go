@@ -1,0 +1,131 @@
+package verdict
+
+import (
+	"maps"
+	"slices"
+
+	"repro/orchestrator/record"
+	"repro/orchestrator/stats"
+	"repro/profiles"
+)
+
+// A side is the evidence under one profile: an arm and the attempts that confirm it.
+type side struct {
+	*record.Arm
+	all []*record.Arm
+}
+
+func (s side) test(name string) (rate stats.Rate) {
+	for _, a := range s.all {
+		t := a.Test(name)
+		rate.Failed, rate.Of = rate.Failed+t.Failed, rate.Of+t.Ran
+	}
+	return rate
+}
+
+func (s side) signature(c record.Case) stats.Rate {
+	rate := stats.Rate{Of: s.test(c.Test).Of}
+	for _, a := range s.all {
+		rate.Failed += a.Signature(c.Signature).Failed
+	}
+	return rate
+}
+
+func (s side) unbuilt(c record.Case) bool {
+	return slices.ContainsFunc(s.Unbuilt, func(u record.Case) bool { return u.Unit == c.Unit })
+}
+
+// neverPassed is true of a test that failed whenever it ran, however rarely that was.
+func (s side) neverPassed(c record.Case) bool {
+	rate := s.test(c.Test)
+	return s.unbuilt(c) || rate.Of > 0 && rate.Failed == rate.Of
+}
+
+func (s side) alwaysFails(c record.Case) bool {
+	return s.unbuilt(c) || s.neverPassed(c) && s.test(c.Test).Of >= Always
+}
+
+func (s side) neverFailed(c record.Case) bool {
+	rate := s.test(c.Test)
+	return !s.unbuilt(c) && rate.Of > 0 && rate.Failed == 0
+}
+
+// timing lists the factors of the side's profile that change timing or order.
+// A quota that its cores cannot use up changes nothing.
+func (s side) timing() (names []string) {
+	for _, f := range s.Profile.Diff(profiles.Base()) {
+		if idle := f.Name == "cpus" && s.Observed.Cores > 0 && s.Profile.CPUs >= float64(s.Observed.Cores); f.Timing && !idle {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
+// A project is the evidence on one project of a run.
+type project struct {
+	run      *record.Run
+	index    int
+	host     *side
+	workers  []side
+	controls []side
+}
+
+func newProject(run *record.Run, index int) *project {
+	p := &project{run: run, index: index}
+	for _, a := range run.Main(index) {
+		s := side{a, append(run.Checks(a, record.Confirm), a)}
+		if a.Host {
+			p.host = &s
+		} else {
+			p.workers = append(p.workers, s)
+		}
+		for _, control := range run.Checks(a, record.Control) {
+			p.controls = append(p.controls, side{control, []*record.Arm{control}})
+		}
+	}
+	return p
+}
+
+// main returns the sides that the user asked for, the host's first.
+func (p *project) main() []side {
+	if p.host == nil {
+		return p.workers
+	}
+	return append([]side{*p.host}, p.workers...)
+}
+
+// A sighting is the first time that a failure was seen.
+type sighting struct {
+	record.Case
+	attempt int
+}
+
+// sightings returns each distinct failure, those of builds included.
+func (p *project) sightings() (list []sighting) {
+	first := map[string]sighting{}
+	for _, a := range p.run.Arms {
+		if a.Project != p.index {
+			continue
+		}
+		for _, c := range a.Unbuilt {
+			first[c.Signature] = sighting{Case: c}
+		}
+		for id, s := range a.Signatures {
+			if known, ok := first[id]; !ok || s.Attempt < known.attempt {
+				first[id] = sighting{s.First, s.Attempt}
+			}
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(first)) {
+		list = append(list, first[id])
+	}
+	return list
+}
+
+func all(sides []side, holds func(side) bool) bool {
+	return !slices.ContainsFunc(sides, func(s side) bool { return !holds(s) })
+}
+
+func filter(sides []side, holds func(side) bool) []side {
+	return slices.DeleteFunc(slices.Clone(sides), func(s side) bool { return !holds(s) })
+}

@@ -1,0 +1,127 @@
+package verdict
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"repro/orchestrator/record"
+	"repro/profiles"
+)
+
+// Judge gives the verdict on everything that run has recorded so far.
+func Judge(run *record.Run) Result {
+	r := Result{
+		Schema: 1, ID: run.ID, Command: run.Command, Error: run.Error, Interrupted: run.Interrupted,
+		Target: append([]string{}, run.Invocation.Targets...), Commit: run.Commit, Modified: run.Modified, Seed: run.Seed,
+		Started: run.Started, ElapsedMS: milliseconds(run.Elapsed),
+		Arms: []Arm{}, Checks: []Arm{}, Findings: []Finding{}, NotVaried: notVaried(run), Notes: append([]string{}, run.Notes...),
+	}
+	attempts := 0
+	for _, a := range run.Arms {
+		if attempts += a.Attempts; a.Check == "" {
+			r.Arms = append(r.Arms, armOf(run, a))
+		} else {
+			r.Checks = append(r.Checks, armOf(run, a))
+		}
+	}
+	// What a build showed before the harness gave up has nothing to be compared with.
+	if attempts > 0 || run.Error == "" && !run.Interrupted {
+		r.Findings = append(r.Findings, unknownTargets(run)...)
+		for i := range run.Projects {
+			p := newProject(run, i)
+			r.Findings = slices.Concat(r.Findings, p.failures(), p.hollows())
+		}
+	}
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		f.Causes = append([]Cause{}, f.Causes...)
+		if f.Attempt > 0 {
+			f.Log = showCommand(run, "--attempt", strconv.Itoa(f.Attempt))
+		}
+	}
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Test, b.Test), cmp.Compare(b.Failed, a.Failed))
+	})
+	r.Verdict, r.Summary = conclude(&r)
+	r.Next = next(run, r)
+	return r
+}
+
+func rank(f Finding) int {
+	order := 2 * slices.Index(precedence, f.Verdict)
+	if f.Unmatched {
+		order++
+	}
+	return order
+}
+
+func conclude(r *Result) (Verdict, string) {
+	switch idle := slices.IndexFunc(r.Arms, func(a Arm) bool { return a.TestsRun == 0 }); {
+	case len(r.Findings) > 0:
+		return r.Findings[0].Verdict, r.Findings[0].Summary
+	case r.Interrupted:
+		return Interrupted, "no failure in the attempts so far"
+	case r.Error != "":
+	case len(r.Arms) == 0:
+		r.Error = "nothing was run"
+	case idle >= 0:
+		r.Error = fmt.Sprintf("no attempt under %s ended within the budget; raise --budget", r.Arms[idle].Profile)
+	default:
+		return Stable, stableSummary(*r)
+	}
+	summary, _, _ := strings.Cut(r.Error, "\n")
+	return Error, summary
+}
+
+func stableSummary(r Result) string {
+	var tests, attempts, skipped int
+	var hidden float64
+	for _, a := range r.Arms {
+		tests, attempts, skipped = tests+a.TestsRun, attempts+a.Attempts, skipped+a.Skipped
+		if a.Profile != profiles.HostName {
+			hidden = max(hidden, a.Interval[1])
+		}
+	}
+	summary := fmt.Sprintf("%s ran and passed in %s", Plural(tests, "test"), Plural(attempts, "attempt"))
+	if skipped > 0 {
+		summary += fmt.Sprintf(", %d skipped", skipped)
+	}
+	return fmt.Sprintf("%s; under any one profile, a failure rate of up to %s%% could still hide", summary, Percent(hidden))
+}
+
+// notVaried lists the factors that every worker arm left at their base setting.
+func notVaried(run *record.Run) []string {
+	names := profiles.Names()
+	for _, a := range run.Arms {
+		for _, f := range a.Profile.Diff(profiles.Base()) {
+			names = slices.DeleteFunc(names, func(name string) bool { return name == f.Name && !a.Host })
+		}
+	}
+	return names
+}
+
+// Percent writes a share with two significant digits, or three near the whole, and never rounds to 0 or 100.
+func Percent(share float64) string {
+	percent := 100 * share
+	switch {
+	case percent == 0 || percent == 100 || percent >= 10 && percent < 99:
+		return strconv.FormatFloat(percent, 'f', 0, 64)
+	case percent >= 99:
+		return strconv.FormatFloat(min(percent, 99.9), 'f', 1, 64)
+	case percent >= 1:
+		return strconv.FormatFloat(percent, 'f', 1, 64)
+	}
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(percent, 'e', 1, 64), 64)
+	return strconv.FormatFloat(rounded, 'f', -1, 64)
+}
+
+// Plural writes a count of something.
+func Plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}

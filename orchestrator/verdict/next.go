@@ -1,0 +1,85 @@
+package verdict
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"repro/orchestrator/record"
+)
+
+// telling is a count at which one failure in a hundred is all but sure to show.
+const telling = 300
+
+// varies lists the built-in profiles that need no image, by a factor that each varies.
+var varies = [][2]string{{"cpus", "starved"}, {"cores", "one-core"}, {"timezone", "foreign"}, {"order", "shuffled"}}
+
+func showCommand(run *record.Run, args ...string) string {
+	return shellquote.Join(slices.Concat([]string{"repro", "show", run.ID}, args, run.Invocation.Where)...)
+}
+
+func runCommand(in record.Invocation) string {
+	words := slices.Concat([]string{"repro", "run"}, in.Targets, in.Factors)
+	if in.Count > 0 {
+		words = append(words, "--count", strconv.Itoa(in.Count))
+	}
+	return shellquote.Join(slices.Concat(words, in.How, in.Where)...)
+}
+
+// next returns the command most worth typing after this result.
+func next(run *record.Run, r Result) string {
+	in := run.Invocation
+	planned := 0
+	for _, a := range r.Arms {
+		planned = max(planned, a.Planned)
+	}
+	switch {
+	case len(r.Findings) > 0:
+		return nextForFinding(run, r.Findings[0], planned)
+	case r.Verdict == Error:
+		return shellquote.Join(append([]string{"repro", "doctor"}, in.Where...)...)
+	case r.Verdict == Stable:
+		var untried []string
+		for _, pair := range varies {
+			if slices.Contains(r.NotVaried, pair[0]) {
+				untried = append(untried, pair[1])
+			}
+		}
+		if len(untried) > 0 {
+			in.Factors = []string{"--profile", strings.Join(untried, ",")}
+		} else {
+			in.Count = 10 * planned
+		}
+	}
+	return runCommand(in)
+}
+
+func nextForFinding(run *record.Run, f Finding, planned int) string {
+	in := run.Invocation
+	inSuite := !slices.ContainsFunc(run.Projects, func(p record.Project) bool { return len(p.Tests) > 0 })
+	switch {
+	case f.Suggestion != "":
+		in.Targets = slices.Clone(in.Targets)
+		if i := slices.Index(in.Targets, f.Test); i >= 0 {
+			in.Targets[i] = f.Suggestion
+		} else {
+			in.Targets = []string{f.Suggestion}
+		}
+	case slices.Contains(run.Unknown, f.Test):
+		in.Targets = nil
+		if len(run.Invocation.Targets) == 0 {
+			return "repro drivers"
+		}
+	case f.Verdict == Flaky && inSuite && len(f.target) > 0 && len(f.Causes) == 0:
+		in.Targets, in.Count = f.target, telling
+	case f.Verdict == Flaky && f.unsettled:
+		in.Count = max(telling, 5*planned)
+	case f.Log != "":
+		return f.Log
+	default:
+		return showCommand(run, "--format", "json")
+	}
+	return runCommand(in)
+}

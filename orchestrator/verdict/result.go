@@ -1,0 +1,178 @@
+// Package verdict judges a run's record. It runs nothing: where the evidence
+// falls short, Wanted says which further attempts would settle the matter.
+package verdict
+
+import (
+	"math"
+	"time"
+
+	"repro/orchestrator/record"
+	"repro/orchestrator/stats"
+)
+
+// A Verdict is what the evidence says of a test, or of a whole command.
+type Verdict string
+
+// The verdicts.
+const (
+	Broken      Verdict = "broken"
+	Borrowed    Verdict = "borrowed"
+	HostOnly    Verdict = "host-only"
+	Flaky       Verdict = "flaky"
+	Hollow      Verdict = "hollow"
+	Error       Verdict = "error"
+	Interrupted Verdict = "interrupted"
+	Stable      Verdict = "stable"
+)
+
+// precedence orders verdicts: a command gets the first that any test has.
+var precedence = []Verdict{Broken, Borrowed, HostOnly, Flaky, Hollow, Error, Interrupted, Stable}
+
+// Always is the fewest attempts on which to say that a test always passes or always fails.
+const Always = 5
+
+// Confidence is that of every interval.
+const Confidence = 0.95
+
+// A Result is the JSON object of a command, and what every other format is made from.
+type Result struct {
+	Schema      int     `json:"schema"`
+	ID          string  `json:"id"`
+	Command     string  `json:"command"`
+	Verdict     Verdict `json:"verdict"`
+	Summary     string  `json:"summary"`
+	Error       string  `json:"error,omitempty"`
+	Interrupted bool    `json:"interrupted"`
+
+	Target    []string  `json:"target"`
+	Commit    string    `json:"commit,omitempty"`
+	Modified  bool      `json:"modified"`
+	Seed      int64     `json:"seed"`
+	Started   time.Time `json:"started"`
+	ElapsedMS float64   `json:"elapsed_ms"`
+
+	Arms      []Arm     `json:"arms"`
+	Checks    []Arm     `json:"checks"`
+	Findings  []Finding `json:"findings"`
+	NotVaried []string  `json:"not_varied"`
+	Notes     []string  `json:"notes"`
+	Next      string    `json:"next"`
+}
+
+// An Arm is the counts of one profile.
+type Arm struct {
+	Profile string       `json:"profile"`
+	Backend string       `json:"backend"`
+	Driver  string       `json:"driver"`
+	Project string       `json:"project"`
+	Check   record.Check `json:"check,omitempty"`
+
+	Planned   int      `json:"planned"`
+	Attempts  int      `json:"attempts"`
+	Failed    int      `json:"failed"`
+	Unmatched int      `json:"unmatched,omitempty"`
+	Hollow    int      `json:"hollow"`
+	Errors    int      `json:"errors"`
+	TestsRun  int      `json:"tests_run"`
+	Skipped   int      `json:"skipped"`
+	Unbuilt   []string `json:"unbuilt,omitempty"`
+	// Interval bounds the failure rate of the attempts that have a receipt; it is absent without any.
+	Interval *[2]float64 `json:"interval,omitempty"`
+
+	MedianMS  float64        `json:"median_ms"`
+	QueuedMS  float64        `json:"queued_ms"`
+	Slots     int            `json:"slots"`
+	Machines  map[string]int `json:"machines"`
+	Observed  Observed       `json:"observed"`
+	NotVaried []string       `json:"not_varied,omitempty"`
+}
+
+// Observed is what was read back where the tests ran.
+type Observed struct {
+	record.Observed
+	Periods          int64 `json:"periods"`
+	ThrottledPeriods int64 `json:"throttled_periods"`
+}
+
+// A Finding is one failure, or one missing receipt.
+type Finding struct {
+	Test      string  `json:"test"`
+	Verdict   Verdict `json:"verdict"`
+	Summary   string  `json:"summary"`
+	Signature string  `json:"signature"`
+	Kind      string  `json:"kind,omitempty"`
+	Function  string  `json:"function,omitempty"`
+	Message   string  `json:"message"`
+	// Failed and Attempts are summed over the arms in which it was seen.
+	Failed   int     `json:"failed"`
+	Attempts int     `json:"attempts"`
+	Rates    []Rate  `json:"rates,omitempty"`
+	Causes   []Cause `json:"causes"`
+	// P is the adjusted p-value of the comparison that Summary makes.
+	P          *float64 `json:"p,omitempty"`
+	Attempt    int      `json:"attempt,omitempty"` // one whose log shows it
+	Log        string   `json:"log,omitempty"`     // the command that prints that log
+	Suggestion string   `json:"suggestion,omitempty"`
+	Unmatched  bool     `json:"unmatched,omitempty"`
+
+	target    []string
+	unsettled bool // more attempts could show where it fails
+}
+
+// A Rate is how often one arm had a finding.
+type Rate struct {
+	Profile  string `json:"profile"`
+	Failed   int    `json:"failed"`
+	Attempts int    `json:"attempts"`
+}
+
+// A Cause is something without which a failure was significantly rarer.
+type Cause struct {
+	Kind   string `json:"kind"`
+	Name   string `json:"name"`
+	Detail string `json:"detail"`
+}
+
+// ExitCode is the status that the command ends with.
+func (r Result) ExitCode() int {
+	switch {
+	case r.Interrupted:
+		return 130
+	case r.Verdict == Stable:
+		return 0
+	case r.Verdict == Hollow:
+		return 3
+	case r.Verdict == Error:
+		return 4
+	}
+	return 1
+}
+
+func milliseconds(d time.Duration) float64 { return math.Round(float64(d)/1e3) / 1e3 }
+
+func armOf(run *record.Run, a *record.Arm) Arm {
+	project := run.Projects[a.Project]
+	wall, queued := a.Medians()
+	arm := Arm{
+		Profile: a.Profile.Name, Backend: a.Backend, Driver: project.Driver, Project: project.Dir, Check: a.Check,
+		Planned: a.Planned, Attempts: a.Attempts, Failed: a.Failed, Unmatched: a.Unmatched, Hollow: a.Hollow, Errors: a.Errors,
+		TestsRun: a.TestsRun, Skipped: a.Skipped, MedianMS: milliseconds(wall), QueuedMS: milliseconds(queued),
+		Slots: a.Slots, Machines: a.Machines, Observed: Observed{a.Observed, a.Periods, a.Throttled}, NotVaried: a.NotVaried,
+	}
+	if arm.Machines == nil {
+		arm.Machines = map[string]int{}
+	}
+	for _, c := range a.Unbuilt {
+		arm.Unbuilt = append(arm.Unbuilt, c.Unit)
+	}
+	if rate := arm.Rate(); rate.Of > 0 {
+		low, high := rate.Interval(Confidence)
+		arm.Interval = &[2]float64{low, high}
+	}
+	return arm
+}
+
+// Rate counts failures among the attempts that prove something: a hollow one is no pass.
+func (a Arm) Rate() stats.Rate {
+	return stats.Rate{Failed: a.Failed, Of: max(a.Failed, a.Attempts-a.Hollow)}
+}

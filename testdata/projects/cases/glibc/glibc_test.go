@@ -1,0 +1,11 @@
+package glibc
+
+import (
+	"testing"
+)
+
+func TestVersion(t *testing.T) {
+	if version() == "" {
+		t.Fatal("no version")
+	}
+}

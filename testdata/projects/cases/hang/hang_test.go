@@ -1,0 +1,9 @@
+package hang
+
+import (
+	"testing"
+)
+
+func waitForever() { <-make(chan int) }
+
+func TestHang(t *testing.T) { waitForever() }
