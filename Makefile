@@ -1,14 +1,46 @@
-GO ?= go
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 AGENTS := workers/agentbin/bin/agent-amd64 workers/agentbin/bin/agent-arm64
-BUILD := CGO_ENABLED=0 $(GO) build -trimpath
+BUILD := CGO_ENABLED=0 go build -trimpath
+REPRO := -tags embedagent -ldflags '-s -w -X main.release=$(VERSION)' ./cmd/repro
+TOOLS := $(CURDIR)/bin/tools
+LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+STRESS := golang.org/x/tools/cmd/stress@v0.53.0
 
-.PHONY: build agents demo test lint cross bench clean $(AGENTS)
+# The go command knows what is up to date, so every target runs.
+.PHONY: build demo test lint cross bench clean $(AGENTS)
 
-build: agents ## bin/repro, with the agents embedded
-	$(BUILD) -tags embedagent -ldflags '-s -w -X main.release=$(VERSION)' -o bin/repro ./cmd/repro
-
-agents: $(AGENTS)
+# bin/repro, with the agents embedded.
+build: $(AGENTS)
+	$(BUILD) -o bin/repro $(REPRO)
 
 $(AGENTS): workers/agentbin/bin/agent-%:
 	GOOS=linux GOARCH=$* $(BUILD) -buildvcs=false -ldflags '-s -w' -o $@ ./cmd/repro-agent
+
+# The main job, on the example. Exit status 1 is its finding.
+demo: build
+	bin/repro run -C testdata/examples/bus TestSend --cpus 0.5,2 --count 300 || [ $$? = 1 ]
+
+test:
+	.ci/install
+	go test -count=1 -timeout=20m ./...
+
+lint: $(AGENTS)
+	go vet ./...
+	GOOS=darwin go vet ./workers/agent ./workers/sandbox
+	GOBIN=$(TOOLS) go install $(LINTER)
+	$(TOOLS)/golangci-lint run ./... ./testdata/seeded
+
+cross: $(AGENTS)
+	GOOS=darwin GOARCH=arm64 $(BUILD) -o bin/darwin-arm64/repro $(REPRO)
+	GOOS=darwin GOARCH=amd64 $(BUILD) -o bin/darwin-amd64/repro $(REPRO)
+	GOOS=linux GOARCH=arm64 $(BUILD) -o bin/linux-arm64/repro $(REPRO)
+
+# Whole commands beside their peers. BENCH picks some by pattern.
+BENCH ?= .
+bench:
+	.ci/install
+	GOBIN=$(TOOLS) go install $(STRESS)
+	PATH="$(TOOLS):$$PATH" go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m ./cmd/e2e
+
+clean:
+	rm -rf bin workers/agentbin/bin

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"repro/orchestrator/signature"
 	"repro/orchestrator/verdict"
 )
 
@@ -41,11 +42,12 @@ func viewOf(r verdict.Result) view {
 	v := view{ID: r.ID, Verdict: r.Verdict, Next: oneLine(r.Next)}
 	v.Header, v.Rows = armTable(slices.Concat(r.Arms, r.Checks))
 	var last verdict.Finding
-	for _, f := range r.Findings[:min(len(r.Findings), shownFindings)] {
+	findings, alike := fold(r.Findings)
+	for i, f := range findings[:min(len(findings), shownFindings)] {
 		if len(v.Blocks) == 0 || f.Test != last.Test || f.Verdict != last.Verdict {
 			v.Blocks = append(v.Blocks, block{Verdict: f.Verdict, Headline: oneLine(f.Summary)})
 		}
-		if it := itemOf(f); it.Message != "" || len(it.Details) > 0 {
+		if it := itemOf(f, alike[i]); it.Message != "" || len(it.Details) > 0 {
 			b := &v.Blocks[len(v.Blocks)-1]
 			b.Items = append(b.Items, it)
 		}
@@ -68,7 +70,7 @@ func viewOf(r verdict.Result) view {
 	case r.Verdict == verdict.Stable:
 		v.Blocks = []block{{r.Verdict, r.Summary, []item{{Details: []string{"not varied: " + cmp.Or(strings.Join(r.NotVaried, ", "), "nothing")}}}}}
 	}
-	if more := len(r.Findings) - shownFindings; more > 0 {
+	if more := len(findings) - shownFindings; more > 0 {
 		v.Notes = append(v.Notes, fmt.Sprintf("--format json lists %s more.", verdict.Plural(more, "finding")))
 	}
 	for _, note := range r.Notes {
@@ -77,12 +79,30 @@ func viewOf(r verdict.Result) view {
 	return v
 }
 
-func itemOf(f verdict.Finding) (it item) {
+// fold keeps the first of sibling subtests that fail at one place, and counts the others.
+func fold(all []verdict.Finding) (findings []verdict.Finding, alike []int) {
+	at := map[string]int{}
+	for _, f := range all {
+		place, _, _ := strings.Cut(f.Message, "\n")
+		key := fmt.Sprint(f.Parent, f.Verdict, f.Kind, f.Function, f.Failed, signature.Title(place))
+		if i, ok := at[key]; ok && f.Parent != "" && f.Test != findings[i].Test {
+			alike[i]++
+			continue
+		}
+		at[key], findings, alike = len(findings), append(findings, f), append(alike, 0)
+	}
+	return findings, alike
+}
+
+func itemOf(f verdict.Finding, alike int) (it item) {
 	if f.Message != f.Summary && !strings.HasPrefix(f.Summary, f.Message) {
 		it.Message = excerpt(f.Message)
 	}
 	if f.Failed > 0 {
 		it.Count = strconv.Itoa(f.Failed) + "×"
+	}
+	if alike > 0 {
+		it.Details = append(it.Details, fmt.Sprintf("likewise %s of %s", verdict.Plural(alike, "more subtest"), oneLine(f.Parent)))
 	}
 	if f.Unmatched {
 		it.Details = append(it.Details, "not what --match asks for")

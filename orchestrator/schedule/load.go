@@ -75,7 +75,8 @@ func (l *load) reach() float64 {
 func (l *load) cycle() time.Duration {
 	cycle := l.wall() + overhead
 	if l.cpus > 0 && l.cpus < 1 {
-		cycle = max(cycle, time.Duration(float64(l.cpu()+overhead)/l.cpus)) + time.Duration(l.reach()*float64(period))
+		// An attempt that meets the limit waits half a period for its own, and the later it starts the more of that it uses up.
+		cycle = max(cycle, time.Duration(float64(l.cpu()+overhead)/l.cpus)) + time.Duration(l.reach()*(1.5-l.reach())*float64(period))
 	}
 	return cycle
 }
@@ -83,11 +84,7 @@ func (l *load) cycle() time.Duration {
 // demand is the number of cores that a slot keeps busy on average.
 func (l *load) demand() float64 {
 	burn := l.reach() * min(l.cpus, 1) * period.Seconds() * (1 - l.reach()/2)
-	demand := ((l.cpu() + overhead).Seconds() + burn) / (l.wall() + overhead).Seconds()
-	if l.cpus > 0 {
-		demand = min(demand, l.cpus)
-	}
-	return min(demand, l.threads())
+	return min(((l.cpu()+overhead).Seconds()+burn)/l.cycle().Seconds(), l.threads())
 }
 
 // threads is the number of cores that an attempt uses at once, as far as its times show.

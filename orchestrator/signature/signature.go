@@ -27,7 +27,7 @@ var noise = []struct {
 	{regexp.MustCompile(`(^|[\s"'(=\[:])(/private)?(/tmp|/var/tmp|/var/folders)/[^\s"':)\]]*`), "$1#"},
 	{regexp.MustCompile(`(^|[\s"'(=\[:])/([^\s/"':]+/)+`), "$1"},
 	{regexp.MustCompile(`\[[0-9a-fA-F]*:[0-9a-fA-F:]+\]|\b\d+(\.\d+){3}\b`), "#"},
-	{regexp.MustCompile(`(?i)\b0x[0-9a-f]+\b|\b[0-9a-f]{12,}\b`), "#"},
+	{regexp.MustCompile(`(?i)-?\b(0x[0-9a-f]+|[0-9a-f]{12,})\b`), "#"},
 	{regexp.MustCompile(`-?\b(\d+([.,]\d+)?(ns|µs|us|ms|s|m|h))+\b`), "#"},
 	{regexp.MustCompile(`-?\d+([.,]\d+)*(e[+-]?\d+)?`), "#"},
 	{regexp.MustCompile(`\[\]|\[#([ ,]+#)*\]`), "[#]"},

@@ -14,7 +14,7 @@ func (p *project) failures() (findings []Finding) {
 	for _, seen := range p.sightings() {
 		c := seen.Case
 		f := Finding{
-			Test: c.Test, Verdict: p.verdictOn(c), Signature: c.Signature, Kind: c.Kind, Function: c.Function, Message: c.Message,
+			Test: c.Test, Parent: c.Parent, Verdict: p.verdictOn(c), Signature: c.Signature, Kind: c.Kind, Function: c.Function, Message: c.Message,
 			Attempt: seen.attempt, Unmatched: c.Unmatched, target: c.Target,
 		}
 		if c.Kind == plugins.KindBuild {

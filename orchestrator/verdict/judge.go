@@ -85,7 +85,7 @@ func stableSummary(r Result) string {
 			hidden = max(hidden, a.Interval[1])
 		}
 	}
-	summary := fmt.Sprintf("%s ran and passed in %s", Plural(tests, "test"), Plural(attempts, "attempt"))
+	summary := fmt.Sprintf("%s passed in %s", Plural(tests, "test run"), Plural(attempts, "attempt"))
 	if skipped > 0 {
 		summary += fmt.Sprintf(", %d skipped", skipped)
 	}

@@ -97,6 +97,7 @@ type Observed struct {
 // A Finding is one failure, or one missing receipt.
 type Finding struct {
 	Test      string  `json:"test"`
+	Parent    string  `json:"parent,omitempty"` // the test that it is a subtest of
 	Verdict   Verdict `json:"verdict"`
 	Summary   string  `json:"summary"`
 	Signature string  `json:"signature"`

@@ -161,7 +161,7 @@ func (s *search) makeProject(named bool) {
 		moduleDir, ok := s.moduleOf(dir)
 		if !ok {
 			s.found.LeftOut = append(s.found.LeftOut,
-				fmt.Sprintf("the Go tests in %s belong to no module: run `go mod init NAME && go mod tidy && git add -N go.*`", dir))
+				fmt.Sprintf("the Go tests in %s belong to no module: run `go mod init NAME && go mod tidy && git add -N go.*`", path.Join(path.Base(s.root), dir)))
 			continue
 		}
 		i := slices.IndexFunc(sel.Modules, func(m module) bool { return m.Dir == moduleDir })

@@ -18,7 +18,7 @@ func (Driver) Parse(_ context.Context, output plugins.Output) (plugins.Report, e
 	if err != nil {
 		return plugins.Report{}, err
 	}
-	t := read(string(output.Log))
+	t := read(strings.ReplaceAll(string(output.Log), "\r\n", "\n"))
 	if flag, ok := strings.CutPrefix(t.last, "flag provided but not defined: "); ok && len(t.runs) == 0 {
 		name, _, _ := strings.Cut(flag, "\n")
 		return plugins.Report{}, plugins.TargetError(fmt.Sprintf("test-arg: the tests of %s have no flag %s", c.Unit, name))

@@ -46,7 +46,7 @@ func read(log string) *transcript {
 	var current *run
 	for i, part := range strings.Split(log, marker) {
 		line, rest, _ := strings.Cut(part, "\n")
-		if i > 0 && t.frame(strings.TrimSuffix(line, "\r"), &current) {
+		if i > 0 && t.frame(line, &current) {
 			part, t.last = rest, ""
 		}
 		t.last += part

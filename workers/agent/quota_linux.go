@@ -33,7 +33,8 @@ func spent(size time.Duration, offset float64) time.Duration {
 
 // align returns when the attempt should start.
 func (q *quota) align(a wire.Attempt) {
-	if q.edge.IsZero() {
+	fresh := q.edge.IsZero()
+	if fresh {
 		q.findEdge()
 	}
 	burn := spent(q.size, a.Offset)
@@ -44,7 +45,9 @@ func (q *quota) align(a wire.Attempt) {
 		}
 		return
 	}
-	q.nextPeriod()
+	if !fresh {
+		q.nextPeriod()
+	}
 	for start := cpuClock(0); cpuClock(0)-start < burn; {
 	}
 }

@@ -1,0 +1,182 @@
+package schedule
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"pgregory.net/rapid"
+
+	_ "repro/testdata/seeded"
+)
+
+// A world simulates slots on the fake clock of synctest.
+type world struct {
+	cost   Cost
+	failAt func(index int) bool
+	loseAt func(call int) bool
+
+	mu                        sync.Mutex
+	open, running, peak, runs int
+	done                      map[int]int
+	packed, lost              int
+}
+
+type fakeSlot struct{ *world }
+
+func (w *world) locked(f func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	f()
+}
+
+func (s fakeSlot) Close() { s.locked(func() { s.open-- }) }
+
+func (s fakeSlot) Run(ctx context.Context, ticket Ticket) (int, Usage, error) {
+	lose := false
+	s.locked(func() {
+		s.running++
+		s.runs++
+		s.peak, lose = max(s.peak, s.running), s.loseAt != nil && s.loseAt(s.runs)
+	})
+	defer s.locked(func() { s.running-- })
+	select {
+	case <-time.After(s.cost.Wall + time.Duration(ticket.Index)):
+	case <-ctx.Done():
+		return 0, Usage{}, context.Cause(ctx)
+	}
+	if lose {
+		return 0, Usage{}, errors.New("lost")
+	}
+	return ticket.Index, Usage{Cost: s.cost, Failed: s.failAt != nil && s.failAt(ticket.Index)}, nil
+}
+
+func (w *world) arm(count int) Arm[int] {
+	w.done = map[int]int{}
+	return Arm[int]{
+		Count: count, Lost: func(error) { w.lost++ },
+		Open: func(context.Context) (Slot[int], error) {
+			time.Sleep(20 * time.Millisecond)
+			w.locked(func() { w.open++ })
+			return fakeSlot{w}, nil
+		},
+		Done: func(index int, packed bool, _ int) bool {
+			if w.done[index]++; packed {
+				w.packed++
+			}
+			return true
+		},
+	}
+}
+
+var (
+	waiting   = Cost{Wall: 200 * time.Millisecond, CPU: 2 * time.Millisecond}
+	computing = Cost{Wall: 50 * time.Millisecond, CPU: 50 * time.Millisecond}
+	twoCores  = Options{Machine: Machine{Cores: 2}, OpenTime: 20 * time.Millisecond}
+)
+
+func TestPacking(t *testing.T) {
+	for name, c := range map[string]struct {
+		cost      Cost
+		change    func(*Options, *Arm[int])
+		low, high int
+	}{
+		"waiting":       {waiting, func(*Options, *Arm[int]) {}, 30, MaxSlots},
+		"computing":     {computing, func(*Options, *Arm[int]) {}, 2, 2},
+		"two threads":   {Cost{Wall: time.Second, CPU: 2 * time.Second}, func(*Options, *Arm[int]) {}, 1, 1},
+		"many cores":    {computing, func(o *Options, _ *Arm[int]) { o.Machine.Cores = 16 }, 16, 16},
+		"jobs":          {waiting, func(o *Options, _ *Arm[int]) { o.Jobs = 8 }, 8, 8},
+		"jobs too high": {computing, func(o *Options, _ *Arm[int]) { o.Jobs = 8 }, 2, 2},
+		"exclusive":     {waiting, func(_ *Options, a *Arm[int]) { a.Exclusive = true }, 1, 1},
+		"little memory": {waiting, func(o *Options, _ *Arm[int]) { o.Machine.FreeMemory = 6 * slotMemory }, 3, 3},
+		"full disk":     {waiting, func(o *Options, _ *Arm[int]) { o.Machine.FreeDisk = 1 }, 1, 1},
+		"busy machine":  {Cost{Wall: waiting.Wall, CPU: waiting.CPU, Queued: 50 * time.Millisecond}, func(*Options, *Arm[int]) {}, 1, 1},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			w := &world{cost: c.cost}
+			options, arm := twoCores, w.arm(300)
+			c.change(&options, &arm)
+			if err := Run(t.Context(), []Arm[int]{arm}, options); err != nil || w.peak < c.low || w.peak > c.high {
+				t.Errorf("%s: %d at once, want %d to %d; %v", name, w.peak, c.low, c.high, err)
+			}
+			if (w.packed == 0) != (w.peak == 1) || w.packed == 300 {
+				t.Errorf("%s: %d attempts are marked as packed", name, w.packed)
+			}
+		})
+	}
+}
+
+func TestFailureEndsPacking(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := &world{cost: computing, failAt: func(index int) bool { return index == 20 }}
+		if err := Run(t.Context(), []Arm[int]{w.arm(100)}, twoCores); err != nil || w.peak != 2 || w.packed > 22 {
+			t.Errorf("%d at once and %d packed; %v", w.peak, w.packed, err)
+		}
+	})
+}
+
+func TestEveryTicketIsDoneOnce(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		options := Options{Machine: Machine{Cores: rapid.IntRange(1, 8).Draw(t, "cores")}, Jobs: rapid.IntRange(0, 5).Draw(t, "jobs")}
+		var worlds []*world
+		var arms []Arm[int]
+		for range rapid.IntRange(1, 4).Draw(t, "arms") {
+			loseEvery, failEvery := rapid.IntRange(4, 50).Draw(t, "lose"), rapid.IntRange(1, 50).Draw(t, "fail")
+			w := &world{
+				cost:   rapid.SampledFrom([]Cost{waiting, computing}).Draw(t, "cost"),
+				loseAt: func(call int) bool { return call%loseEvery == 0 }, failAt: func(index int) bool { return index%failEvery == 7 },
+			}
+			worlds, arms = append(worlds, w), append(arms, w.arm(rapid.IntRange(1, 40).Draw(t, "count")))
+		}
+		rapid.SyncTest(t, func(t *rapid.T) {
+			if err := Run(context.Background(), arms, options); err != nil {
+				t.Fatal(err)
+			}
+			for i, w := range worlds {
+				if len(w.done) != arms[i].Count || w.runs != arms[i].Count+w.lost || w.open != 0 {
+					t.Fatalf("%d of %d done in %d runs, with %d lost and %d slots open", len(w.done), arms[i].Count, w.runs, w.lost, w.open)
+				}
+			}
+		})
+	})
+}
+
+func TestPersistentLossIsAnError(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := &world{cost: computing, loseAt: func(int) bool { return true }}
+		if err := Run(t.Context(), []Arm[int]{w.arm(100)}, twoCores); err == nil || len(w.done) != 0 || w.lost != maxLosses || w.open != 0 {
+			t.Errorf("%v, with %d lost and %d open", err, w.lost, w.open)
+		}
+	})
+}
+
+func TestCancelReportsAnOverdueAttempt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := &world{cost: computing}
+		arm := w.arm(100)
+		done := arm.Done
+		arm.Done = func(index int, packed bool, peers int) bool {
+			w.cost.Wall = time.Hour
+			return done(index, packed, peers)
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		err := Run(ctx, []Arm[int]{arm}, twoCores)
+		if _, ok := errors.AsType[*Overdue](err); !ok || w.open != 0 {
+			t.Errorf("%v, with %d slots open", err, w.open)
+		}
+	})
+}
+
+func TestUntilLetsAttemptsEnd(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w, options := &world{cost: computing}, twoCores
+		options.Until = time.Now().Add(time.Second)
+		if err := Run(t.Context(), []Arm[int]{w.arm(1000)}, options); err != nil || len(w.done) != w.runs || w.runs < 30 || time.Now().After(options.Until) {
+			t.Errorf("%d of %d done; %v", len(w.done), w.runs, err)
+		}
+	})
+}
