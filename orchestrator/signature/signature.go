@@ -31,7 +31,7 @@ var noise = []struct {
 	{regexp.MustCompile(`-?\b(\d+([.,]\d+)?(ns|µs|us|ms|s|m|h))+\b`), "#"},
 	{regexp.MustCompile(`-?\d+([.,]\d+)*(e[+-]?\d+)?`), "#"},
 	{regexp.MustCompile(`\[\]|\[#([ ,]+#)*\]`), "[#]"},
-	{regexp.MustCompile(`#([ ,]*#)+`), "#"},
+	{regexp.MustCompile(`#([ ,.+-]*#)+`), "#"},
 }
 
 // Title returns a message without what varies between runs of the same failure.

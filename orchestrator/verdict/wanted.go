@@ -50,7 +50,8 @@ func (p *project) wanted(c record.Case, check record.Check) (wants []Want) {
 			return nil
 		}
 		for _, s := range p.main() {
-			if short := Always - s.test(c.Test).Of; short > 0 && !s.unbuilt(c) && (s.neverPassed(c) || s.neverFailed(c)) {
+			unmixed := s.neverPassed(c) || s.neverFailed(c) || s.Attempts == 0 // --fail-fast may not have reached an arm
+			if short := Always - s.test(c.Test).Of; short > 0 && !s.unbuilt(c) && unmixed {
 				wants = append(wants, Want{Arm: s.Arm, Count: short})
 			}
 		}
