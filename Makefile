@@ -32,7 +32,6 @@ lint: $(AGENTS)
 
 cross: $(AGENTS)
 	GOOS=darwin GOARCH=arm64 $(BUILD) -o bin/darwin-arm64/repro $(REPRO)
-	GOOS=darwin GOARCH=amd64 $(BUILD) -o bin/darwin-amd64/repro $(REPRO)
 	GOOS=linux GOARCH=arm64 $(BUILD) -o bin/linux-arm64/repro $(REPRO)
 
 # Whole commands beside their peers. BENCH picks some by pattern.

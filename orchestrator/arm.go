@@ -77,7 +77,8 @@ func (s *session) workerArm(ctx context.Context, p *project, profile profiles.Pr
 func (a *arm) launch(ctx context.Context) (err error) {
 	s, p := a.session, a.project
 	a.processes, err = p.driver.Launch(ctx, plugins.LaunchRequest{
-		Project: p.Project, Template: a.build.Template, Profile: a.profile, TestArgs: s.TestArgs, Timeout: a.timeout(""),
+		Project: p.Project, Layout: plugins.Layout(a.build.snapshot.Layout), Built: a.build.Built,
+		Profile: a.profile, TestArgs: s.TestArgs, Timeout: a.timeout(""),
 	})
 	for _, f := range a.build.Failures {
 		c := plugins.Case{Test: f.Test, Status: plugins.Failed, Kind: plugins.KindBuild, Message: f.Message}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,7 +42,7 @@ func (sl *slot) Run(ctx context.Context, ticket schedule.Ticket) (attempt, sched
 	if len(out.Results) != len(request.Commands) {
 		return at, schedule.Usage{}, errors.New("the worker left out a process")
 	}
-	var log strings.Builder
+	var logged []int
 	for i, process := range a.processes {
 		r := out.Results[scripts+i]
 		lacking, err := a.account(ctx, &at, process, r)
@@ -49,13 +50,15 @@ func (sl *slot) Run(ctx context.Context, ticket schedule.Ticket) (attempt, sched
 			return at, schedule.Usage{}, err
 		}
 		if lacking || len(a.processes) == 1 {
-			log.WriteString(a.logOf(process, r))
+			logged = append(logged, i)
 		}
 	}
 	a.findSkipped(&at.Attempt)
 	failed, _ := at.Failures()
 	if failed || at.Hollow() {
-		at.Log = s.masker.Mask(log.String())
+		for _, i := range logged {
+			at.Log += s.masker.Mask(a.logOf(a.processes[i], out.Results[scripts+i]))
+		}
 	}
 	for i := range at.Cases {
 		c := &at.Cases[i]
@@ -83,7 +86,8 @@ func (a *arm) commands(seed int64) (commands []wire.Command) {
 	}
 	for _, p := range a.processes {
 		commands = append(commands, wire.Command{
-			Argv: seeded(p.Argv), Dir: p.Dir, Env: seeded(p.Env), Timeout: a.timeout(p.Unit), DumpSignal: p.DumpSignal, Marker: p.Marker,
+			Argv: seeded(p.Argv), Dir: p.Dir, Env: seeded(p.Env), Collect: p.Collect,
+			Timeout: a.timeout(p.Unit), DumpSignal: p.DumpSignal, Marker: p.Marker,
 		})
 	}
 	return commands
@@ -124,11 +128,14 @@ func (a *arm) account(ctx context.Context, at *attempt, process plugins.Process,
 		return true, nil
 	}
 	missing := slices.DeleteFunc(slices.Clone(process.Expect), func(test string) bool { return seen[test] })
+	for _, why := range report.Unread {
+		at.Unread = append(at.Unread, a.session.masker.Mask(strings.ReplaceAll(why, a.build.snapshot.Layout.Root+"/", "")))
+	}
 	at.Missing = append(at.Missing, missing...)
 	if len(missing) == 0 && !r.Failed() {
 		a.project.durations.passed(process.Unit, a.profile, r.Wall)
 	}
-	return len(missing) > 0, nil
+	return len(missing)+len(report.Unread) > 0, nil
 }
 
 // receipt masks a case's text, and signs it if it is a failure.
@@ -147,7 +154,7 @@ func (s *session) receipt(unit string, c plugins.Case) record.Case {
 
 // findSkipped notes each named test, or else the suite, of which nothing ran.
 func (a *arm) findSkipped(at *record.Attempt) {
-	if failed, _ := at.Failures(); failed {
+	if failed, _ := at.Failures(); failed || a.project.Uncounted {
 		return
 	}
 	parents, seen, proved := map[string]string{}, map[string]bool{}, map[string]bool{}
@@ -176,7 +183,11 @@ func (a *arm) findSkipped(at *record.Attempt) {
 func (a *arm) logOf(process plugins.Process, r wire.Result) string {
 	log := string(r.Log)
 	if process.Marker != "" {
-		log = strings.ReplaceAll(log, process.Marker, "")
+		hidden := regexp.QuoteMeta(process.Marker)
+		if process.HideMarked {
+			hidden += ".*\n?"
+		}
+		log = regexp.MustCompile(hidden).ReplaceAllLiteralString(log, "")
 	}
 	if len(a.processes) > 1 {
 		log = "[repro: output of " + process.Unit + "]\n" + log

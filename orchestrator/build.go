@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -37,28 +38,44 @@ func (s *session) onHost(ctx context.Context, p *project, turn plugins.Turn) (pl
 }
 
 func (s *session) probe(ctx context.Context, p *project) error {
-	step, err := s.onHost(ctx, p, plugins.Turn{Stage: plugins.Probe, Layout: plugins.Layout{Root: s.readable}})
+	out, err := os.MkdirTemp(s.Scratch, "probe")
+	if err != nil {
+		return err
+	}
+	step, err := s.onHost(ctx, p, plugins.Turn{Stage: plugins.Probe, Layout: plugins.Layout{Root: s.readable, Out: out}})
 	p.toolchain = step.Toolchain
 	return err
 }
 
-// fetch downloads a project's dependencies, once. It works in a copy, since tools write as they resolve.
-func (s *session) fetch(ctx context.Context, p *project) error {
-	if p.fetched != nil {
-		return nil
+// fetch downloads a project's dependencies, and returns the state that the driver ended with.
+func (s *session) fetch(ctx context.Context, p *project, image workers.Image) (json.RawMessage, error) {
+	if downloader, ok := s.backend.(workers.Downloader); ok && p.toolchain.FetchInImage {
+		agent, err := downloader.Download(ctx, image, s.source)
+		if err != nil {
+			return nil, err
+		}
+		defer agent.Close()
+		layout := plugins.Layout(s.source.Layout())
+		layout.Cache = ""
+		step, err := s.stage(ctx, p, agent, plugins.Turn{Stage: plugins.Fetch, Layout: layout, InImage: true})
+		return step.State, err
 	}
+	if p.fetched != nil {
+		return p.fetched.State, nil
+	}
+	// In a copy, since tools write as they resolve.
 	dir := filepath.Join(s.Scratch, fmt.Sprint("fetch", p.index))
 	defer func() { _ = workers.RemoveAll(dir) }()
-	layout := plugins.Layout{Root: filepath.Join(dir, s.source.Name), Deps: s.Deps}
-	if err := s.tree.Write(ctx, layout.Root); err != nil {
-		return err
+	if err := s.source.Stage(dir); err != nil {
+		return nil, err
 	}
+	layout := plugins.Layout{Root: filepath.Join(dir, "src", s.source.Name), Out: filepath.Join(dir, "out"), Deps: s.Deps}
 	step, err := s.onHost(ctx, p, plugins.Turn{Stage: plugins.Fetch, Layout: layout})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	p.fetched = &step
-	return workers.MakeReadable(s.Deps)
+	return step.State, workers.MakeReadable(s.Deps)
 }
 
 // buildFor returns the project's build for a profile, from the cache if nothing it depends on has changed.
@@ -66,7 +83,7 @@ func (s *session) buildFor(ctx context.Context, p *project, image workers.Image,
 	source := s.source
 	source.HostNet = len(s.Setup) > 0 && profile.Network == profiles.NetworkHost
 	key := fmt.Sprintf("%.16x", sha256.Sum256(plugins.Pack([]any{
-		s.Version, p.info, p.Project, p.toolchain.Version, image.ID, source.Key, source.Name, source.Digest, source.HostNet,
+		s.Version, p.version, p.info, p.Dir, p.Selection, p.toolchain.Version, image.ID, source.Key, source.Name, source.Digest, source.HostNet,
 		s.ScriptDir, s.Setup, s.BuildArgs, s.passedEnv(), profile.Race,
 	})))
 	if b := p.builds[key]; b != nil {
@@ -99,7 +116,8 @@ func (s *session) compile(ctx context.Context, p *project, image workers.Image, 
 	}
 	defer func() { _ = lock.Unlock() }()
 	s.Progress.Status(fmt.Sprintf("building %s in %s", p.label(), cmp.Or(image.Name, "the "+s.backend.Info().Name)))
-	if err := s.fetch(ctx, p); err != nil {
+	fetched, err := s.fetch(ctx, p, image)
+	if err != nil {
 		return workers.Snapshot{}, err
 	}
 	return s.backend.Build(ctx, image, source, func(ctx context.Context, agent *workers.Agent, layout workers.Layout) (string, []byte, error) {
@@ -113,7 +131,9 @@ func (s *session) compile(ctx context.Context, p *project, image workers.Image, 
 				return "", nil, cmp.Or(err, scriptError("setup", line, r))
 			}
 		}
-		step, err := s.stage(ctx, p, agent, plugins.Turn{Stage: plugins.Build, Layout: plugins.Layout(layout), Race: race, Fetched: p.fetched.State})
+		step, err := s.stage(ctx, p, agent, plugins.Turn{
+			Stage: plugins.Build, Layout: plugins.Layout(layout), InImage: s.backend.Info().Images, Race: race, Fetched: fetched,
+		})
 		// A failure is tried afresh each time, and files that changed meanwhile do not match the key.
 		if len(step.Built.Failures) > 0 || s.drifted {
 			key = "once-" + rand.Text()

@@ -15,6 +15,7 @@ type Found struct {
 // Inspect finds the projects and probes their toolchains. It builds and stores nothing.
 func Inspect(ctx context.Context, services Services, options Options) (found []Found, err error) {
 	s := &session{Services: services, Options: options, run: &record.Run{Suggestions: map[string]string{}}}
+	defer s.stopDrivers()
 	if err := s.detect(ctx); err != nil {
 		return nil, err
 	}

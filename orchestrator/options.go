@@ -22,7 +22,8 @@ import (
 type Options struct {
 	Invocation record.Invocation
 	Targets    []string
-	TargetDir  string // where the targets' paths start
+	Command    *plugins.UserCommand // in place of Targets
+	TargetDir  string               // where the targets' paths start
 	Profiles   []profiles.Profile
 	Rev        string
 
@@ -52,7 +53,7 @@ type ImageChoice struct{ Name, Dockerfile, Context string }
 // Services are what a command works with.
 type Services struct {
 	Repo    checkout.Repo
-	Drivers []plugins.Driver
+	Drivers []DriverSource
 	Host    workers.Backend
 	// Backends are tried in order.
 	Backends []BackendChoice
@@ -62,6 +63,18 @@ type Services struct {
 	Progress Progress
 	// Version changes with the code of the agent or of any driver, and so retires snapshots.
 	Version string
+}
+
+// A DriverSource is a driver that can be started.
+type DriverSource struct {
+	// Files, if known beforehand, are the driver's Info.Files. They spare starting it in vain.
+	Files []string
+	// Version changes with the driver's code, unless Services.Version does.
+	Version string
+	// RunsCommands marks the driver that takes Options.Command.
+	RunsCommands bool
+	// Start returns the driver, and a function that ends it.
+	Start func() (plugins.Driver, func(), error)
 }
 
 // A BackendChoice is a backend that may be there.

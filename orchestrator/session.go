@@ -17,7 +17,6 @@ import (
 	"repro/orchestrator/secrets"
 	"repro/orchestrator/store"
 	"repro/orchestrator/verdict"
-	"repro/plugins"
 	"repro/workers"
 )
 
@@ -36,22 +35,11 @@ type session struct {
 	// drifted is set once the files were seen to change after the digest was taken.
 	drifted bool
 
+	drivers  []*driver
 	projects []*project
 	backend  workers.Backend
 	arms     []*arm
 	attempts int
-}
-
-// A project is one driver's part of the target.
-type project struct {
-	plugins.Project
-	index     int
-	driver    plugins.Driver
-	info      plugins.Info
-	toolchain plugins.Toolchain
-	fetched   *plugins.Step
-	builds    map[string]*build
-	durations durations
 }
 
 var errBudget = errors.New("the budget ran out")
@@ -67,6 +55,7 @@ func command(ctx context.Context, name string, services Services, options Option
 		work, cancel = context.WithTimeoutCause(ctx, s.Budget, errBudget)
 		defer cancel()
 	}
+	defer s.stopDrivers()
 	err := s.detect(work)
 	if IsUsage(err) {
 		return verdict.Result{}, err
@@ -114,7 +103,7 @@ func (s *session) conclude(user, work context.Context, err error) {
 
 func (s *session) maskInvocation() record.Invocation {
 	in := s.Invocation
-	for _, words := range []*[]string{&in.Targets, &in.How, &in.Factors} {
+	for _, words := range []*[]string{&in.Targets, &in.How, &in.Factors, &in.Command} {
 		*words = slices.Clone(*words)
 		for i, word := range *words {
 			(*words)[i] = s.masker.Mask(word)
@@ -157,48 +146,6 @@ func (s *session) readTree(ctx context.Context) (err error) {
 			s.drifted = s.drifted || err != nil || now.Digest != s.tree.Digest
 			return nil
 		},
-	}
-	return nil
-}
-
-// detect asks every driver what the target means.
-func (s *session) detect(ctx context.Context) error {
-	if err := s.readTree(ctx); err != nil {
-		return err
-	}
-	query := plugins.Query{
-		Root: s.readable, Dir: s.TargetDir, Files: append(s.tree.Files(), s.tree.Untracked...),
-		Targets: s.Targets, Generates: len(s.Setup) > 0,
-	}
-	var unknown []plugins.Unknown
-	var leftOut []string
-	for _, driver := range s.Drivers {
-		info, err := driver.Describe(ctx)
-		if err != nil {
-			return err
-		}
-		found, err := driver.Detect(ctx, query)
-		if err != nil {
-			return err
-		}
-		unknown, leftOut = append(unknown, found.Unknown...), append(leftOut, found.LeftOut...)
-		for _, p := range found.Projects {
-			s.projects = append(s.projects, &project{Project: p, index: len(s.projects), driver: driver, info: info, builds: map[string]*build{}})
-			s.run.Projects = append(s.run.Projects, record.Project{Driver: info.Name, Dir: p.Dir, Tests: p.Tests})
-		}
-	}
-	for _, u := range unknown {
-		s.run.Unknown = append(s.run.Unknown, u.Target)
-		s.suggest(u.Target, u.Known)
-	}
-	if len(s.projects) == 0 && len(unknown) == 0 {
-		if len(leftOut) > 0 {
-			return errors.New(leftOut[0])
-		}
-		s.run.Unknown = append(s.run.Unknown, cmp.Or(strings.Join(s.Targets, " "), s.TargetDir))
-	}
-	for _, text := range leftOut {
-		s.note("Left out: %s.", text)
 	}
 	return nil
 }

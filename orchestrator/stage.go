@@ -27,12 +27,13 @@ func (s *session) stage(ctx context.Context, p *project, agent *workers.Agent, t
 		case step.Run == nil:
 			return step, nil
 		}
-		r, err := agent.Run(ctx, wire.Command{Argv: step.Run.Argv, Dir: step.Run.Dir, Env: step.Run.Env, Stdout: true})
+		c := step.Run
+		r, err := agent.Run(ctx, wire.Command{Argv: c.Argv, Dir: c.Dir, Env: c.Env, Write: c.Write, Collect: c.Collect, Stdout: true})
 		if err == nil {
 			err = harnessFault(r)
 		}
 		if err != nil {
-			return step, fmt.Errorf("%s: %w", step.Run.Argv[0], err)
+			return step, fmt.Errorf("the %s stage of %s: %w", turn.Stage, p.label(), err)
 		}
 		turn.State, turn.Last = step.State, new(resultOf(r))
 	}
@@ -40,7 +41,7 @@ func (s *session) stage(ctx context.Context, p *project, agent *workers.Agent, t
 }
 
 func resultOf(r wire.Result) plugins.Result {
-	result := plugins.Result{StartErr: r.StartErr, ExitCode: r.ExitCode, Signal: r.Signal, Stdout: r.Stdout, Log: r.Log}
+	result := plugins.Result{StartErr: r.StartErr, ExitCode: r.ExitCode, Signal: r.Signal, Stdout: r.Stdout, Log: r.Log, Files: r.Files, Started: r.Started}
 	if len(r.Digest) > 0 {
 		result.Log = r.Digest
 	}

@@ -36,6 +36,10 @@ type Info struct {
 	Summary string `json:"summary"`
 	// Factors lists those of scope, order, repeat and race that it can apply.
 	Factors []string `json:"factors"`
+	// Files lists patterns of file names. A repository with none of them has nothing for this driver.
+	Files []string `json:"files"`
+	// Programs lists the commands of its ecosystem, to choose among drivers for a user's own command.
+	Programs []string `json:"programs"`
 }
 
 // A Query asks what a target means.
@@ -46,12 +50,25 @@ type Query struct {
 	Targets []string `json:"targets"` // as typed; none means every suite below Dir
 	// Generates is set if setup commands may add tests that Root does not have yet.
 	Generates bool `json:"generates"`
+	// Install asks for the project that holds Dir, with or without tests, so that
+	// a user's own command can use its dependencies. There are no Targets. Its
+	// build ends with Built.Env, and it is never launched.
+	Install bool `json:"install"`
+	// Command is the user's own, for the command driver alone.
+	Command *UserCommand `json:"command,omitempty"`
 }
 
-// A Detection answers a Query. It is empty if the target is not this driver's.
+// A UserCommand is what follows -- on the command line.
+type UserCommand struct {
+	Argv []string `json:"argv"`
+	// Reports are patterns of its JUnit XML files. Without any, only its exit status counts.
+	Reports []string `json:"reports"`
+}
+
+// A Detection answers a Query. It is empty if the repository has nothing for this driver.
 type Detection struct {
 	Projects []Project `json:"projects"`
-	// Unknown lists the targets that name no test of this driver's projects.
+	// Unknown lists every target that the projects do not cover. Another driver may know it.
 	Unknown []Unknown `json:"unknown"`
 	// LeftOut tells the user of each suite that was found and will not run, and why.
 	LeftOut []string `json:"left_out"`
@@ -68,8 +85,13 @@ type Project struct {
 	Dir string `json:"dir"` // relative to the repository
 	// Tests lists the tests that the user named, as reports will. It is empty for a path or a suite.
 	Tests []string `json:"tests"`
-	// Selection is the driver's own form of the target.
+	// Selection is the driver's own account of what to build.
 	Selection json.RawMessage `json:"selection"`
+	// Filter is the part of the target that only Launch needs. Neither it nor
+	// Tests may affect the build, which is then shared by every test.
+	Filter json.RawMessage `json:"filter,omitempty"`
+	// Uncounted marks a check whose exit status is all that there is to know.
+	Uncounted bool `json:"uncounted,omitempty"`
 }
 
 // A Stage is one sequence of commands.
@@ -79,7 +101,8 @@ type Stage string
 const (
 	// Probe runs on the host, in the real tree, and ends with a Toolchain.
 	Probe Stage = "probe"
-	// Fetch runs on the host, in a copy of the clean checkout, and fills Layout.Deps.
+	// Fetch runs with a network, in a throwaway copy of the clean checkout, and
+	// fills Layout.Deps with published artifacts. See Toolchain.FetchInImage for where.
 	Fetch Stage = "fetch"
 	// Build runs once in each image, offline, and once for the host arm. It ends with a Built.
 	Build Stage = "build"
@@ -88,9 +111,10 @@ const (
 // A Layout says where things are for the commands of a stage.
 type Layout struct {
 	Root string `json:"root"` // the repository
-	Out  string `json:"out"`  // an empty folder for build output
-	// Deps holds fetched dependencies, and Cache compile caches. Both are empty
-	// for the host arm, which uses the user's own.
+	Out  string `json:"out"`  // an empty folder for the stage's own files; a build's stays for the attempts
+	// Deps holds fetched dependencies; attempts can only read it. Cache holds
+	// compile caches, during a build only. Both are shared with other drivers,
+	// and are empty for the host arm, which uses the user's own.
 	Deps  string `json:"deps"`
 	Cache string `json:"cache"`
 }
@@ -100,6 +124,8 @@ type Turn struct {
 	Stage   Stage   `json:"stage"`
 	Project Project `json:"project"`
 	Layout  Layout  `json:"layout"`
+	// InImage is set if the commands run in a container, which has the image's toolchain and not the host's.
+	InImage bool `json:"in_image"`
 	// Source is the repository on the host, for the driver to read.
 	Source    string    `json:"source"`
 	Toolchain Toolchain `json:"toolchain"`
@@ -129,6 +155,12 @@ type Command struct {
 	Dir  string   `json:"dir"`
 	// Env is added to the worker's variables. A new PATH may refer to the old as $PATH.
 	Env []string `json:"env"`
+	// Write maps absolute paths to the text that they get before a stage's command
+	// runs. A command with no Argv only writes and collects.
+	Write map[string]string `json:"write,omitempty"`
+	// Collect lists absolute patterns, which may hold **. The matching files that
+	// the command wrote come back in Result.Files; with no Argv, all that match.
+	Collect []string `json:"collect,omitempty"`
 }
 
 // A Result is how a command ended.
@@ -141,6 +173,10 @@ type Result struct {
 	// Log is a stage's standard error, or both streams of a test process. Long
 	// output loses parts of its middle, but no line that has the Marker.
 	Log []byte `json:"log,omitempty"`
+	// Files holds what Collect asked for, by absolute path.
+	Files map[string][]byte `json:"files,omitempty"`
+	// Started is by the worker's clock.
+	Started time.Time `json:"started"`
 }
 
 // Failed reports whether the command did anything but exit with status 0.
@@ -153,6 +189,9 @@ type Toolchain struct {
 	Bin     []string `json:"bin"`  // host folders for a sandbox's PATH
 	// Images lists the official images of this version for each setting of libc, best first.
 	Images map[string][]string `json:"images"`
+	// FetchInImage is for tools whose downloads depend on the platform. Where there
+	// are images, they fetch in a container of each. All others fetch on the host.
+	FetchInImage bool `json:"fetch_in_image"`
 	// Settings are the driver's own. They are never stored, and may hold credentials.
 	Settings map[string]string `json:"settings"`
 }
@@ -162,6 +201,10 @@ type Built struct {
 	// Template is the driver's own account of what can be launched.
 	Template json.RawMessage `json:"template"`
 	Failures []BuildFailure  `json:"failures"`
+	// Env and Program answer Query.Install: the variables with which a command finds
+	// the project's tools and dependencies offline, and the ecosystem's runtime.
+	Env     []string `json:"env,omitempty"`
+	Program string   `json:"program,omitempty"`
 }
 
 // A BuildFailure is code that did not compile.
@@ -174,7 +217,8 @@ type BuildFailure struct {
 // A LaunchRequest asks for the processes of one attempt.
 type LaunchRequest struct {
 	Project  Project          `json:"project"`
-	Template json.RawMessage  `json:"template"`
+	Layout   Layout           `json:"layout"`
+	Built    Built            `json:"built"`
 	Profile  profiles.Profile `json:"profile"`
 	TestArgs []string         `json:"test_args"`
 	// Timeout is how long repro lets a process run at first. Set no shorter limit.
@@ -187,12 +231,14 @@ const SeedPlaceholder = "{{seed}}"
 // A Process is one process of an attempt.
 type Process struct {
 	Command
-	// Unit names what it tests, such as a package.
+	// Unit names what it tests, such as a package. It differs from every test's name.
 	Unit string `json:"unit"`
 	// Program is the executable whose C library the tests use.
 	Program string `json:"program"`
 	// Marker starts each line of output that Parse cannot do without.
 	Marker string `json:"marker"`
+	// HideMarked leaves those lines out of the log that people read.
+	HideMarked bool `json:"hide_marked"`
 	// DumpSignal, if not 0, makes a hung process print its stacks.
 	DumpSignal int `json:"dump_signal"`
 	// Expect names the tests that it must start. One that it does not makes the run hollow.
@@ -219,6 +265,8 @@ type Report struct {
 	Cases []Case `json:"cases"`
 	// Observed holds the settings that the output shows for the driver's factors, in their written form.
 	Observed map[string]string `json:"observed"`
+	// Unread says why each report that should have been evidence was none. Unless a test failed, that is hollow.
+	Unread []string `json:"unread,omitempty"`
 }
 
 // A Status is how one run of one test ended.

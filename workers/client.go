@@ -147,10 +147,10 @@ func (a *Agent) Seal(ctx context.Context, image bool) error {
 	return err
 }
 
-// List returns the size of each file below dir in the worker.
-func (a *Agent) List(ctx context.Context, dir string) (map[string]int64, error) {
+// List returns the stamp of each file below dir in the worker.
+func (a *Agent) List(ctx context.Context, dir string) (map[string]wire.Stamp, error) {
 	reply, err := a.call(ctx, wire.Frame{List: &wire.List{Dir: dir}})
-	return reply.Sizes, err
+	return reply.Stamps, err
 }
 
 // A Tail keeps the end of what is written to it. It is safe for concurrent use.

@@ -29,6 +29,13 @@ type Backend interface {
 	Start(ctx context.Context, snapshot Snapshot, limits Limits) (*Agent, error)
 }
 
+// A Downloader is a backend that can fetch dependencies within an image.
+type Downloader interface {
+	// Download starts a throwaway worker with a network and source.Layout().
+	// Only what it writes to Layout.Deps is kept. The caller must close it.
+	Download(ctx context.Context, image Image, source Source) (*Agent, error)
+}
+
 // Info describes a backend.
 type Info struct {
 	Name    string

@@ -14,6 +14,9 @@ import (
 // engineDir outlives a test run, so that its images do.
 const engineDir = "/var/tmp/repro-test"
 
+// toolsDir holds what .ci/install could not take from Debian.
+const toolsDir = "/var/tmp/repro-test-tools/bin"
+
 var (
 	top     string // the repository
 	program string
@@ -51,7 +54,7 @@ func runAll(m *testing.M) (code int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	for name, value := range map[string]string{"GOCACHE": goCache, "XDG_CACHE_HOME": scratch, "PATH": os.Getenv("PATH") + ":/usr/sbin"} {
+	for name, value := range map[string]string{"GOCACHE": goCache, "XDG_CACHE_HOME": scratch, "PATH": os.Getenv("PATH") + ":/usr/sbin:" + toolsDir} {
 		_ = os.Setenv(name, value)
 	}
 	defer stopEngine()

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -26,14 +27,25 @@ type project struct {
 	images  string // the images key of its repro.yaml
 }
 
+var sandboxWorks = sync.OnceValue(func() error {
+	_, err := output([]string{"DOCKER_HOST=unix://" + scratch + "/none.sock"}, program, "-C", scratch, "doctor", "--backend", "sandbox")
+	return err
+})
+
 func onBoth(t *testing.T, test func(*testing.T, *project)) {
 	for _, backend := range []string{"docker", "sandbox"} {
 		t.Run(backend, func(t *testing.T) { test(t, newProject(t, backend, "projects/cases")) })
 	}
 }
 
-// newProject commits a copy of a folder of testdata.
+// newProject commits a copy of a folder of testdata, to run in the Go image.
 func newProject(t testing.TB, backend, from string) *project {
+	t.Helper()
+	return newProjectIn(t, backend, from, "go")
+}
+
+// newProjectIn is newProject for any of the images that .ci/images makes.
+func newProjectIn(t testing.TB, backend, from, imageName string) *project {
 	t.Helper()
 	parent, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
@@ -44,9 +56,9 @@ func newProject(t testing.TB, backend, from string) *project {
 	if backend == "docker" {
 		env, err := engine()
 		need(t, err)
-		p.env, p.images = append(p.env, env...), fmt.Sprintf("images: {default: %q}\n", image(t, "go"))
-	} else if doctor := p.repro("doctor"); backend == "sandbox" && doctor.code != 0 {
-		need(t, errors.New(doctor.stdout))
+		p.env, p.images = append(p.env, env...), fmt.Sprintf("images: {default: %q}\n", image(t, imageName))
+	} else {
+		need(t, sandboxWorks())
 	}
 	p.configure("")
 	return p

@@ -81,8 +81,7 @@ func (a *app) checkProject(cmd *cobra.Command, scratch string) []check {
 	}
 	checks = append(checks, checked("store", dir, err, true), checked("cache", a.cache, nil, true))
 
-	drivers, stop, err := a.startDrivers()
-	defer stop()
+	drivers, err := a.driverSources(cmd.Context())
 	agent, agentErr := a.agents().Local(cmd.Context())
 	if err = errors.Join(err, agentErr); err != nil {
 		return append(checks, checked("drivers", "", err, true))

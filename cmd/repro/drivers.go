@@ -3,23 +3,32 @@ package main
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"repro/orchestrator"
 	"repro/plugins"
+	"repro/plugins/command"
 	"repro/plugins/golang"
 )
 
 // driverArg starts repro as the plugin process of one built-in driver.
 const driverArg = "--repro-driver"
 
-var builtinDrivers = map[string]plugins.Driver{"go": golang.Driver{}}
+const commandDriver = "command"
+
+var builtinDrivers = map[string]plugins.Driver{
+	commandDriver: command.Driver{},
+	"go":          golang.Driver{},
+}
 
 func serveDriver() {
 	if len(os.Args) == 3 && os.Args[1] == driverArg && builtinDrivers[os.Args[2]] != nil {
@@ -28,53 +37,83 @@ func serveDriver() {
 	}
 }
 
-// startDrivers starts every driver, or the one that the user named. The caller must call stop.
-func (a *app) startDrivers() (drivers []plugins.Driver, stop func(), err error) {
-	names := slices.Sorted(maps.Keys(builtinDrivers))
-	if a.Driver != "" {
-		if !slices.Contains(names, strings.ToLower(a.Driver)) {
-			return nil, func() {}, orchestrator.Usage(fmt.Errorf("driver: %q is not one of %s", a.Driver, strings.Join(names, ", ")))
+// externalPrefix starts the name of a driver that is a program of its own.
+const externalPrefix = "repro-driver-"
+
+// externalDrivers finds drivers on PATH, and then beside repro. It maps each name to its program.
+func externalDrivers(self string) map[string]string {
+	found := map[string]string{}
+	for _, dir := range append(filepath.SplitList(os.Getenv("PATH")), filepath.Dir(self)) {
+		names, _ := fs.Glob(os.DirFS(dir), externalPrefix+"*")
+		for _, name := range names {
+			// A relative folder on PATH would let any repository supply a program.
+			path, err := exec.LookPath(filepath.Join(dir, name))
+			if name = strings.TrimPrefix(name, externalPrefix); err == nil && filepath.IsAbs(dir) && found[name] == "" {
+				found[name] = path
+			}
 		}
-		names = []string{strings.ToLower(a.Driver)}
 	}
-	self, err := os.Executable()
-	if err != nil {
-		return nil, func() {}, err
-	}
-	clients := make([]*plugins.Client, len(names))
-	var starting errgroup.Group
-	for i, name := range names {
-		starting.Go(func() (err error) {
-			clients[i], err = plugins.Start(self, driverArg, name)
-			return err
-		})
-	}
-	err = starting.Wait()
-	clients = slices.DeleteFunc(clients, func(c *plugins.Client) bool { return c == nil })
-	for _, c := range clients {
-		drivers = append(drivers, c)
-	}
-	return drivers, func() {
-		for _, c := range clients {
-			c.Close()
-		}
-	}, err
+	return found
 }
 
-func (a *app) describeDrivers(ctx context.Context) (infos []plugins.Info, err error) {
-	drivers, stop, err := a.startDrivers()
-	defer stop()
+// driverSources lists every driver, or the one that the user named.
+func (a *app) driverSources(ctx context.Context) (sources []orchestrator.DriverSource, err error) {
+	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	for _, d := range drivers {
-		info, err := d.Describe(ctx)
+	start := func(argv ...string) func() (plugins.Driver, func(), error) {
+		return func() (plugins.Driver, func(), error) {
+			client, err := plugins.Start(argv...)
+			if err != nil {
+				return nil, nil, err
+			}
+			return client, client.Close, nil
+		}
+	}
+	all := map[string]orchestrator.DriverSource{}
+	for name, path := range externalDrivers(self) {
+		all[name] = orchestrator.DriverSource{Version: fileStamp(path), Start: start(path)}
+	}
+	for name, driver := range builtinDrivers {
+		info, _ := driver.Describe(ctx)
+		all[name] = orchestrator.DriverSource{Files: info.Files, RunsCommands: name == commandDriver, Start: start(self, driverArg, name)}
+	}
+	names, named := slices.Sorted(maps.Keys(all)), strings.ToLower(a.Driver)
+	if named != "" && !slices.Contains(names, named) {
+		return nil, orchestrator.Usage(fmt.Errorf("driver: %q is not one of %s", a.Driver, strings.Join(names, ", ")))
+	}
+	for _, name := range names {
+		if named == "" || name == named || name == commandDriver && a.Command != nil {
+			sources = append(sources, all[name])
+		}
+	}
+	return sources, nil
+}
+
+// fileStamp changes whenever a program is replaced.
+func fileStamp(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Now().String()
+	}
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+}
+
+func (a *app) describeDrivers(ctx context.Context) (infos []plugins.Info, err error) {
+	sources, err := a.driverSources(ctx)
+	for _, source := range sources {
+		driver, stop, err := source.Start()
 		if err != nil {
+			return nil, err
+		}
+		info, err := driver.Describe(ctx)
+		if stop(); err != nil {
 			return nil, err
 		}
 		infos = append(infos, info)
 	}
-	return infos, nil
+	return infos, err
 }
 
 func driversCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 
 func TestImportsRunOneWay(t *testing.T) {
 	layers := map[string]int{"cmd": 3, "orchestrator": 2, "workers": 1, "plugins": 1, "profiles": 0}
-	concrete := []string{"repro/workers/docker", "repro/workers/sandbox", "repro/workers/host", "repro/plugins/golang"}
+	backends := []string{"repro/workers/docker", "repro/workers/sandbox", "repro/workers/host"}
 	homes := map[string]string{
 		"github.com/docker/docker/": "repro/workers/docker", "github.com/docker/cli/": "repro/workers/docker", "modernc.org/": "repro/orchestrator/store",
 		"github.com/hashicorp/": "repro/plugins", "github.com/spf13/viper": "repro/cmd/internal/config", "github.com/olekukonko/": "repro/orchestrator/report",
@@ -25,7 +25,8 @@ func TestImportsRunOneWay(t *testing.T) {
 		for _, to := range words[1:] {
 			ours, standard := strings.HasPrefix(to, "repro/"), !strings.Contains(strings.Split(to, "/")[0], ".")
 			wrong := ours && layer(to) != layer(from) && layers[layer(to)] >= layers[layer(from)] ||
-				slices.Contains(concrete, to) && layer(from) != "cmd"
+				slices.Contains(backends, to) && layer(from) != "cmd" ||
+				strings.HasPrefix(to, "repro/plugins/") && layer(from) == "orchestrator"
 			if from == "repro/workers/agent" || from == "repro/workers/wire" {
 				wrong = wrong || (ours || !standard) && to != "repro/workers/wire" && !strings.HasPrefix(to, "golang.org/x/sys/")
 			}

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -20,19 +19,14 @@ import (
 
 func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "run [TARGET...]",
+		Use:   "run [TARGET...] [--junit GLOB | --check -- COMMAND...]",
 		Short: "Run tests many times in clean workers, and compare with this machine",
 		Long: "Run tests many times in clean workers, and compare with this machine.\n\n" +
 			"A target is a path, a test name, or both. None means the target in repro.yaml, or else every suite below this folder.\n" +
 			"Each value of a factor's flag makes a profile: --cpus 0.5,2 --image a,b is four.\n" +
 			"Each flag is also a key in repro.yaml and a REPRO_* variable.",
-		Example: "  repro run ./bus TestSend --cpus 0.5,2 --count 300\n  repro run --profile clean,foreign,shuffled",
-		Args: func(cmd *cobra.Command, _ []string) error {
-			if cmd.ArgsLenAtDash() >= 0 {
-				return errors.New("nothing may follow --; give the tests' own arguments with --test-arg")
-			}
-			return nil
-		},
+		Example: "  repro run ./bus TestSend --cpus 0.5,2 --count 300\n  repro run --profile clean,foreign,shuffled\n" +
+			"  repro run --junit 'reports/*.xml' -- make test\n  repro run --check -- npx tsc --noEmit",
 		RunE: does(func(cmd *cobra.Command, targets []string) error {
 			started := time.Now()
 			a, err := load(cmd, targets, true)
@@ -66,8 +60,7 @@ func runCommand() *cobra.Command {
 
 // run wires up the services that the orchestrator works with.
 func (a *app) run(ctx context.Context) (verdict.Result, error) {
-	drivers, stop, err := a.startDrivers()
-	defer stop()
+	drivers, err := a.driverSources(ctx)
 	if err != nil {
 		return verdict.Result{}, err
 	}
@@ -87,18 +80,9 @@ func (a *app) run(ctx context.Context) (verdict.Result, error) {
 	if err = errors.Join(err, workers.Use(deps)); err != nil {
 		return verdict.Result{}, err
 	}
+	self, _ := os.Executable()
 	return orchestrator.Run(ctx, orchestrator.Services{
-		Repo: a.repo, Drivers: drivers, Store: runs, Deps: deps, Scratch: scratch.Dir, Progress: a.progress, Version: programStamp(),
+		Repo: a.repo, Drivers: drivers, Store: runs, Deps: deps, Scratch: scratch.Dir, Progress: a.progress, Version: fileStamp(self),
 		Host: host.Backend{Agent: agent, Root: a.repo.Root, Scratch: scratch.Dir}, Backends: a.backends(scratch.Dir),
 	}, a.Options)
-}
-
-// programStamp changes whenever repro is replaced, and with it the agent and the built-in drivers.
-func programStamp() string {
-	self, _ := os.Executable()
-	info, err := os.Stat(self)
-	if err != nil {
-		return time.Now().String()
-	}
-	return fmt.Sprint(version(), info.Size(), info.ModTime().UnixNano())
 }

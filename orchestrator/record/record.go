@@ -40,10 +40,11 @@ type Run struct {
 // An Invocation is a command line in parts, from which the next one is made.
 type Invocation struct {
 	Targets []string `json:"targets"`
-	Where   []string `json:"where"`   // flags that find the repository and the store
-	How     []string `json:"how"`     // other flags, but for the next two kinds
-	Factors []string `json:"factors"` // flags that choose profiles
-	Count   int      `json:"count"`   // 0 if none was given
+	Where   []string `json:"where"`             // flags that find the repository and the store
+	How     []string `json:"how"`               // other flags, but for the next two kinds
+	Factors []string `json:"factors"`           // flags that choose profiles
+	Command []string `json:"command,omitempty"` // what followed --
+	Count   int      `json:"count"`             // 0 if none was given
 }
 
 // Note adds a remark for the reader, once.
@@ -68,6 +69,8 @@ type Project struct {
 	Driver string   `json:"driver"`
 	Dir    string   `json:"dir"`
 	Tests  []string `json:"tests"` // those that the user named
+	// Uncounted marks a check that has an exit status and no tests.
+	Uncounted bool `json:"uncounted,omitempty"`
 }
 
 // A Check is the reason for an arm that the user did not ask for.
@@ -149,6 +152,8 @@ type Attempt struct {
 	Missing []string `json:"missing,omitempty"`
 	// OnlySkipped lists the named tests, or else the project, of which nothing ran.
 	OnlySkipped []string `json:"only_skipped,omitempty"`
+	// Unread says why reports were no evidence.
+	Unread []string `json:"unread,omitempty"`
 	// Log is kept for attempts that did not pass.
 	Log string `json:"-"`
 }
@@ -175,4 +180,4 @@ func (a Attempt) Failures() (some, matched bool) {
 }
 
 // Hollow reports whether the attempt lacks a receipt.
-func (a Attempt) Hollow() bool { return len(a.Missing)+len(a.OnlySkipped) > 0 }
+func (a Attempt) Hollow() bool { return len(a.Missing)+len(a.OnlySkipped)+len(a.Unread) > 0 }

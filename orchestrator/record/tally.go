@@ -23,6 +23,9 @@ type Tally struct {
 	Tests      map[string]*TestTally
 	Signatures map[string]*SignatureTally
 
+	// Unread is the first attempt that had a report which was no evidence.
+	Unread *Attempt
+
 	walls, queued []time.Duration
 }
 
@@ -73,6 +76,9 @@ func (t *Tally) Add(a Attempt) {
 	t.Hollow += one(a.Hollow())
 	t.Alone += one(!a.Packed)
 	t.Machines[a.Machine]++
+	if t.Unread == nil && len(a.Unread) > 0 {
+		t.Unread = &Attempt{Number: a.Number, Unread: a.Unread}
+	}
 	t.Periods, t.Throttled = t.Periods+a.Periods, t.Throttled+a.Throttled
 	t.walls, t.queued = append(t.walls, a.Wall), append(t.queued, a.Queued)
 

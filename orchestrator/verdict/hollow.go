@@ -36,6 +36,12 @@ func (p *project) hollows() (findings []Finding) {
 		{"%s was only skipped %s", func(s side, name string) int { return s.Test(name).OnlySkipped }},
 		{"%s ran on the host and is absent %s", p.absences()},
 	}
+	if sides := filter(p.main(), func(s side) bool { return s.Unread != nil }); len(sides) > 0 {
+		first := sides[0].Unread
+		f := hollow(p.run, p.run.Projects[p.index].Dir, fmt.Sprintf("a receipt is missing %s: %s", places(sides), first.Unread[0]), "")
+		f.Attempt = first.Number
+		findings = append(findings, f)
+	}
 	names := map[string]bool{}
 	for _, s := range p.main() {
 		for _, name := range slices.Concat(s.Absent, slices.Collect(maps.Keys(s.Tests))) {

@@ -59,7 +59,7 @@ func rank(f Finding) int {
 }
 
 func conclude(r *Result) (Verdict, string) {
-	switch idle := slices.IndexFunc(r.Arms, func(a Arm) bool { return a.TestsRun == 0 }); {
+	switch idle := slices.IndexFunc(r.Arms, func(a Arm) bool { return a.Attempts == 0 || a.TestsRun == 0 && !a.Uncounted }); {
 	case len(r.Findings) > 0:
 		return r.Findings[0].Verdict, r.Findings[0].Summary
 	case r.Interrupted:
@@ -86,6 +86,9 @@ func stableSummary(r Result) string {
 		}
 	}
 	summary := fmt.Sprintf("%s passed in %s", Plural(tests, "test run"), Plural(attempts, "attempt"))
+	if r.Arms[0].Uncounted {
+		summary = fmt.Sprintf("the command exited 0 in %s, with no tests counted", Plural(attempts, "attempt"))
+	}
 	if skipped > 0 {
 		summary += fmt.Sprintf(", %d skipped", skipped)
 	}

@@ -25,7 +25,10 @@ func runCommand(in record.Invocation) string {
 	if in.Count > 0 {
 		words = append(words, "--count", strconv.Itoa(in.Count))
 	}
-	return shellquote.Join(slices.Concat(words, in.How, in.Where)...)
+	if words = slices.Concat(words, in.How, in.Where); len(in.Command) > 0 {
+		words = append(append(words, "--"), in.Command...)
+	}
+	return shellquote.Join(words...)
 }
 
 // next returns the command most worth typing after this result.

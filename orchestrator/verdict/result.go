@@ -66,6 +66,8 @@ type Arm struct {
 	Driver  string       `json:"driver"`
 	Project string       `json:"project"`
 	Check   record.Check `json:"check,omitempty"`
+	// Uncounted marks a command whose exit status is all that was judged.
+	Uncounted bool `json:"uncounted,omitempty"`
 
 	Planned   int      `json:"planned"`
 	Attempts  int      `json:"attempts"`
@@ -155,7 +157,7 @@ func armOf(run *record.Run, a *record.Arm) Arm {
 	project := run.Projects[a.Project]
 	wall, queued := a.Medians()
 	arm := Arm{
-		Profile: a.Profile.Name, Backend: a.Backend, Driver: project.Driver, Project: project.Dir, Check: a.Check,
+		Profile: a.Profile.Name, Backend: a.Backend, Driver: project.Driver, Project: project.Dir, Check: a.Check, Uncounted: project.Uncounted,
 		Planned: a.Planned, Attempts: a.Attempts, Failed: a.Failed, Unmatched: a.Unmatched, Hollow: a.Hollow, Errors: a.Errors,
 		TestsRun: a.TestsRun, Skipped: a.Skipped, MedianMS: milliseconds(wall), QueuedMS: milliseconds(queued),
 		Slots: a.Slots, Machines: a.Machines, Observed: Observed{a.Observed, a.Periods, a.Throttled}, NotVaried: a.NotVaried,

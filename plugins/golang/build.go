@@ -130,7 +130,7 @@ func (b *building) take(r plugins.Result) (fault string) {
 	t := b.Tasks[0]
 	b.Tasks = b.Tasks[1:]
 	if r.Failed() {
-		if fault := b.faultIn(r); fault != "" {
+		if fault := faultIn(r, b.turn); fault != "" {
 			return fault
 		}
 	}
@@ -230,7 +230,7 @@ var faults = []struct {
 	{regexp.MustCompile(`flag provided but not defined|invalid value ".*" for flag`), "Check --build-arg; flags for the tests themselves go in --test-arg"},
 }
 
-func (b *building) faultIn(r plugins.Result) string {
+func faultIn(r plugins.Result, turn plugins.Turn) string {
 	if r.StartErr != "" {
 		return r.StartErr + "\nUse an image that has Go"
 	}
@@ -241,7 +241,7 @@ func (b *building) faultIn(r plugins.Result) string {
 		if f.sign.Match(r.Log) {
 			log := string(r.Log)
 			// Offline, go only says that it may not download. The fetch knows why it could not.
-			if state, _ := plugins.Unpack[fetched](b.turn.Fetched); i == 0 && state.Problems != "" {
+			if state, _ := plugins.Unpack[fetched](turn.Fetched); i == 0 && state.Problems != "" {
 				log = state.Problems
 			}
 			return fmt.Sprintf("%s\n%s", strings.TrimSpace(log), f.remedy)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -24,13 +23,19 @@ type search struct {
 	query  plugins.Query
 	found  plugins.Detection
 	chosen map[string][]string // folder to its selected tests; none means all
+	typed  map[string]string   // file to the target that named it
 }
 
 // Detect implements plugins.Driver. All modules make one project, as one toolchain builds them.
 func (Driver) Detect(_ context.Context, query plugins.Query) (plugins.Detection, error) {
-	s := &search{index: newIndex(query.Root, query.Files), query: query, chosen: map[string][]string{}}
-	if len(s.tests) == 0 && len(s.modules) == 0 {
-		return plugins.Detection{}, nil
+	s := &search{index: newIndex(query.Root, query.Files), query: query, chosen: map[string][]string{}, typed: map[string]string{}}
+	if query.Install {
+		dir, ok := s.moduleOf(query.Dir)
+		if ok {
+			sel := selection{Install: true, Modules: []module{{Dir: dir, Fetch: s.needsFetch(dir)}}}
+			s.found.Projects = []plugins.Project{{Dir: dir, Selection: plugins.Pack(sel)}}
+		}
+		return s.found, nil
 	}
 	var paths, names []string
 	scope := map[string][]string{} // folder to the files that the paths name in it
@@ -47,7 +52,7 @@ func (Driver) Detect(_ context.Context, query plugins.Query) (plugins.Detection,
 		}
 		paths = append(paths, target)
 		for _, file := range files {
-			scope[path.Dir(file)] = append(scope[path.Dir(file)], file)
+			scope[path.Dir(file)], s.typed[file] = append(scope[path.Dir(file)], file), target
 		}
 	}
 	if len(paths) == 0 {
@@ -68,21 +73,15 @@ func (Driver) Detect(_ context.Context, query plugins.Query) (plugins.Detection,
 // filesAt returns the test files that a target names, if it is a path or an import path.
 func (s *search) filesAt(target string) (files []string, isPath bool, err error) {
 	name, recursive := strings.CutSuffix(target, "...")
-	rel := path.Join(s.query.Dir, name)
-	if filepath.IsAbs(name) {
-		resolved, _ := filepath.EvalSymlinks(name)
-		rel, _ = filepath.Rel(s.root, resolved)
+	rel, exists := s.query.Resolve(name)
+	if dir, ok := s.dirOfImport(strings.TrimSuffix(name, "/")); ok && !exists {
+		rel, exists = s.query.Resolve(filepath.Join(s.root, dir))
 	}
 	spelledAsPath := recursive || strings.HasPrefix(target, ".") && !qualified.MatchString(target) || filepath.IsAbs(target)
-	_, missing := os.Stat(filepath.Join(s.root, rel))
-	if dir, ok := s.dirOfImport(strings.TrimSuffix(name, "/")); ok && missing != nil {
-		rel = dir
-		_, missing = os.Stat(filepath.Join(s.root, rel))
-	}
 	switch {
-	case spelledAsPath && (missing != nil || !filepath.IsLocal(rel)):
+	case spelledAsPath && !exists:
 		return nil, true, plugins.TargetError(fmt.Sprintf("%s is not a file or folder of this repository", target))
-	case missing != nil || !filepath.IsLocal(rel):
+	case !exists:
 		return nil, false, nil
 	case slices.Contains(s.tests[path.Dir(rel)], rel):
 		return []string{rel}, true, nil
@@ -103,7 +102,7 @@ func (s *search) chooseAll(scope map[string][]string) {
 		} else if tests := declared(s.root, files, ""); len(tests) > 0 {
 			s.chosen[dir] = tests
 		} else {
-			s.found.Unknown = append(s.found.Unknown, plugins.Unknown{Target: files[0]})
+			s.found.Unknown = append(s.found.Unknown, plugins.Unknown{Target: s.typed[files[0]]})
 		}
 	}
 }

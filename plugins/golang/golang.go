@@ -23,11 +23,15 @@ func (Driver) Describe(context.Context) (plugins.Info, error) {
 	return plugins.Info{
 		Name: "go", Summary: "go test: modules, workspaces, vendoring and cgo",
 		Factors: []string{"scope", "order", "repeat", "race"},
+		Files:   []string{"go.mod", "*_test.go"}, Programs: []string{"go", "gotestsum"},
 	}, nil
 }
 
 // A selection is the packages and tests that a target means.
-type selection struct{ Modules []module }
+type selection struct {
+	Modules []module
+	Install bool // for a user's own command
+}
 
 type module struct {
 	Dir      string // relative to the repository, like every Dir here
@@ -54,6 +58,9 @@ func (Driver) Next(_ context.Context, turn plugins.Turn) (plugins.Step, error) {
 	case plugins.Fetch:
 		return fetch(turn, sel)
 	case plugins.Build:
+		if sel.Install {
+			return install(turn, sel.Modules[0]), nil
+		}
 		return build(turn, sel)
 	}
 	return plugins.Step{}, fmt.Errorf("unknown stage %q", turn.Stage)

@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/mod/modfile"
 	gomodule "golang.org/x/mod/module"
+
+	"repro/plugins"
 )
 
 // An index knows where a repository's modules and tests are.
@@ -43,25 +45,12 @@ func ignoredName(name string) bool { return name[0] == '_' || name[0] == '.' }
 // below lists the folders with tests that the pattern dir/... matches, across modules.
 func (x *index) below(dir string) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(x.tests)), func(candidate string) bool {
-		rel, err := filepath.Rel(dir, candidate)
-		return rel != "." && (err != nil || slices.ContainsFunc(strings.Split(rel, "/"), func(name string) bool {
-			return ignoredName(name) || name == "testdata" || name == "vendor" || name == "node_modules"
-		}))
+		return !plugins.Visible(dir, candidate, ignoredName)
 	})
 }
 
-// upwards returns the nearest folder from dir to the root for which has is true.
-func upwards(dir string, has func(dir string) bool) (string, bool) {
-	for ; !has(dir); dir = path.Dir(dir) {
-		if dir == "." {
-			return "", false
-		}
-	}
-	return dir, true
-}
-
 func (x *index) moduleOf(dir string) (string, bool) {
-	return upwards(dir, func(dir string) bool { _, ok := x.modules[dir]; return ok })
+	return plugins.Upwards(dir, func(dir string) bool { _, ok := x.modules[dir]; return ok })
 }
 
 func (x *index) modulePath(dir string) string {
@@ -72,7 +61,7 @@ func (x *index) modulePath(dir string) string {
 }
 
 func (x *index) needsFetch(dir string) bool {
-	top, inWorkspace := upwards(dir, func(dir string) bool { return x.files[path.Join(dir, "go.work")] })
+	top, inWorkspace := plugins.Upwards(dir, func(dir string) bool { return x.files[path.Join(dir, "go.work")] })
 	if !inWorkspace {
 		top = dir
 	}

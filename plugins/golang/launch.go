@@ -36,7 +36,7 @@ var ownFlags = map[string]string{"count": "--repeat", "race": "--race", "tags": 
 
 // Launch implements plugins.Driver.
 func (Driver) Launch(_ context.Context, request plugins.LaunchRequest) ([]plugins.Process, error) {
-	t, err := plugins.Unpack[template](request.Template)
+	t, err := plugins.Unpack[template](request.Built.Template)
 	if err != nil {
 		return nil, err
 	}

@@ -82,7 +82,7 @@ func (c parseContext) explainEnd(t *transcript, output plugins.Output) (blamed [
 		function, report, raced := c.race(t.loose.String() + t.last)
 		switch {
 		case output.Stopped == plugins.KindOOM:
-			r.kind, r.message = plugins.KindOOM, "killed for want of memory"
+			r.kind, r.message = plugins.KindOOM, plugins.OOMMessage
 		case output.Stopped == plugins.KindHang || crashed && isDeadlock(line):
 			var where string
 			r.function, where = c.blockedAt(t.last, r.name)
@@ -93,7 +93,7 @@ func (c parseContext) explainEnd(t *transcript, output plugins.Output) (blamed [
 		case raced:
 			r.kind, r.function, r.message = plugins.KindRace, function, report
 		default:
-			r.kind, r.message = plugins.KindExit, ending(output.Result, t.last)
+			r.kind, r.message = plugins.KindExit, output.Ending(t.last)
 		}
 		if len(t.runs) == 0 && (r.kind == plugins.KindPanic || r.kind == plugins.KindExit) {
 			r.kind = plugins.KindLoad
@@ -104,15 +104,6 @@ func (c parseContext) explainEnd(t *transcript, output plugins.Output) (blamed [
 
 func isDeadlock(line string) bool {
 	return strings.HasPrefix(line, "panic: test timed out") || strings.Contains(line, "all goroutines are asleep")
-}
-
-func ending(r plugins.Result, text string) string {
-	how := fmt.Sprint("exit status ", r.ExitCode)
-	if r.Signal != "" {
-		how = "ended by " + r.Signal
-	}
-	lines := strings.Split(strings.TrimSpace(text), "\n")
-	return strings.TrimSuffix(how+": "+strings.Join(lines[max(0, len(lines)-10):], "\n"), ": ")
 }
 
 // cases returns the receipts that concern the target.

@@ -97,7 +97,7 @@ func (s *server) handle(f wire.Frame) (reply wire.Reply, err error) {
 	case f.Seal != nil:
 		err = s.slot.seal(*f.Seal)
 	case f.List != nil:
-		reply.Sizes, err = FileSizes(f.List.Dir)
+		reply.Stamps, err = FileStamps(f.List.Dir)
 	default:
 		err = errors.New("empty request")
 	}
@@ -134,7 +134,7 @@ func (s *server) attempt(a wire.Attempt) wire.Outcome {
 			s.slot.align(a)
 			aligned = true
 		}
-		r := s.run(c, a)
+		r := s.runWithFiles(c, a)
 		out.Results = append(out.Results, r)
 		if c.Required && r.Failed() {
 			break

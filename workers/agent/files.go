@@ -5,16 +5,18 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"repro/workers/wire"
 )
 
-// FileSizes returns the size of each regular file below dir, by relative path.
-func FileSizes(dir string) (map[string]int64, error) {
-	sizes := map[string]int64{}
+// FileStamps returns the stamp of each regular file below dir, by relative path.
+func FileStamps(dir string) (map[string]wire.Stamp, error) {
+	stamps := map[string]wire.Stamp{}
 	err := filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
 		if err == nil && d.Type().IsRegular() {
 			var info fs.FileInfo
 			if info, err = d.Info(); err == nil {
-				sizes[path[len(dir)+1:]] = info.Size()
+				stamps[path[len(dir)+1:]] = wire.Stamp{Size: info.Size(), Seconds: info.ModTime().Unix()}
 			}
 		}
 		if errors.Is(err, fs.ErrNotExist) { // another build may be tidying a shared cache
@@ -22,14 +24,14 @@ func FileSizes(dir string) (map[string]int64, error) {
 		}
 		return err
 	})
-	return sizes, err
+	return stamps, err
 }
 
 // TreeSize returns the bytes in the regular files below dir that can be read.
 func TreeSize(dir string) (total int64) {
-	sizes, _ := FileSizes(dir)
-	for _, size := range sizes {
-		total += size
+	stamps, _ := FileStamps(dir)
+	for _, stamp := range stamps {
+		total += stamp.Size
 	}
 	return total
 }

@@ -65,15 +65,12 @@ func (s *server) run(c wire.Command, a wire.Attempt) (r wire.Result) {
 		defer time.AfterFunc(c.Timeout+dumpGrace, func() { signalRunning(pid, syscall.SIGKILL) }).Stop()
 	}
 	await(pid, &r)
-	r.Wall, r.TimedOut = time.Since(began), timedOut.Load()
+	r.Started, r.Wall, r.TimedOut = began, time.Since(began), timedOut.Load()
 	r.DiskFull = r.Failed() && freeDisk(c.Dir) < 1<<20
 	return r
 }
 
 func (s *server) start(c wire.Command, lane int, stdout, stderr *os.File) (int, error) {
-	if len(c.Argv) == 0 {
-		return 0, errors.New("empty command")
-	}
 	env := mergeEnv(s.env, c.Env)
 	if c.Dir != "" {
 		env = mergeEnv(env, []string{"PWD=" + c.Dir})

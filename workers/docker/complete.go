@@ -58,10 +58,7 @@ func completed(base workers.Image, id, lacks string) workers.Image {
 func (b *Backend) runScript(ctx context.Context, base workers.Image, tag, mode string) (id string, ok bool, lacks string, err error) {
 	files, env := b.fetchSettings()
 	container, worker, err := b.run(ctx, spec{image: base.ID, kind: kindBuilder, network: b.fetchNetwork(ctx), fill: func(id string) error {
-		if err := b.putAgent(ctx, id, base.ID); err != nil {
-			return err
-		}
-		return b.putFiles(ctx, id, files)
+		return b.putAgent(ctx, id, base.ID, files)
 	}})
 	if err != nil {
 		return "", false, "", err
@@ -97,7 +94,10 @@ func (b *Backend) fetchSettings() (files map[string]string, env []string) {
 	files, env = map[string]string{}, []string{"HOME=" + fetchDir}
 	bundles := []string{os.Getenv("SSL_CERT_FILE"), "/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"}
 	if i := slices.IndexFunc(bundles, func(p string) bool { _, err := os.Stat(p); return err == nil }); i >= 0 {
-		files[fetchDir+"/ca.pem"], env = bundles[i], append(env, "SSL_CERT_FILE="+fetchDir+"/ca.pem")
+		files[fetchDir+"/ca.pem"] = bundles[i]
+		for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "PIP_CERT", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO"} {
+			env = append(env, name+"="+fetchDir+"/ca.pem")
+		}
 	}
 	for _, pair := range os.Environ() {
 		name, _, _ := strings.Cut(pair, "=")

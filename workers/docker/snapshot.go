@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"strings"
@@ -46,30 +47,45 @@ func (b *Backend) Find(ctx context.Context, key string, source workers.Source) (
 	return workers.Snapshot{ID: image.ID, Source: source, Layout: source.Layout(), Meta: meta}, err == nil
 }
 
-// Build implements workers.Backend.
-func (b *Backend) Build(ctx context.Context, image workers.Image, source workers.Source, build workers.BuildFunc) (workers.Snapshot, error) {
+// withSource starts a container that has the agent, the checkout and the repository's dependencies.
+func (b *Backend) withSource(ctx context.Context, s spec, source workers.Source, files map[string]string) (string, *workers.Agent, error) {
 	staged, err := os.MkdirTemp(b.Scratch, "snapshot")
 	if err != nil {
-		return workers.Snapshot{}, err
+		return "", nil, err
 	}
 	defer func() { _ = workers.RemoveAll(staged) }()
 	if err := source.Stage(path.Join(staged, path.Base(wire.SnapshotDir))); err != nil {
-		return workers.Snapshot{}, err
+		return "", nil, err
 	}
-	id, builder, err := b.run(ctx, spec{
-		image: image.ID, kind: kindBuilder, network: hostNetwork(source.HostNet),
-		mounts: []mount.Mount{
-			volume(depsVolume(source), wire.DepsDir, false),
-			// A compile cache does not know C headers apart, so each image has its own.
-			volume("repro-cache-"+shortID(image.ID), wire.CacheDir, false),
-		},
-		fill: func(id string) error {
-			if err := b.putAgent(ctx, id, image.ID); err != nil {
-				return err
-			}
-			return b.put(ctx, id, staged, nil, path.Dir(wire.SnapshotDir))
-		},
-	})
+	s.kind, s.mounts = kindBuilder, append(s.mounts, volume(depsVolume(source), wire.DepsDir, false))
+	s.fill = func(id string) error {
+		if err := b.putAgent(ctx, id, s.image, files); err != nil {
+			return err
+		}
+		return b.put(ctx, id, staged, nil, path.Dir(wire.SnapshotDir))
+	}
+	return b.run(ctx, s)
+}
+
+// Download implements workers.Downloader.
+func (b *Backend) Download(ctx context.Context, image workers.Image, source workers.Source) (*workers.Agent, error) {
+	files, env := b.fetchSettings()
+	_, worker, err := b.withSource(ctx, spec{image: image.ID, network: b.fetchNetwork(ctx)}, source, files)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := worker.Setup(ctx, wire.Setup{Env: env}); err != nil {
+		worker.Close()
+		return nil, err
+	}
+	return worker, nil
+}
+
+// Build implements workers.Backend.
+func (b *Backend) Build(ctx context.Context, image workers.Image, source workers.Source, build workers.BuildFunc) (workers.Snapshot, error) {
+	// A compile cache does not know C headers apart, so each image has its own.
+	cache := volume("repro-cache-"+shortID(image.ID), wire.CacheDir, false)
+	id, builder, err := b.withSource(ctx, spec{image: image.ID, network: hostNetwork(source.HostNet), mounts: []mount.Mount{cache}}, source, nil)
 	if err != nil {
 		return workers.Snapshot{}, err
 	}
@@ -110,7 +126,7 @@ func (b *Backend) commit(ctx context.Context, id, base, tag string, marks map[st
 
 // sendDeps copies the files that the engine's volume does not have yet.
 func (b *Backend) sendDeps(ctx context.Context, id string, builder *workers.Agent, dir string) error {
-	here, err := agent.FileSizes(dir)
+	here, err := agent.FileStamps(dir)
 	if err != nil {
 		return err
 	}
@@ -119,8 +135,8 @@ func (b *Backend) sendDeps(ctx context.Context, id string, builder *workers.Agen
 		return err
 	}
 	var missing []string
-	for name, size := range here {
-		if sent, ok := there[name]; !ok || sent != size {
+	for name, stamp := range here {
+		if sent, ok := there[name]; !ok || sent != stamp {
 			missing = append(missing, name)
 		}
 	}
@@ -139,8 +155,8 @@ func (b *Backend) put(ctx context.Context, id, from string, files []string, to s
 	return errors.Join(b.api.CopyToContainer(ctx, id, to, stream, container.CopyToContainerOptions{}), stream.Close())
 }
 
-// putAgent copies in the agent for the image's architecture.
-func (b *Backend) putAgent(ctx context.Context, id, image string) error {
+// putAgent copies in the agent for the image's architecture, and further files as putFiles does.
+func (b *Backend) putAgent(ctx context.Context, id, image string, further map[string]string) error {
 	info, err := b.api.ImageInspect(ctx, image)
 	if err != nil {
 		return err
@@ -149,7 +165,9 @@ func (b *Backend) putAgent(ctx context.Context, id, image string) error {
 	if err != nil {
 		return err
 	}
-	return b.putFiles(ctx, id, map[string]string{wire.AgentPath: program})
+	files := map[string]string{wire.AgentPath: program}
+	maps.Copy(files, further)
+	return b.putFiles(ctx, id, files)
 }
 
 // putFiles copies host files into a container. It maps each place there to the file for it.

@@ -95,8 +95,8 @@ func (b *Backend) Build(ctx context.Context, image workers.Image, source workers
 	if err := errors.Join(source.Stage(files), workers.Use(cache)); err != nil {
 		return workers.Snapshot{}, err
 	}
-	jail := b.jail(workers.Snapshot{ID: dir, Image: image, Source: source})
-	jail.Building, jail.Mounts = true, append(jail.Mounts, wire.Mount{From: cache, To: wire.CacheDir, Writable: true})
+	jail := b.jail(workers.Snapshot{ID: dir, Image: image, Source: source}, true)
+	jail.Mounts = append(jail.Mounts, wire.Mount{From: cache, To: wire.CacheDir, Writable: true})
 	builder, err := b.launch(ctx, jail, image.Toolchain, workers.Limits{HostNet: source.HostNet})
 	if err != nil {
 		return workers.Snapshot{}, err
@@ -124,15 +124,15 @@ func (b *Backend) Build(ctx context.Context, image workers.Image, source workers
 
 // Start implements workers.Backend.
 func (b *Backend) Start(ctx context.Context, snapshot workers.Snapshot, limits workers.Limits) (*workers.Agent, error) {
-	return b.launch(ctx, b.jail(snapshot), snapshot.Image.Toolchain, limits)
+	return b.launch(ctx, b.jail(snapshot, false), snapshot.Image.Toolchain, limits)
 }
 
-func (b *Backend) jail(s workers.Snapshot) wire.Jail {
-	mounts := []wire.Mount{{From: s.Source.Deps, To: wire.DepsDir}}
+func (b *Backend) jail(s workers.Snapshot, building bool) wire.Jail {
+	mounts := []wire.Mount{{From: s.Source.Deps, To: wire.DepsDir, Writable: building}}
 	for _, dir := range s.Image.Toolchain.Dirs {
 		mounts = append(mounts, wire.Mount{From: dir, To: dir})
 	}
-	return wire.Jail{Snapshot: filepath.Join(s.ID, "files"), Mounts: mounts, Hidden: b.Hidden}
+	return wire.Jail{Snapshot: filepath.Join(s.ID, "files"), Building: building, Mounts: mounts, Hidden: b.Hidden}
 }
 
 func environ(toolchain workers.Toolchain) []string {

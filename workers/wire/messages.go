@@ -80,10 +80,14 @@ type Attempt struct {
 
 // A Command is one process to run.
 type Command struct {
-	Argv    []string
+	Argv    []string // if empty, only Write and Collect apply
 	Dir     string
 	Env     []string      // added to the slot's; $NAME in a value of PATH is expanded
 	Timeout time.Duration // 0 for none
+	// Write maps paths to the text that they get first.
+	Write map[string]string
+	// Collect lists patterns of files to send back, if the process wrote them.
+	Collect []string
 	// DumpSignal is sent at the timeout, some seconds before the kill.
 	DumpSignal int
 	// Marker starts each line that must survive when long output is cut.
@@ -116,9 +120,11 @@ type Result struct {
 	Log    []byte // the first and last 64 KiB of output
 	// Digest is set if Log was cut: every marked line, and both ends of the text between.
 	Digest []byte
-	// Overflow is set if even Stdout or the marked lines were too much to keep.
+	Files  map[string][]byte
+	// Overflow is set if even Stdout, Files or the marked lines were too much to keep.
 	Overflow bool
 
+	Started   time.Time
 	Wall      time.Duration
 	CPU       time.Duration
 	Queued    time.Duration // the main thread's wait for a core
@@ -140,5 +146,8 @@ type Seal struct {
 	CacheLimit int64
 }
 
-// List asks for the size of each file below Dir.
+// List asks for the stamp of each file below Dir.
 type List struct{ Dir string }
+
+// A Stamp tells two versions of a file apart, also after a copy.
+type Stamp struct{ Size, Seconds int64 }

@@ -46,7 +46,7 @@ type Reply struct {
 	Err      string
 	Observed Observed         // for Setup
 	Outcome  Outcome          // for Attempt
-	Sizes    map[string]int64 // for List
+	Stamps   map[string]Stamp // for List
 }
 
 // A Conn sends and receives frames. Send is safe for concurrent use.

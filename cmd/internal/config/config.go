@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -17,6 +18,7 @@ import (
 	"repro/orchestrator"
 	"repro/orchestrator/checkout"
 	"repro/orchestrator/record"
+	"repro/plugins"
 	"repro/profiles"
 )
 
@@ -43,7 +45,11 @@ type Fetch struct {
 }
 
 // Load reads the settings for a command in repo, or outside any if repo is the zero value.
-func Load(flags *pflag.FlagSet, repo checkout.Repo, targets []string) (Settings, error) {
+func Load(flags *pflag.FlagSet, repo checkout.Repo, args []string) (Settings, error) {
+	targets, argv := args, []string(nil)
+	if dash := flags.ArgsLenAtDash(); dash >= 0 && dash <= len(args) {
+		targets, argv = args[:dash], args[dash:]
+	}
 	f := &file{dir: "."}
 	if repo.Root != "" {
 		var err error
@@ -84,7 +90,8 @@ func Load(flags *pflag.FlagSet, repo checkout.Repo, targets []string) (Settings,
 		s.Match, err = regexp.Compile(pattern)
 		r.fail("match", err)
 	}
-	if len(targets) == 0 && len(r.raw("target")) > 0 {
+	s.Command = r.command(targets, argv)
+	if len(args) == 0 && len(r.raw("target")) > 0 {
 		s.Targets, s.TargetDir = r.targets(), f.dir
 	}
 	for _, pattern := range r.raw("include") {
@@ -101,6 +108,7 @@ func Load(flags *pflag.FlagSet, repo checkout.Repo, targets []string) (Settings,
 	}
 	s.Profiles = r.profiles(s.Catalog)
 	s.Invocation = invocation(flags, targets, s.Count)
+	s.Invocation.Command = argv
 	return s, r.err
 }
 
@@ -124,6 +132,30 @@ func (r *reader) profiles(catalog profiles.Catalog) []profiles.Profile {
 		r.fail(bad.Key, bad.Err)
 	}
 	return list
+}
+
+// command returns the user's own command, if there is one.
+func (r *reader) command(targets, argv []string) *plugins.UserCommand {
+	reports, check := r.list("junit"), r.toggle("check")
+	if len(reports) > 0 && check && r.flags.Changed("junit") != r.flags.Changed("check") { // a flag overrules the file
+		if check = r.flags.Changed("check"); check {
+			reports = nil
+		}
+	}
+	switch {
+	case len(argv) == 0:
+		for _, key := range []string{"junit", "check"} {
+			if r.flags.Changed(key) {
+				r.fail(key, errors.New("it needs a command after --"))
+			}
+		}
+		return nil
+	case len(targets) > 0:
+		r.err = cmp.Or(r.err, errors.New("give a target or a command after --, not both; the tests' own arguments go in --test-arg"))
+	case (len(reports) > 0) == check:
+		r.err = cmp.Or(r.err, errors.New("a command after -- needs either --junit GLOB, for its reports, or --check, for its exit status alone"))
+	}
+	return &plugins.UserCommand{Argv: argv, Reports: reports}
 }
 
 // targets reads `target`. One string may hold a path and then a test, as on the command line.

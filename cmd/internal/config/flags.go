@@ -63,6 +63,8 @@ var Keys = append([]Key{
 	{Name: "match", help: "count only failures whose message matches this `regexp`"},
 	{Name: "build-arg", shape: verbatim, help: "`argument` for the build tool, such as -tags=slow (repeatable)"},
 	{Name: "test-arg", shape: verbatim, help: "`argument` for the tests, such as -short (repeatable)"},
+	{Name: "junit", shape: verbatim, help: "`pattern` of the JUnit XML reports that the command after -- writes (repeatable)"},
+	{Name: "check", shape: toggle, help: "judge the command after -- by its exit status alone, and count no tests"},
 }, factorKeys()...)
 
 func factorKeys() (keys []Key) {

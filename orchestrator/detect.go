@@ -1,0 +1,181 @@
+package orchestrator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"repro/orchestrator/record"
+	"repro/plugins"
+)
+
+// A driver is one that was started, with its answer to the query.
+type driver struct {
+	plugins.Driver
+	DriverSource
+	stop  func()
+	info  plugins.Info
+	found plugins.Detection
+	// misuse is its complaint about a target, which matters only if no other driver knows that.
+	misuse error
+}
+
+// A project is one driver's part of the target.
+type project struct {
+	plugins.Project
+	index     int
+	driver    plugins.Driver
+	info      plugins.Info
+	version   string
+	toolchain plugins.Toolchain
+	fetched   *plugins.Step
+	builds    map[string]*build
+	durations durations
+}
+
+// detect asks the drivers what the target means.
+func (s *session) detect(ctx context.Context) error {
+	if err := s.readTree(ctx); err != nil {
+		return err
+	}
+	query := plugins.Query{
+		Root: s.readable, Dir: s.TargetDir, Files: append(s.tree.Files(), s.tree.Untracked...),
+		Targets: s.Targets, Generates: len(s.Setup) > 0, Install: s.Command != nil, Command: s.Command,
+	}
+	var asking errgroup.Group
+	for _, source := range s.Drivers {
+		if source.RunsCommands && s.Command != nil || !source.RunsCommands && hasAny(query.Files, source.Files) {
+			d := &driver{DriverSource: source, stop: func() {}}
+			s.drivers = append(s.drivers, d)
+			asking.Go(func() error { return d.ask(ctx, query) })
+		}
+	}
+	if err := asking.Wait(); err != nil {
+		return err
+	}
+	if s.Command != nil {
+		s.addCommand()
+		return nil
+	}
+	var leftOut []string
+	var misuse error
+	for _, d := range s.drivers {
+		leftOut, misuse = append(leftOut, d.found.LeftOut...), cmp.Or(misuse, d.misuse)
+		for _, p := range d.found.Projects {
+			s.addProject(p, d.Driver, d.info, d.Version)
+		}
+	}
+	s.findUnknown()
+	switch {
+	case misuse != nil && (len(s.projects) == 0 || len(s.run.Unknown) > 0):
+		return misuse
+	case len(s.projects) == 0 && len(leftOut) > 0:
+		s.run.Unknown = nil
+		return errors.New(strings.Join(leftOut, "\n"))
+	case len(s.projects) == 0 && len(s.run.Unknown) == 0:
+		s.run.Unknown = []string{cmp.Or(strings.Join(s.Targets, " "), s.TargetDir)}
+	}
+	for _, text := range leftOut {
+		s.note("Left out: %s.", text)
+	}
+	return nil
+}
+
+// hasAny reports whether a file's name matches a pattern. With no patterns, it may.
+func hasAny(files, patterns []string) bool {
+	return len(patterns) == 0 || slices.ContainsFunc(files, func(file string) bool {
+		return slices.ContainsFunc(patterns, func(pattern string) bool {
+			ok, _ := path.Match(pattern, path.Base(file))
+			return ok
+		})
+	})
+}
+
+func (d *driver) ask(ctx context.Context, query plugins.Query) error {
+	started, stop, err := d.Start()
+	if err != nil {
+		return err
+	}
+	d.Driver, d.stop = started, sync.OnceFunc(stop)
+	if d.info, err = d.Describe(ctx); err == nil && hasAny(query.Files, d.info.Files) {
+		d.found, err = d.Detect(ctx, query)
+	}
+	if IsUsage(err) && !d.RunsCommands {
+		d.misuse, err = err, nil
+	}
+	if len(d.found.Projects) == 0 {
+		go d.stop()
+	}
+	return err
+}
+
+func (s *session) stopDrivers() {
+	var stopping sync.WaitGroup
+	for _, d := range s.drivers {
+		stopping.Go(d.stop)
+	}
+	stopping.Wait()
+}
+
+func (s *session) addProject(p plugins.Project, d plugins.Driver, info plugins.Info, version string) {
+	s.projects = append(s.projects, &project{Project: p, index: len(s.projects), driver: d, info: info, version: version, builds: map[string]*build{}})
+	s.run.Projects = append(s.run.Projects, record.Project{Driver: info.Name, Dir: p.Dir, Tests: p.Tests, Uncounted: p.Uncounted})
+}
+
+// findUnknown records the targets that no driver covers.
+func (s *session) findUnknown() {
+	for _, target := range s.Targets {
+		var known []string
+		asked, covered := false, false
+		for _, d := range s.drivers {
+			i := slices.IndexFunc(d.found.Unknown, func(u plugins.Unknown) bool { return u.Target == target })
+			if i >= 0 {
+				asked, known = true, append(known, d.found.Unknown[i].Known...)
+			}
+			// A driver that knows a path and not the name beside it has no project, and is not at fault for the path.
+			covered = covered || i < 0 && len(d.found.Projects)+len(d.found.Unknown) > 0
+		}
+		if asked && !covered {
+			s.run.Unknown = append(s.run.Unknown, target)
+			s.suggest(target, known)
+		}
+	}
+}
+
+// addCommand makes the user's command the one project. Its dependencies are
+// those of the nearest project around it or, among several, of the one whose tool it runs.
+func (s *session) addCommand() {
+	runner := s.drivers[slices.IndexFunc(s.drivers, func(d *driver) bool { return d.RunsCommands })]
+	fit := func(d *driver) int {
+		score := 2 * len(strings.TrimPrefix(d.found.Projects[0].Dir, "."))
+		if slices.Contains(d.info.Programs, path.Base(s.Command.Argv[0])) {
+			score += 1 << 20
+		}
+		return score
+	}
+	p := runner.found.Projects[0]
+	installers := slices.DeleteFunc(slices.Clone(s.drivers), func(d *driver) bool { return d == runner || len(d.found.Projects) == 0 })
+	if len(installers) == 0 {
+		s.addProject(p, runner.Driver, runner.info, "")
+		return
+	}
+	best := slices.MaxFunc(installers, func(a, b *driver) int { return fit(a) - fit(b) })
+	p.Dir, p.Selection = best.found.Projects[0].Dir, best.found.Projects[0].Selection
+	s.addProject(p, installed{runner.Driver, best.Driver}, runner.info, best.info.Name+best.Version)
+}
+
+// installed is the command driver, with another driver's stages.
+type installed struct {
+	plugins.Driver
+	installer plugins.Driver
+}
+
+func (d installed) Next(ctx context.Context, turn plugins.Turn) (plugins.Step, error) {
+	return d.installer.Next(ctx, turn)
+}

@@ -1,0 +1,179 @@
+// Package junit reads JUnit XML, as any tool writes it. It counts testcase
+// elements and never believes a total.
+package junit
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+
+	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding"
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+
+	"repro/plugins"
+)
+
+// maxDepth is far beyond any tool's nesting of suites.
+const maxDepth = 100
+
+// A Case is one testcase element.
+type Case struct {
+	Class, Name string
+	Status      plugins.Status
+	// Problems lists its failures and errors, also those that a retry hid from its Status.
+	Problems []Problem
+	Reason   string // for a skip
+	// Time is its suite's timestamp. It is zero if there is none; Zoned is set if it names its zone.
+	Time  time.Time
+	Zoned bool
+}
+
+// A Problem is one failure or error.
+type Problem struct {
+	Error   bool // an error, and not a failed assertion
+	Message string
+	Text    string
+}
+
+// Retried reports whether the case passed only after it had failed.
+func (c Case) Retried() bool { return c.Status != plugins.Failed && len(c.Problems) > 0 }
+
+type element struct {
+	Class    string `xml:"classname,attr"`
+	Name     string `xml:"name,attr"`
+	Status   string `xml:"status,attr"`
+	Children []struct {
+		XMLName xml.Name
+		Message string `xml:"message,attr"`
+		Text    string `xml:",chardata"`
+		Stack   string `xml:"stackTrace"`
+	} `xml:",any"`
+}
+
+var (
+	declaration = regexp.MustCompile(`^\s*<\?xml[^>]*?(?:encoding\s*=\s*["']([^"']+)["'][^>]*)?\?>`)
+	// controlRef is a reference to a character that XML 1.0 forbids, such as the escape of a colour code.
+	controlRef = regexp.MustCompile(`&#(?:x0*(?:[0-8bcefBCEF]|1[0-9a-fA-F])|0*(?:[0-8]|1[124-9]|2[0-9]|3[01]));`)
+	colourCode = regexp.MustCompile(`(?:\x1b|&#27;|&#[xX]1[bB];)\[[0-9;]*m`)
+)
+
+// asXML10 returns a report as the UTF-8 XML 1.0 that encoding/xml insists on.
+func asXML10(data []byte) ([]byte, error) {
+	var declared encoding.Encoding = textunicode.UTF8
+	if m := declaration.FindSubmatch(data); len(m) > 1 && len(m[1]) > 0 && !bytes.HasPrefix(bytes.ToLower(m[1]), []byte("utf")) {
+		if declared, _ = charset.Lookup(string(m[1])); declared == nil {
+			return nil, fmt.Errorf("its encoding %q is unknown", m[1])
+		}
+	}
+	data, _, err := transform.Bytes(textunicode.BOMOverride(declared.NewDecoder()), data)
+	if err != nil {
+		return nil, err
+	}
+	data = controlRef.ReplaceAll(colourCode.ReplaceAll(declaration.ReplaceAll(data, nil), nil), nil)
+	data, _, err = transform.Bytes(runes.Remove(runes.Predicate(func(r rune) bool {
+		return r < ' ' && !unicode.IsSpace(r) || r == '\v' || r == '\f' || r == 0xfffe || r == 0xffff
+	})), data)
+	return data, err
+}
+
+// Parse returns a report's cases. A file that is cut short is no evidence, and gives an error.
+func Parse(data []byte) (cases []Case, err error) {
+	if data, err = asXML10(data); err != nil {
+		return nil, err
+	}
+	dec := xml.NewDecoder(bytes.NewReader(data))
+	var suites []Case // what each open element hands down to its cases
+	for rooted := false; ; {
+		token, err := dec.Token()
+		switch {
+		case errors.Is(err, io.EOF) && rooted:
+			return cases, nil
+		case errors.Is(err, io.EOF):
+			return nil, errors.New("it is empty, or is not XML")
+		case err != nil:
+			return nil, fmt.Errorf("it is not well-formed: %w", err)
+		}
+		if _, ok := token.(xml.EndElement); ok {
+			suites = suites[:len(suites)-1]
+		}
+		start, ok := token.(xml.StartElement)
+		if !ok {
+			continue
+		}
+		switch name := strings.ToLower(start.Name.Local); {
+		case len(suites) == 0 && name != "testsuites" && name != "testsuite":
+			return nil, fmt.Errorf("it is not a JUnit report: its root is <%s>", start.Name.Local)
+		case len(suites) >= maxDepth:
+			return nil, fmt.Errorf("it nests more than %d elements deep", maxDepth)
+		case name == "testcase":
+			var e element
+			if err := dec.DecodeElement(&e, &start); err != nil {
+				return nil, fmt.Errorf("it is not well-formed: %w", err)
+			}
+			cases = append(cases, e.caseIn(suites[len(suites)-1]))
+		default:
+			rooted, suites = true, append(suites, inherit(suites, start))
+		}
+	}
+}
+
+func inherit(suites []Case, start xml.StartElement) (suite Case) {
+	if len(suites) > 0 {
+		suite = suites[len(suites)-1]
+	}
+	for _, attr := range start.Attr {
+		switch strings.ToLower(attr.Name.Local) {
+		case "name":
+			suite.Class = attr.Value
+		case "timestamp":
+			suite.Time, suite.Zoned = parseTime(strings.TrimSpace(attr.Value))
+		}
+	}
+	return suite
+}
+
+func parseTime(text string) (t time.Time, zoned bool) {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05 UTC", time.RFC1123Z, "Mon, 02 Jan 2006 15:04:05 GMT", "2006-01-02T15:04:05"} {
+		// Some tools write the epoch for "unknown".
+		if t, err := time.Parse(layout, text); err == nil && t.Year() > 1970 {
+			return t, layout != "2006-01-02T15:04:05"
+		}
+	}
+	return time.Time{}, false
+}
+
+func (e element) caseIn(suite Case) Case {
+	c := Case{Class: cmp.Or(e.Class, suite.Class), Name: e.Name, Status: plugins.Passed, Time: suite.Time, Zoned: suite.Zoned}
+	status := strings.ToLower(strings.TrimSpace(e.Status))
+	failed, skipped := status == "failed" || status == "fail", status == "skipped" || status == "disabled" || status == "notrun"
+	for _, child := range e.Children {
+		name := strings.ToLower(child.XMLName.Local)
+		switch name {
+		case "skipped":
+			skipped, c.Reason = true, cmp.Or(child.Message, strings.TrimSpace(child.Text))
+		case "failure", "error", "flakyfailure", "flakyerror", "rerunfailure", "rerunerror":
+			failed = failed || !strings.HasPrefix(name, "flaky")
+			text := cmp.Or(strings.TrimSpace(child.Stack), strings.TrimSpace(child.Text))
+			c.Problems = append(c.Problems, Problem{Error: strings.HasSuffix(name, "error"), Message: child.Message, Text: text})
+		}
+	}
+	switch {
+	case failed:
+		if c.Status = plugins.Failed; len(c.Problems) == 0 {
+			c.Problems = []Problem{{}}
+		}
+	case skipped:
+		c.Status = plugins.Skipped
+	}
+	return c
+}

@@ -1,0 +1,3 @@
+module example.com/specimen
+
+go 1.21
