@@ -9,9 +9,10 @@ STRESS := golang.org/x/tools/cmd/stress@v0.53.0
 # The go command knows what is up to date, so every target runs.
 .PHONY: build demo test lint cross bench clean $(AGENTS)
 
-# bin/repro, with the agents embedded.
+# bin/repro, with the agents embedded, and the external drivers.
 build: $(AGENTS)
 	$(BUILD) -o bin/repro $(REPRO)
+	$(BUILD) -buildvcs=false -ldflags '-s -w' -o bin/ ./cmd/repro-driver-cargo
 
 $(AGENTS): workers/agentbin/bin/agent-%:
 	GOOS=linux GOARCH=$* $(BUILD) -buildvcs=false -ldflags '-s -w' -o $@ ./cmd/repro-agent

@@ -1,0 +1,194 @@
+package cargo
+
+import (
+	_ "embed"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"repro/plugins"
+)
+
+//go:embed record.sh
+var recordScript string
+
+// A template is what a build leaves for Launch.
+type template struct {
+	Binaries []binary
+	Crates   []string // those of the repository, as stack frames spell them
+	Dumper   string   // the library that prints stacks, if the platform can have one
+}
+
+// The steps of a build, in order. The host arm needs none of those that serve a worker.
+const (
+	doLocate = iota
+	doRestore
+	doCompile
+	doSave
+	doRecord
+	doDumper
+	doFinish
+)
+
+// building is the state of the build stage.
+type building struct {
+	Step     int
+	Sysroot  string
+	Compiled compiled
+	Template template
+	Failures []plugins.BuildFailure
+
+	turn    plugins.Turn
+	sel     selection
+	fetched fetched
+}
+
+func build(turn plugins.Turn, sel selection) (plugins.Step, error) {
+	b, err := plugins.Unpack[building](turn.State)
+	if err == nil {
+		b.fetched, err = plugins.Unpack[fetched](turn.Fetched)
+	}
+	if err != nil {
+		return plugins.Step{}, err
+	}
+	if b.turn, b.sel = turn, sel; sel.Install && !b.inWorker() {
+		return plugins.Step{}, nil
+	}
+	if turn.Last != nil {
+		if fault := b.take(*turn.Last); fault != "" {
+			return plugins.Step{Fault: fault}, nil
+		}
+		b.Step++
+	}
+	for ; b.Step < doFinish; b.Step++ {
+		if run, err := b.command(); run != nil || err != nil {
+			return plugins.Step{Run: run, State: plugins.Pack(b)}, err
+		}
+	}
+	if sel.Install { // code that does not compile is for the command itself to meet
+		return plugins.Step{Built: plugins.Built{Env: b.env()}}, nil
+	}
+	return plugins.Step{Built: plugins.Built{Template: plugins.Pack(b.Template), Failures: b.Failures}}, nil
+}
+
+func (b *building) inWorker() bool { return b.turn.Layout.Deps != "" }
+
+func (b *building) out(name string) string { return path.Join(b.turn.Layout.Out, name) }
+
+func (b *building) configFile() string { return b.out("cargo-home/config.toml") }
+
+// targetDir is cargo's usual one, which stays in the snapshot. Paths into it are compiled into the tests.
+func (b *building) targetDir() string { return path.Join(workspaceDir(b.turn), "target") }
+
+// env is what cargo needs in a worker, also when a test runs it.
+func (b *building) env() []string {
+	if !b.inWorker() {
+		return nil
+	}
+	return []string{onPath(b.Sysroot), "CARGO_HOME=" + path.Dir(b.configFile()), "CARGO_NET_OFFLINE=true", "CARGO_INCREMENTAL=0"}
+}
+
+// command returns the present step's command, or nil if this build needs none.
+func (b *building) command() (*plugins.Command, error) {
+	run := &plugins.Command{Dir: workspaceDir(b.turn), Env: b.env()}
+	launchable := !b.sel.Install && len(b.Failures) == 0
+	switch {
+	case b.Step == doLocate && b.inWorker():
+		// An image's rustup cannot download what a rust-toolchain file asks for, so its default stands in.
+		run.Argv = shell(`RUSTUP_AUTO_INSTALL=0 rustc --print sysroot 2>/dev/null || { cd / && rustc --print sysroot; }`)
+		config, err := b.fetched.config(vendorDir(b.turn))
+		run.Dir, run.Env, run.Write = b.turn.Layout.Root, nil, map[string]string{b.configFile(): config}
+		if b.fetched.Lock != "" {
+			run.Write[lockFile(b.turn)] = b.fetched.Lock
+		}
+		return run, err
+	case b.Step == doRestore && b.inWorker():
+		run.Argv = shell(restoreScript, b.cacheDir(), b.targetDir())
+		run.Dir = b.turn.Layout.Root
+	case b.Step == doCompile:
+		run.Argv = b.cargoTest("--no-run", "--message-format=json")
+	case b.Step == doSave && b.inWorker() && b.Compiled.NewDependencies:
+		run.Argv = b.save()
+	case b.Step == doRecord && launchable:
+		args := []string{"--quiet", "--config", fmt.Sprintf(`target."cfg(all())".runner=["sh", %s]`, plugins.Pack(b.out("record.sh")))}
+		if !slices.ContainsFunc(b.buildArgs(), picksTargets.MatchString) {
+			args = append(args, "--tests") // all but doctests
+		}
+		run.Argv = shell(`env -0 >"$1" && shift && exec "$@" -- --list`, append([]string{b.out("env")}, b.cargoTest(args...)...)...)
+		run.Write = map[string]string{b.out("record.sh"): recordScript}
+		run.Collect = []string{plugins.Literal(b.out("env")), plugins.Literal(b.out("record.")) + "*/*"}
+	case b.Step == doDumper && launchable:
+		run.Argv, run.Write = compileDumper(b.out(dumperName))
+	}
+	if run.Argv == nil {
+		return nil, nil
+	}
+	return run, nil
+}
+
+func shell(script string, args ...string) []string {
+	return append([]string{"sh", "-c", script, "sh"}, args...)
+}
+
+var (
+	picksTargets  = regexp.MustCompile(`^--(?:lib|bins?|tests?|examples?|bench|benches|all-targets)(?:=|$)`)
+	picksPackages = regexp.MustCompile(`^(?:-p|--(?:package|workspace|all)(?:=|$))`)
+	setsVerbosity = regexp.MustCompile(`^(?:-v+|-q|--verbose|--quiet)$`)
+)
+
+// buildArgs leaves out verbosity, which record.sh depends on.
+func (b *building) buildArgs() (args []string) {
+	for _, arg := range splitFlags(b.turn.BuildArgs) {
+		if !setsVerbosity.MatchString(arg) {
+			args = append(args, arg)
+		}
+	}
+	return args
+}
+
+func (b *building) cargoTest(args ...string) []string {
+	argv := []string{"cargo", "test", "--color=never"}
+	if b.inWorker() { // as a flag, it outranks a mirror in the project's own configuration
+		argv = append(argv, "--config", b.configFile())
+	}
+	if !slices.ContainsFunc(b.buildArgs(), picksPackages.MatchString) {
+		argv = append(argv, "--workspace")
+		for _, name := range b.sel.Exclude {
+			argv = append(argv, "--exclude", name)
+		}
+	}
+	return slices.Concat(argv, args, b.buildArgs())
+}
+
+// take records the result of the present step, and returns a fault if there is one.
+// A compile cache that cannot be used only costs time.
+func (b *building) take(r plugins.Result) (fault string) {
+	switch b.Step {
+	case doLocate:
+		if b.Sysroot = strings.TrimSpace(string(r.Stdout)); r.Failed() {
+			return strings.TrimSpace(r.StartErr+string(r.Log)) + "\nUse an image that has Rust"
+		}
+	case doCompile:
+		b.Compiled = readMessages(r.Stdout)
+		if b.Template.Crates = b.Compiled.Crates; r.Failed() {
+			return b.explain(r)
+		}
+	case doRecord:
+		return b.takeRecords(r)
+	case doDumper:
+		if !r.Failed() {
+			b.Template.Dumper = b.out(dumperName)
+		}
+	}
+	return ""
+}
+
+func (b *building) relative(file string) string {
+	return strings.TrimPrefix(file, b.turn.Layout.Root+"/")
+}
+
+func (b *building) fail(unit, message string) {
+	b.Failures = append(b.Failures, plugins.BuildFailure{Unit: unit, Test: unit, Message: strings.ReplaceAll(message, b.turn.Layout.Root+"/", "")})
+}

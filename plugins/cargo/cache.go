@@ -1,0 +1,36 @@
+package cargo
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"path"
+	"strings"
+)
+
+// The compile cache is a copy of the target folder with only the dependencies in it. Cargo
+// judges the repository's own code by file times, which say nothing across checkouts.
+const (
+	restoreScript = `[ ! -d "$1" ] || [ -e "$2" ] || cp -a "$1" "$2" || rm -rf "$2"`
+	saveScript    = `set -e; cache=$1 target=$2; shift 2
+mkdir -p "${cache%/*}"; copy=$(mktemp -d "$cache.XXXXXX"); trap 'rm -rf "$copy"' EXIT
+cp -a "$target" "$copy/new"; cd "$copy/new"
+find . \( "$@" \) -prune -exec rm -rf {} +
+[ ! -e "$cache" ] || mv "$cache" "$copy/old"
+mv "$copy/new" "$cache"`
+)
+
+func (b *building) cacheDir() string {
+	return path.Join(b.turn.Layout.Cache, "cargo", fmt.Sprintf("%.8x", sha256.Sum256([]byte(b.targetDir()))))
+}
+
+// save returns the command that renews the cache. Without its fingerprints a package is always built again.
+func (b *building) save() []string {
+	args := []string{b.cacheDir(), b.targetDir(), "-path", "./tmp"}
+	for _, name := range b.Compiled.Packages {
+		args = append(args, "-o", "-name", name+"-"+strings.Repeat("[0-9a-f]", 16))
+	}
+	for _, file := range b.Compiled.Files {
+		args = append(args, "-o", "-path", "."+strings.TrimPrefix(file, b.targetDir()))
+	}
+	return shell(saveScript, args...)
+}

@@ -1,0 +1,124 @@
+package cargo
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"repro/plugins"
+)
+
+// A scan is what a package's sources suggest. Macros make it a guess, which only
+// decides whether a target is this driver's. The built executables list the real tests.
+type scan struct {
+	texts     []string
+	functions []string // those with a test attribute
+	hasTests  bool
+	makesUp   bool // macros or a build script may give tests names that no source holds
+}
+
+var (
+	testFunction = regexp.MustCompile(`(?s)#\[(?:\w+::)*\w*(?:test|quickcheck)\w*\b.*?\bfn\s+([\pL\pN_#]*)`)
+	testOnly     = regexp.MustCompile(`#!?\[cfg\w*\(.*\btest\b`)
+	makesUpNames = regexp.MustCompile(`\b(?:fn|mod) +\[<|include!\s*\(\s*concat!|#\[test_resources\(`)
+)
+
+func (x *index) scan(c *crate) *scan {
+	if c.scanned != nil {
+		return c.scanned
+	}
+	s := &scan{}
+	for _, file := range c.files {
+		data, _ := os.ReadFile(path.Join(x.root, file)) // the compiler reports one that cannot be read
+		text := string(data)
+		s.texts = append(s.texts, text)
+		for _, m := range testFunction.FindAllStringSubmatch(text, -1) {
+			if s.hasTests = true; m[1] != "" {
+				s.functions = append(s.functions, m[1])
+			}
+		}
+		s.hasTests = s.hasTests || plugins.Within(path.Join(c.dir, "tests"), file) || testOnly.MatchString(text)
+		s.makesUp = s.makesUp || (strings.Contains(text, "[<") || strings.Contains(text, "include!") || strings.Contains(text, "test_resources")) &&
+			makesUpNames.MatchString(text)
+	}
+	c.scanned = s
+	return s
+}
+
+// mentions reports whether a word stands where a test or its module could be declared, also by a macro.
+func (s *scan) mentions(word string) bool {
+	place := regexp.MustCompile(`(?m)(?:\bfn |\bmod |[({\[,;]|^)\s*` + regexp.QuoteMeta(word) + `(?:[^\pL\pN_]|$)`)
+	return slices.ContainsFunc(s.texts, func(text string) bool { return strings.Contains(text, word) && place.MatchString(text) })
+}
+
+// fit says how well a name fits the sources. It is 0 if no test can have it.
+func (s *scan) fit(name string) (score int) {
+	parts := strings.Split(name, "::")
+	switch {
+	case slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(s.functions, part) }):
+		score = 2
+	case !s.hasTests || len(parts) == 1 && name != strings.ToLower(name): // more likely another language's
+		return 0
+	case s.mentions(parts[len(parts)-1]):
+		score = 2
+	case s.makesUp:
+		score = 1
+	default:
+		return 0
+	}
+	for _, part := range parts[:len(parts)-1] {
+		if s.mentions(part) {
+			score += 2
+		}
+	}
+	return score
+}
+
+// hasDoctests reports whether `cargo test` would run examples from the library's documentation.
+func (x *index) hasDoctests(c *crate) bool {
+	lib := path.Join(c.dir, cmp.Or(c.Lib.Path, "src/lib.rs"))
+	if !is(c.Lib.Doctest, true) || !slices.Contains(c.files, lib) {
+		return false
+	}
+	for i, text := range x.scan(c).texts {
+		if plugins.Within(path.Dir(lib), c.files[i]) && holdsExample(text) {
+			return true
+		}
+	}
+	return false
+}
+
+var rustFence = regexp.MustCompile(`^$|\b(?:rust|no_run|should_panic|compile_fail|ignore|edition\d+|test_harness)\b`)
+
+// holdsExample looks for Rust code in doc comments. It assumes some in documentation that comes from another file.
+func holdsExample(source string) bool {
+	fenced, block, blank := false, false, false
+	for line := range strings.Lines(source) {
+		line = strings.TrimSpace(line)
+		block = block || strings.HasPrefix(line, "/**") || strings.HasPrefix(line, "/*!")
+		doc := strings.TrimPrefix(line, "* ")
+		switch {
+		case strings.HasPrefix(line, "///") || strings.HasPrefix(line, "//!"):
+			doc = line[3:]
+		case strings.HasPrefix(line, "#") && strings.Contains(line, "doc") && (strings.Contains(line, "include_str!") || strings.Contains(line, "```")):
+			return true
+		case !block:
+			fenced, blank = false, false
+			continue
+		}
+		block = block && !strings.Contains(line, "*/")
+		text := strings.TrimSpace(doc)
+		if strings.HasPrefix(text, "```") || strings.HasPrefix(text, "~~~") {
+			if fenced = !fenced; fenced && rustFence.MatchString(strings.TrimLeft(text, "`~ ")) {
+				return true
+			}
+		} else if !fenced && blank && strings.HasPrefix(doc, "     ") { // an indented block is Rust too
+			return true
+		}
+		blank = text == ""
+	}
+	return false
+}
