@@ -1,0 +1,3 @@
+fn main() {
+    panic!("a harness of its own must not be run");
+}

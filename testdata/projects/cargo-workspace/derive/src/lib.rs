@@ -1,0 +1,3 @@
+// The tests of a procedural macro link with the toolchain's dynamic libraries.
+#[test]
+fn loads() {}

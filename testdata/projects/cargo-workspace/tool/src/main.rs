@@ -1,0 +1,6 @@
+fn main() {
+    print!("{}", shop_core::price());
+}
+
+#[test]
+fn shared() {}
