@@ -84,6 +84,9 @@ func (a *arm) launch(ctx context.Context) (err error) {
 		c := plugins.Case{Test: f.Test, Status: plugins.Failed, Kind: plugins.KindBuild, Message: f.Message}
 		a.Unbuilt = append(a.Unbuilt, s.receipt(f.Unit, c))
 	}
+	for _, text := range a.build.LeftOut {
+		s.note("Left out: %s.", text)
+	}
 	if len(a.Unbuilt) > 0 {
 		return err
 	}
@@ -91,13 +94,10 @@ func (a *arm) launch(ctx context.Context) (err error) {
 		return slices.ContainsFunc(a.processes, func(process plugins.Process) bool { return slices.Contains(process.Expect, test) })
 	})
 	if len(a.processes) == 0 && len(p.Tests) == 0 {
-		a.Absent = []string{p.suite()}
+		a.Absent = []string{"every test of " + p.label()}
 	}
 	return err
 }
-
-// suite is what a finding calls a target that is no single test.
-func (p *project) suite() string { return "every test of " + p.label() }
 
 // enlist adds an arm to the run.
 func (s *session) enlist(a *arm) {

@@ -18,6 +18,8 @@ import (
 	"repro/workers/wire"
 )
 
+var crossDevice = regexp.MustCompile(`(?i)cross-device link|EXDEV`)
+
 // An attempt is what one run of a slot gave.
 type attempt struct {
 	record.Attempt
@@ -53,16 +55,20 @@ func (sl *slot) Run(ctx context.Context, ticket schedule.Ticket) (attempt, sched
 			logged = append(logged, i)
 		}
 	}
-	a.findSkipped(&at.Attempt)
+	a.findUnproved(&at.Attempt)
 	failed, _ := at.Failures()
 	if failed || at.Hollow() {
 		for _, i := range logged {
 			at.Log += s.masker.Mask(a.logOf(a.processes[i], out.Results[scripts+i]))
 		}
 	}
+	if failed && !a.Host && !sl.copied && crossDevice.MatchString(at.Log) {
+		a.project.renames.Store(true)
+		return at, schedule.Usage{}, errors.New("the workspace is an overlay, where a folder cannot be renamed")
+	}
 	for i := range at.Cases {
 		c := &at.Cases[i]
-		c.Test, c.Parent = s.masker.Mask(c.Test), s.masker.Mask(c.Parent)
+		c.Test, c.Parent = s.masker.MaskName(c.Test), s.masker.MaskName(c.Parent)
 	}
 	cost := schedule.Cost{Wall: at.Wall, CPU: at.CPU, Memory: at.MaxRSS}
 	if at.Throttled == 0 { // some kernels count time spent throttled as a wait for a core
@@ -133,51 +139,24 @@ func (a *arm) account(ctx context.Context, at *attempt, process plugins.Process,
 	}
 	at.Missing = append(at.Missing, missing...)
 	if len(missing) == 0 && !r.Failed() {
-		a.project.durations.passed(process.Unit, a.profile, r.Wall)
+		a.passed(process.Unit, r.Wall, slices.ContainsFunc(report.Cases, func(c plugins.Case) bool { return c.Status == plugins.Skipped }))
 	}
 	return len(missing)+len(report.Unread) > 0, nil
 }
 
 // receipt masks a case's text, and signs it if it is a failure.
 func (s *session) receipt(unit string, c plugins.Case) record.Case {
+	unmatched := s.Match != nil && !s.Match.MatchString(c.Message)
 	c.Message = s.masker.Mask(c.Message)
 	for i, word := range c.Target {
-		c.Target[i] = s.masker.Mask(word)
+		c.Target[i] = s.masker.MaskName(word)
 	}
 	r := record.Case{Case: c, Unit: unit}
 	if c.Kind != "" {
-		r.Signature = signature.Of(s.masker.Mask(c.Test), c.Kind, c.Function, c.Message)
-		r.Unmatched = s.Match != nil && !s.Match.MatchString(c.Message)
+		r.Signature = signature.Of(s.masker.MaskName(c.Test), c.Kind, c.Function, c.Message)
+		r.Unmatched = unmatched
 	}
 	return r
-}
-
-// findSkipped notes each named test, or else the suite, of which nothing ran.
-func (a *arm) findSkipped(at *record.Attempt) {
-	if failed, _ := at.Failures(); failed || a.project.Uncounted {
-		return
-	}
-	parents, seen, proved := map[string]string{}, map[string]bool{}, map[string]bool{}
-	for _, c := range at.Cases {
-		parents[c.Test], seen[c.Test] = c.Parent, true
-	}
-	for _, c := range at.Cases {
-		for name := c.Test; c.Counts() && name != "" && !proved[name]; name = parents[name] {
-			proved[name] = true
-		}
-	}
-	for _, name := range a.project.Tests {
-		if seen[name] && !proved[name] {
-			at.OnlySkipped = append(at.OnlySkipped, name)
-		}
-	}
-	if len(proved) == 0 && !at.Hollow() {
-		if len(at.Cases) > 0 {
-			at.OnlySkipped = []string{a.project.suite()}
-		} else {
-			at.Missing = []string{a.project.suite()}
-		}
-	}
 }
 
 func (a *arm) logOf(process plugins.Process, r wire.Result) string {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -37,6 +38,8 @@ type project struct {
 	fetched   *plugins.Step
 	builds    map[string]*build
 	durations durations
+	// renames is set once a test was seen to need a real copy of the workspace.
+	renames atomic.Bool
 }
 
 // detect asks the drivers what the target means.

@@ -13,11 +13,14 @@ import (
 type hostWatch struct {
 	session *session
 	stamp   string
+	others  []string
 	changed bool
 	hangs   int
 }
 
-func (s *session) watchHost() *hostWatch { return &hostWatch{session: s, stamp: s.tree.Stamp()} }
+func (s *session) watchHost(ctx context.Context) *hostWatch {
+	return &hostWatch{session: s, stamp: s.tree.Stamp(), others: s.Repo.Others(ctx)}
+}
 
 func (w *hostWatch) enough(ctx context.Context, last record.Attempt) bool {
 	s := w.session
@@ -41,15 +44,11 @@ func (w *hostWatch) over() bool { return w.changed || w.hangs >= verdict.Always 
 // noteLeftovers names the files that appeared in the tree. They are the user's, so they stay.
 func (w *hostWatch) noteLeftovers(ctx context.Context) {
 	s := w.session
-	now, err := s.Repo.Read(context.WithoutCancel(ctx), "", s.Include)
-	if err != nil {
-		return
-	}
 	before := map[string]bool{}
-	for _, file := range s.tree.Untracked {
+	for _, file := range w.others {
 		before[file] = true
 	}
-	if added := slices.DeleteFunc(now.Untracked, func(file string) bool { return before[file] }); len(added) > 0 {
+	if added := slices.DeleteFunc(s.Repo.Others(context.WithoutCancel(ctx)), func(file string) bool { return before[file] }); len(added) > 0 {
 		s.note("The host arm runs in your tree, which is not reset between attempts. New there: %s.", some(added))
 	}
 }

@@ -29,8 +29,9 @@ func (s *session) compare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	watch := s.watchHost()
+	watch := &hostWatch{}
 	if len(hosts) > 0 {
+		watch = s.watchHost(ctx)
 		defer watch.noteLeftovers(ctx)
 	}
 	if s.run.HostLooks = 1; s.HostCount < 0 && hostCount < count {
@@ -72,7 +73,7 @@ func (s *session) compare(ctx context.Context) error {
 
 func (s *session) counts() (count, host int) {
 	count, host = countMany, hostMany
-	if len(s.projects) == 1 && len(s.projects[0].Tests) == 1 {
+	if len(s.projects) == 1 && len(s.projects[0].Tests) == 1 && len(s.projects[0].Parts) == 0 {
 		count, host = countOne, hostOne
 	}
 	count = cmp.Or(s.Count, count)

@@ -90,8 +90,8 @@ func (s *session) conclude(user, work context.Context, err error) {
 	case work.Err() == nil:
 		s.run.Error = s.masker.Mask(err.Error())
 	case isOverdue:
-		s.run.Error = fmt.Sprintf("the budget ran out while an attempt had run for %s, far longer than any other\n"+
-			"It may be a hang: set a --timeout shorter than the budget", overdue.Age.Round(time.Second))
+		s.run.Error = fmt.Sprintf("the budget ran out during an attempt that had run for %s, longer than any that ended\n"+
+			"Raise --budget or, if that may be a hang, set a --timeout within the budget", overdue.Age.Round(time.Second))
 	case s.attempts == 0:
 		s.run.Error = fmt.Sprintf("the budget of %s ran out before any attempt ended\nRaise --budget; a first build takes longest", s.Budget)
 	}
@@ -106,7 +106,7 @@ func (s *session) maskInvocation() record.Invocation {
 	for _, words := range []*[]string{&in.Targets, &in.How, &in.Factors, &in.Command} {
 		*words = slices.Clone(*words)
 		for i, word := range *words {
-			(*words)[i] = s.masker.Mask(word)
+			(*words)[i] = s.masker.MaskName(word)
 		}
 	}
 	return in

@@ -18,7 +18,8 @@ import (
 // A slot is a worker set up for one arm.
 type slot struct {
 	*workers.Agent
-	arm *arm
+	arm    *arm
+	copied bool
 }
 
 // open starts a slot and returns what a test in it observes. Only a thorough
@@ -30,7 +31,7 @@ func (a *arm) open(ctx context.Context, thorough bool) (*slot, wire.Observed, er
 	if !a.Host {
 		limits = workers.Limits{CPUs: p.CPUs, Memory: p.Memory, HostNet: p.Network == profiles.NetworkHost}
 		setup = wire.Setup{
-			Isolated: true, Restore: true, CPUs: p.CPUs, Cores: p.Cores, Umask: p.Umask, Root: p.User == profiles.UserRoot,
+			Isolated: true, Restore: true, Copy: a.project.renames.Load(), CPUs: p.CPUs, Cores: p.Cores, Umask: p.Umask, Root: p.User == profiles.UserRoot,
 			HostNet: limits.HostNet, Env: p.Environ(s.passedEnv()),
 		}
 		if !limits.HostNet {
@@ -51,7 +52,7 @@ func (a *arm) open(ctx context.Context, thorough bool) (*slot, wire.Observed, er
 		agent.Close()
 		return nil, observed, fmt.Errorf("set up a worker for %s: %w", p.Name, err)
 	}
-	return &slot{agent, a}, observed, nil
+	return &slot{agent, a, setup.Copy}, observed, nil
 }
 
 // readBack opens the arm's first slot and checks each factor in it. One that

@@ -12,7 +12,7 @@ import (
 // suggest records the known name that is nearest to a wrong one, if any is near.
 func (s *session) suggest(wrong string, known []string) {
 	if best := suggest.Nearest(wrong, known); best != "" {
-		s.run.Suggestions[wrong] = s.masker.Mask(best)
+		s.run.Suggestions[wrong] = s.masker.MaskName(best)
 	}
 }
 

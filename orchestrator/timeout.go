@@ -4,16 +4,16 @@ import (
 	"fmt"
 	"sync"
 	"time"
-
-	"repro/profiles"
 )
 
 // Until a process has passed, nothing says how long it needs. After that, a hang
-// is ten times the longest pass, stretched by the quota, and comes no sooner than
-// a test's own retries and time limits are likely to have ended.
+// is ten times the longest pass, and comes no sooner than a test's own retries
+// and time limits are likely to have ended. A pass on the host says less, since
+// a worker starts with cold caches.
 const (
-	firstTimeout = 10 * time.Minute
-	leastTimeout = 30 * time.Second
+	firstTimeout   = 10 * time.Minute
+	leastAfterHost = 2 * time.Minute
+	leastTimeout   = 30 * time.Second
 )
 
 // durations holds the longest process that passed, for each kind of work. It is safe for concurrent use.
@@ -22,33 +22,51 @@ type durations struct {
 	longest map[string]time.Duration
 }
 
-// work tells apart the processes whose durations say nothing of each other.
-func work(unit string, p profiles.Profile) string { return fmt.Sprint(unit, p.Scope, p.Repeat, p.Race) }
+// work tells apart the processes whose durations say little of each other. The quota is allowed for apart.
+func (a *arm) work(unit string, host bool) string {
+	if host {
+		return fmt.Sprint(unit, a.profile.Scope, a.profile.Repeat, a.profile.Race)
+	}
+	return fmt.Sprint(unit, a.profile.Without("cpus", "cores").Settings())
+}
 
-func (d *durations) passed(unit string, p profiles.Profile, wall time.Duration) {
+// passed records a process in which every test passed or, if skipped is set, some were skipped.
+func (a *arm) passed(unit string, wall time.Duration, skipped bool) {
+	d := &a.project.durations
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.longest == nil {
 		d.longest = map[string]time.Duration{}
 	}
-	d.longest[work(unit, p)] = max(d.longest[work(unit, p)], wall)
+	keys := []string{"own " + a.work(unit, a.Host)}
+	if a.Host && !skipped { // what the host skips, a worker may run
+		keys = append(keys, "host "+a.work(unit, true))
+	}
+	for _, key := range keys {
+		d.longest[key] = max(d.longest[key], wall)
+	}
 }
 
-// timeout is how long a unit's process may run under a profile.
+// timeout is how long a unit's process may run in the arm.
 func (a *arm) timeout(unit string) time.Duration {
 	if a.session.Timeout > 0 {
 		return a.session.Timeout
 	}
 	d := &a.project.durations
 	d.mu.Lock()
-	longest := d.longest[work(unit, a.profile)]
+	own, host := d.longest["own "+a.work(unit, a.Host)], d.longest["host "+a.work(unit, true)]
 	d.mu.Unlock()
-	slowdown := 1.0
-	if cpus := a.profile.CPUs; cpus > 0 {
-		slowdown = max(1, 1/cpus)
+	stretch := func(d time.Duration) time.Duration {
+		if cpus := a.profile.CPUs; cpus > 0 && cpus < 1 {
+			return time.Duration(float64(d) / cpus)
+		}
+		return d
 	}
-	if longest == 0 {
-		return time.Duration(float64(firstTimeout) * slowdown)
+	switch {
+	case own > 0:
+		return max(leastTimeout, stretch(10*own))
+	case host > 0:
+		return stretch(max(leastAfterHost, 10*host))
 	}
-	return max(leastTimeout, time.Duration(10*float64(longest)*slowdown))
+	return stretch(firstTimeout)
 }

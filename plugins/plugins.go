@@ -85,6 +85,9 @@ type Project struct {
 	Dir string `json:"dir"` // relative to the repository
 	// Tests lists the tests that the user named, as reports will. It is empty for a path or a suite.
 	Tests []string `json:"tests"`
+	// Parts maps each path, file or class that the user typed to its units or groups.
+	// Where there are several targets, each needs a receipt of its own.
+	Parts map[string][]string `json:"parts,omitempty"`
 	// Selection is the driver's own account of what to build.
 	Selection json.RawMessage `json:"selection"`
 	// Filter is the part of the target that only Launch needs. Neither it nor
@@ -201,6 +204,8 @@ type Built struct {
 	// Template is the driver's own account of what can be launched.
 	Template json.RawMessage `json:"template"`
 	Failures []BuildFailure  `json:"failures"`
+	// LeftOut tells the user of tests that the build does not hold, and why.
+	LeftOut []string `json:"left_out,omitempty"`
 	// Env and Program answer Query.Install: the variables with which a command finds
 	// the project's tools and dependencies offline, and the ecosystem's runtime.
 	Env     []string `json:"env,omitempty"`

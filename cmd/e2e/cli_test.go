@@ -25,7 +25,7 @@ func TestBadUsageNamesTheKey(t *testing.T) {
 		"run --cpus fast": "--cpus", "run --count 0": "--count", "run --cuont 3": "--cuont", "run --profile tiny": "--profile",
 		"run --timeout 5": "--timeout", "run --match (": "--match", "run --backend vm": "--backend", "run --format pdf": "--format",
 		"run --driver ant": "driver", "run --rev nowhere": "rev", "run ./absent": "./absent", "run -C absent": "-C",
-		"run TestTrivial --test-arg -nonsense": "-nonsense", "show ffff": "ffff", "frobnicate": "frobnicate",
+		"run TestTrivial --test-arg -nonsense": "-nonsense", "run TestTrivial --test-arg -timeout=banana": "banana", "show ffff": "ffff", "frobnicate": "frobnicate",
 	} {
 		rejects(key, strings.Fields(args)...)
 	}

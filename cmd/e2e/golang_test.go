@@ -112,7 +112,7 @@ func TestGoDependencies(t *testing.T) {
 
 			p.env = append(base, online()...)
 			o = p.run(verdict.Stable, "--profile clean")
-			o.require(o.arm("clean").TestsRun == 6, "want both modules' tests")
+			o.require(o.arm("clean").TestsRun == 9, "want the tests of both modules, and of the one outside the workspace")
 
 			goIn(".", "work", "vendor")
 			must(t, os.RemoveAll(filepath.Join(scratch, "repro", "deps")))

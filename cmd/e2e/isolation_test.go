@@ -170,3 +170,13 @@ func TestSandboxWithoutRoot(t *testing.T) {
 	left, _ := filepath.Glob(filepath.Join(filepath.Dir(p.dir), ".cache/repro/scratch/*"))
 	o.require(len(left) == 0, "left behind: %v", left)
 }
+
+func TestOrdinaryHabitsWorkInAWorker(t *testing.T) {
+	onBoth(t, func(_ *testing.T, p *project) { p.run(verdict.Stable, "./habits --profile clean") })
+}
+
+func TestLeftoverOnTheHostIsNamed(t *testing.T) {
+	p := newProject(t, "sandbox", "projects/cases")
+	o := p.run(verdict.HostOnly, "TestLeavesAFolder --profile clean --count 20")
+	o.contains(strings.Join(o.Notes, "\n"), "leftover/out/")
+}

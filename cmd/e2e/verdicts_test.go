@@ -105,12 +105,16 @@ func TestNothingRanIsNeverStable(t *testing.T) {
 		}
 		p.run(verdict.Hollow, "./nomain ./trivial").only("nomain.TestNeverRuns")
 		p.run(verdict.Hollow, "./trivial --test-arg -run=Nothing")
+		p.run(verdict.Hollow, "./nomain ./trivial --test-arg -skip=Nothing")
+		p.run(verdict.Hollow, "./trivial ./skips").only("every test of ./skips")
+		p.run(verdict.Hollow, "./trivial ./tagged").only("every test of ./tagged")
+		p.run(verdict.Broken, "./example trivial.TestTrivial")
 	})
 }
 
 func TestSkipWithinASuiteIsCounted(t *testing.T) {
-	o := newProject(t, "sandbox", "projects/cases").run(verdict.Stable, "./skips ./trivial --profile clean")
-	o.require(o.arm("clean").Skipped == 6 && o.arm("clean").TestsRun == 3, "wrong counts")
+	o := newProject(t, "sandbox", "projects/cases").run(verdict.Stable, "TestTable --profile clean --count 3")
+	o.require(o.arm("clean").Skipped == 3 && o.arm("clean").TestsRun == 12, "wrong counts")
 }
 
 func TestTestOnlyOnTheHostIsHollow(t *testing.T) {

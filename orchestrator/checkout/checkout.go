@@ -243,3 +243,9 @@ func (t *Tree) Stamp() string {
 	}
 	return string(sum.Sum(nil))
 }
+
+// Others lists what the working tree holds beside tracked files, ignored or not. A folder of nothing else is one entry.
+func (r Repo) Others(ctx context.Context) []string {
+	others, _ := git{dir: r.Root}.records(ctx, "ls-files", "-z", "--others", "--directory")
+	return others
+}

@@ -87,7 +87,7 @@ const (
 	minDisk    = 1 << 30
 )
 
-// An Overdue error says that the batch was cancelled while an attempt had run for far longer than any before it.
+// An Overdue error says that the batch was cancelled while an attempt had run for much longer than any before it.
 type Overdue struct {
 	Age   time.Duration
 	Cause error
@@ -307,7 +307,7 @@ func (b *batch[T]) land(f *flight[T], slot Slot[T], result T, usage Usage, err e
 		q.stopped = !q.Done(result, f.packed, q.peak) || q.stopped
 	case b.ctx.Err() != nil:
 		q.again = append(q.again, f.ticket.Index)
-		if age := time.Since(f.began); b.err == nil && q.known() && age > time.Second+5*q.longest {
+		if age := time.Since(f.began); b.err == nil && age > time.Second/2+q.longest*3/2 {
 			b.err = &Overdue{Age: age, Cause: context.Cause(b.ctx)}
 		}
 	default:

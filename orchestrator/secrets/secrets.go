@@ -17,13 +17,14 @@ const (
 )
 
 var (
-	secretName = regexp.MustCompile(`(?i)secret|token|passw|passphrase|credential|private_?key|api_?key|access_?key|(^|_)(key|auth|pass|pat|dsn|cookie|session)($|_)|._pwd$`)
+	secretName = regexp.MustCompile(`(?i)secret|token|passw|passphrase|credential|private_?key|api_?key|access_?key|(^|_)(key|auth|pass|pat|dsn|cookie)($|_)|._pwd$`)
+	plainWord  = regexp.MustCompile(`^[A-Za-z]{1,12}$`)
 	// switches are what a variable such as USE_AUTH holds.
 	switches = regexp.MustCompile(`(?i)^(true|false|none|auto|\d{1,5})$`)
 )
 
 // A Masker replaces secret values in text. The zero value changes nothing.
-type Masker struct{ replacer *strings.Replacer }
+type Masker struct{ text, names *strings.Replacer }
 
 // NewMasker masks, among the variables of environ, those that look secret,
 // those named in passed, and the password of any URL.
@@ -57,17 +58,25 @@ func NewMasker(environ, passed []string) Masker {
 	}
 	// Longest first, so that a value is not left half masked by another that it begins with.
 	slices.SortStableFunc(list, func(a, b secret) int { return cmp.Compare(len(b.value), len(a.value)) })
-	var pairs []string
+	var text, names []string
 	for _, s := range list {
-		pairs = append(pairs, s.value, "[$"+s.name+"]")
+		if text = append(text, s.value, "[$"+s.name+"]"); !plainWord.MatchString(s.value) {
+			names = append(names, s.value, "[$"+s.name+"]")
+		}
 	}
-	return Masker{strings.NewReplacer(pairs...)}
+	return Masker{strings.NewReplacer(text...), strings.NewReplacer(names...)}
 }
 
 // Mask returns text with each secret replaced by its variable's name.
-func (m Masker) Mask(text string) string {
-	if m.replacer == nil {
+func (m Masker) Mask(text string) string { return replace(m.text, text) }
+
+// MaskName is Mask for the name of a test. It spares plain words: a package may
+// be called postgres, and so may the password of its test database.
+func (m Masker) MaskName(name string) string { return replace(m.names, name) }
+
+func replace(r *strings.Replacer, text string) string {
+	if r == nil {
 		return text
 	}
-	return m.replacer.Replace(text)
+	return r.Replace(text)
 }

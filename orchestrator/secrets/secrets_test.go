@@ -19,3 +19,10 @@ func TestMask(t *testing.T) {
 		}
 	}
 }
+
+func TestNamesKeepPlainWords(t *testing.T) {
+	m := NewMasker([]string{"PGPASSWORD=postgres", "API_KEY=k-123456", "XDG_SESSION_CLASS=user"}, nil)
+	if name, text := m.MaskName("postgres.TestLogin/k-123456"), m.Mask("user postgres"); name != "postgres.TestLogin/[$API_KEY]" || text != "user [$PGPASSWORD]" {
+		t.Errorf("got %q and %q", name, text)
+	}
+}

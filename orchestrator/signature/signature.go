@@ -29,6 +29,8 @@ var noise = []struct {
 	{regexp.MustCompile(`\[[0-9a-fA-F]*:[0-9a-fA-F:]+\]|\b\d+(\.\d+){3}\b`), "#"},
 	{regexp.MustCompile(`(?i)-?\b(0x[0-9a-f]+|[0-9a-f]{12,})\b`), "#"},
 	{regexp.MustCompile(`-?\b(\d+([.,]\d+)?(ns|µs|us|ms|s|m|h))+\b`), "#"},
+	// A word in which letters and digits alternate is a random token, where sha256 and int64 are names.
+	{regexp.MustCompile(`\b[A-Za-z]*\d+[A-Za-z]+\d[A-Za-z\d]{4,}\b`), "#"},
 	{regexp.MustCompile(`-?\d+([.,]\d+)*(e[+-]?\d+)?`), "#"},
 	{regexp.MustCompile(`\[\]|\[#([ ,]+#)*\]`), "[#]"},
 	{regexp.MustCompile(`#([ ,.+-]*#)+`), "#"},

@@ -103,7 +103,7 @@ func (p *project) packing(c record.Case) (packed, alone stats.Rate, seen []side)
 			if a.Test(c.Test).Ran == 0 {
 				continue
 			}
-			t := a.Signature(c.Signature)
+			t := p.variants.tally(a, c)
 			packed = stats.Rate{Failed: packed.Failed + t.Failed - t.Alone, Of: packed.Of + a.Attempts - a.Alone}
 			alone = stats.Rate{Failed: alone.Failed + t.Alone, Of: alone.Of + a.Alone}
 		}

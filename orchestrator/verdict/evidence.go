@@ -1,10 +1,12 @@
 package verdict
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
 	"repro/orchestrator/record"
+	"repro/orchestrator/signature"
 	"repro/orchestrator/stats"
 	"repro/profiles"
 )
@@ -12,7 +14,30 @@ import (
 // A side is the evidence under one profile: an arm and the attempts that confirm it.
 type side struct {
 	*record.Arm
-	all []*record.Arm
+	all      []*record.Arm
+	variants variants
+}
+
+// variants maps a signature to all those that it stands for, where there are several.
+type variants map[string][]string
+
+func (v variants) of(c record.Case) []string {
+	if ids := v[c.Signature]; ids != nil {
+		return ids
+	}
+	return []string{c.Signature}
+}
+
+// tally counts the attempts of an arm that had c's failure.
+func (v variants) tally(a *record.Arm, c record.Case) (sum record.SignatureTally) {
+	for _, id := range v.of(c) {
+		t := a.Signature(id)
+		sum.Failed, sum.Alone = sum.Failed+t.Failed, sum.Alone+t.Alone
+	}
+	// A test that is repeated may have several variants in one attempt.
+	sum.Failed = min(sum.Failed, a.Test(c.Test).Failed)
+	sum.Alone = min(sum.Alone, sum.Failed, a.Alone)
+	return sum
 }
 
 func (s side) test(name string) (rate stats.Rate) {
@@ -26,7 +51,7 @@ func (s side) test(name string) (rate stats.Rate) {
 func (s side) signature(c record.Case) stats.Rate {
 	rate := stats.Rate{Of: s.test(c.Test).Of}
 	for _, a := range s.all {
-		rate.Failed += a.Signature(c.Signature).Failed
+		rate.Failed += s.variants.tally(a, c).Failed
 	}
 	return rate
 }
@@ -68,19 +93,20 @@ type project struct {
 	host     *side
 	workers  []side
 	controls []side
+	variants variants
 }
 
 func newProject(run *record.Run, index int) *project {
-	p := &project{run: run, index: index}
+	p := &project{run: run, index: index, variants: variants{}}
 	for _, a := range run.Main(index) {
-		s := side{a, append(run.Checks(a, record.Confirm), a)}
+		s := side{a, append(run.Checks(a, record.Confirm), a), p.variants}
 		if a.Host {
 			p.host = &s
 		} else {
 			p.workers = append(p.workers, s)
 		}
 		for _, control := range run.Checks(a, record.Control) {
-			p.controls = append(p.controls, side{control, []*record.Arm{control}})
+			p.controls = append(p.controls, side{control, []*record.Arm{control}, p.variants})
 		}
 	}
 	return p
@@ -100,9 +126,12 @@ type sighting struct {
 	attempt int
 }
 
+// scattered is how many signatures one place must have before its message is taken to hold something random.
+const scattered = 4
+
 // sightings returns each distinct failure, those of builds included.
 func (p *project) sightings() (list []sighting) {
-	first := map[string]sighting{}
+	first, counts := map[string]sighting{}, map[string]int{}
 	for _, a := range p.run.Arms {
 		if a.Project != p.index {
 			continue
@@ -111,13 +140,31 @@ func (p *project) sightings() (list []sighting) {
 			first[c.Signature] = sighting{Case: c}
 		}
 		for id, s := range a.Signatures {
+			counts[id] += s.Failed
 			if known, ok := first[id]; !ok || s.Attempt < known.attempt {
 				first[id] = sighting{s.First, s.Attempt}
 			}
 		}
 	}
+	places := map[string][]string{}
 	for _, id := range slices.Sorted(maps.Keys(first)) {
-		list = append(list, first[id])
+		c := first[id]
+		place := signature.Of(c.Test, c.Kind, c.Function, fmt.Sprint(c.Unmatched))
+		places[place] = append(places[place], id)
+	}
+	for _, place := range slices.Sorted(maps.Keys(places)) {
+		// Many messages from one place that each came once are one failure, whose signature leaves the message out.
+		rare := slices.DeleteFunc(slices.Clone(places[place]), func(id string) bool { return counts[id] != 1 })
+		if len(rare) >= scattered {
+			merged := first[rare[0]]
+			merged.Signature, p.variants[place] = place, rare
+			list = append(list, merged)
+		}
+		for _, id := range places[place] {
+			if len(rare) < scattered || counts[id] != 1 {
+				list = append(list, first[id])
+			}
+		}
 	}
 	return list
 }

@@ -30,7 +30,7 @@ func (p *project) failures() (findings []Finding) {
 // verdictOn judges the test that c is a failure of, over all its signatures.
 func (p *project) verdictOn(c record.Case) Verdict {
 	switch {
-	case all(p.main(), func(s side) bool { return s.alwaysFails(c) }):
+	case len(p.having(c)) > 0 && all(p.having(c), func(s side) bool { return s.alwaysFails(c) }):
 		return Broken
 	case len(p.borrowers(c)) > 0:
 		return Borrowed
@@ -38,6 +38,13 @@ func (p *project) verdictOn(c record.Case) Verdict {
 		return HostOnly
 	}
 	return Flaky
+}
+
+// having returns the main sides, less those whose attempts show that they do not run c's test.
+func (p *project) having(c record.Case) []side {
+	return filter(p.main(), func(s side) bool {
+		return s.Attempts == 0 && len(s.Absent) == 0 || s.unbuilt(c) || s.test(c.Test).Of > 0
+	})
 }
 
 // borrowers returns the sides that make c's test borrowed.
@@ -84,7 +91,7 @@ func (p *project) describeFailure(f *Finding, c record.Case) {
 		}
 	}
 	for _, a := range p.run.Arms {
-		if t := a.Signature(c.Signature); f.Failed == 0 && t.Failed > 0 { // seen only when run again unpacked
+		if t := p.variants.tally(a, c); f.Failed == 0 && t.Failed > 0 { // seen only when run again unpacked
 			f.Failed, f.Attempts = t.Failed, a.Test(c.Test).Ran
 		}
 	}
@@ -92,7 +99,7 @@ func (p *project) describeFailure(f *Finding, c record.Case) {
 	f.Causes = causes(contrasts)
 	switch f.Verdict {
 	case Broken:
-		f.Summary = c.Test + " fails in every attempt, " + places(p.main())
+		f.Summary = c.Test + " fails in every attempt, " + places(p.having(c))
 	case Borrowed:
 		always := filter(p.workers, func(s side) bool { return s.alwaysFails(c) })
 		f.Summary = fmt.Sprintf("%s always passes on the host and always fails %s", c.Test, places(always))

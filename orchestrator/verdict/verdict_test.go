@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -218,4 +219,24 @@ func TestPercent(t *testing.T) {
 			t.Errorf("Percent(%v) = %s, want %s", share, got, want)
 		}
 	}
+}
+
+func TestRandomMessagesAreOneFailure(t *testing.T) {
+	s := newStory()
+	s.arm("umask=022", 0, 60)
+	a := s.arm("umask=077", 0, 34)
+	for i := range 26 {
+		c := record.Case{Unit: "u", Signature: strconv.Itoa(i), Case: plugins.Case{Test: "u.T", Status: plugins.Failed, Kind: plugins.KindAssertion}}
+		a.Add(record.Attempt{Number: 100 + i, Units: []string{"u"}, Cases: []record.Case{c}})
+	}
+	if r := s.want(t, Flaky, "under umask=077 and not", "umask"); len(r.Findings) != 1 || r.Findings[0].Failed != 26 {
+		t.Errorf("%+v", r.Findings)
+	}
+}
+
+func TestFailingWhereverItRunsIsBroken(t *testing.T) {
+	s := newStory()
+	s.arm("host", 5, 5)
+	s.arm("cpus=2", 0, 0).Add(record.Attempt{Number: 6, Units: []string{"u"}})
+	s.want(t, Broken, "every attempt, on the host", "")
 }

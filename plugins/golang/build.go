@@ -18,6 +18,7 @@ type binary struct {
 	pkg
 	Path     string
 	Module   string
+	Env      []string
 	Declared []string // the tests that its build constraints let in, when all are selected
 }
 
@@ -50,6 +51,7 @@ type building struct {
 	Folders  int
 	Template template
 	Failures []plugins.BuildFailure
+	Excluded []string // the units whose build constraints let no test in
 
 	turn plugins.Turn
 	sel  selection
@@ -74,7 +76,11 @@ func build(turn plugins.Turn, sel selection) (plugins.Step, error) {
 		return plugins.Step{Run: b.command(b.Tasks[0]), State: plugins.Pack(b)}, nil
 	}
 	slices.SortFunc(b.Template.Binaries, func(x, y binary) int { return strings.Compare(x.Dir, y.Dir) })
-	return plugins.Step{Built: plugins.Built{Template: plugins.Pack(b.Template), Failures: b.Failures}}, nil
+	built := plugins.Built{Template: plugins.Pack(b.Template), Failures: b.Failures}
+	if len(b.Excluded) > 0 {
+		built.LeftOut = []string{"build constraints exclude the tests of " + strings.Join(b.Excluded, ", ") + "; --build-arg -tags=NAME sets a tag"}
+	}
+	return plugins.Step{Built: built}, nil
 }
 
 func (b *building) command(t task) *plugins.Command {
@@ -115,7 +121,7 @@ func (b *building) command(t task) *plugins.Command {
 			args = append(args, pattern(m, bin.pkg))
 		}
 	}
-	return goCommand("go", layout, m.Dir, env, args...)
+	return goCommand("go", layout, m, env, args...)
 }
 
 func pattern(m module, p pkg) string {
@@ -195,6 +201,7 @@ func (b *building) plan(moduleIndex int, listing []byte) {
 		l, ok := found[path.Join(b.turn.Layout.Root, p.Dir)]
 		files := slices.Concat(l.TestGoFiles, l.XTestGoFiles)
 		if ok && len(files) == 0 && (l.Error == nil || strings.Contains(l.Error.Err, "build constraints exclude all")) {
+			b.Excluded = append(b.Excluded, p.Unit)
 			continue
 		}
 		// Any other trouble is for the compiler to report.
@@ -203,7 +210,7 @@ func (b *building) plan(moduleIndex int, listing []byte) {
 		if uses[name]++; n == len(batches) {
 			batches = append(batches, task{Do: doCompile, Module: moduleIndex})
 		}
-		bin := binary{pkg: p, Module: m.Path, Path: path.Join(b.turn.Layout.Out, strconv.Itoa(b.Folders+n), name)}
+		bin := binary{pkg: p, Module: m.Path, Env: m.env(), Path: path.Join(b.turn.Layout.Out, strconv.Itoa(b.Folders+n), name)}
 		if len(p.Tests) == 0 {
 			bin.Declared = declared(path.Join(b.turn.Source, p.Dir), files, "")
 		}
@@ -227,7 +234,7 @@ var faults = []struct {
 	{regexp.MustCompile(`signal: killed|cannot allocate memory|out of memory`), "The compiler ran out of memory"},
 	{regexp.MustCompile(`-race requires cgo|-race is not supported|runtime/race`), "The race detector needs cgo, a C compiler and a supported C library"},
 	{regexp.MustCompile(`C compiler ".*" not found`), "Install a C compiler, or use an image that has one"},
-	{regexp.MustCompile(`flag provided but not defined|invalid value ".*" for flag`), "Check --build-arg; flags for the tests themselves go in --test-arg"},
+	{regexp.MustCompile(`flag provided but not defined|invalid value ".*" for flag|(?m)^(go: )?-\S+ (is )?not supported|(?m)^usage: go `), "Check --build-arg; flags for the tests themselves go in --test-arg"},
 }
 
 func faultIn(r plugins.Result, turn plugins.Turn) string {

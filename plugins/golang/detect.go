@@ -32,12 +32,13 @@ func (Driver) Detect(_ context.Context, query plugins.Query) (plugins.Detection,
 	if query.Install {
 		dir, ok := s.moduleOf(query.Dir)
 		if ok {
-			sel := selection{Install: true, Modules: []module{{Dir: dir, Fetch: s.needsFetch(dir)}}}
+			sel := selection{Install: true, Modules: []module{s.module(dir)}}
 			s.found.Projects = []plugins.Project{{Dir: dir, Selection: plugins.Pack(sel)}}
 		}
 		return s.found, nil
 	}
 	var paths, names []string
+	parts := map[string][]string{}
 	scope := map[string][]string{} // folder to the files that the paths name in it
 	for _, target := range query.Targets {
 		files, isPath, err := s.filesAt(target)
@@ -52,7 +53,8 @@ func (Driver) Detect(_ context.Context, query plugins.Query) (plugins.Detection,
 		}
 		paths = append(paths, target)
 		for _, file := range files {
-			scope[path.Dir(file)], s.typed[file] = append(scope[path.Dir(file)], file), target
+			dir := path.Dir(file)
+			scope[dir], s.typed[file], parts[target] = append(scope[dir], file), target, slices.Compact(append(parts[target], s.unit(dir)))
 		}
 	}
 	if len(paths) == 0 {
@@ -60,13 +62,18 @@ func (Driver) Detect(_ context.Context, query plugins.Query) (plugins.Detection,
 			scope[dir] = s.tests[dir]
 		}
 	}
+	// Paths say where to look for bare names. Without any, they are targets themselves.
+	bare := false
 	for _, name := range names {
-		s.chooseTest(name, scope, len(paths) > 0)
+		bare = s.chooseTest(name, scope, len(paths) > 0) || bare
 	}
-	if len(names) == 0 {
+	named := maps.Clone(s.chosen)
+	if len(names) == 0 || len(paths) > 0 && !bare {
 		s.chooseAll(scope)
+	} else {
+		parts = nil
 	}
-	s.makeProject(len(names) > 0)
+	s.makeProject(named, parts)
 	return s.found, nil
 }
 
@@ -100,14 +107,15 @@ func (s *search) chooseAll(scope map[string][]string) {
 		if len(files) == len(s.tests[dir]) {
 			s.chosen[dir] = nil
 		} else if tests := declared(s.root, files, ""); len(tests) > 0 {
-			s.chosen[dir] = tests
+			s.chosen[dir] = append(s.chosen[dir], tests...)
 		} else {
 			s.found.Unknown = append(s.found.Unknown, plugins.Unknown{Target: s.typed[files[0]]})
 		}
 	}
 }
 
-func (s *search) chooseTest(target string, scope map[string][]string, pathGiven bool) {
+// chooseTest reports whether the name was bare, with no unit before it.
+func (s *search) chooseTest(target string, scope map[string][]string, pathGiven bool) (bare bool) {
 	name := target
 	if m := qualified.FindStringSubmatch(target); m != nil {
 		for dir, files := range s.tests {
@@ -116,7 +124,7 @@ func (s *search) chooseTest(target string, scope map[string][]string, pathGiven 
 			}
 		}
 	}
-	name = asPrinted(name)
+	bare, name = name == target, asPrinted(name)
 	top, _, _ := strings.Cut(name, "/")
 	dirs := slices.DeleteFunc(slices.Sorted(maps.Keys(scope)), func(dir string) bool {
 		return !slices.Contains(declared(s.root, scope[dir], top), top)
@@ -138,6 +146,7 @@ func (s *search) chooseTest(target string, scope map[string][]string, pathGiven 
 		}
 		s.found.Unknown = append(s.found.Unknown, unknown)
 	}
+	return bare
 }
 
 // asPrinted turns a name as written in t.Run, or anchored for -run, into the name that Go prints.
@@ -153,9 +162,9 @@ func asPrinted(name string) string {
 	}, name)
 }
 
-func (s *search) makeProject(named bool) {
+func (s *search) makeProject(named, parts map[string][]string) {
 	var sel selection
-	var project plugins.Project
+	project := plugins.Project{Parts: parts}
 	for _, dir := range slices.Sorted(maps.Keys(s.chosen)) {
 		moduleDir, ok := s.moduleOf(dir)
 		if !ok {
@@ -166,12 +175,12 @@ func (s *search) makeProject(named bool) {
 		i := slices.IndexFunc(sel.Modules, func(m module) bool { return m.Dir == moduleDir })
 		if i < 0 {
 			i = len(sel.Modules)
-			sel.Modules = append(sel.Modules, module{Dir: moduleDir, Path: s.modulePath(moduleDir), Fetch: s.needsFetch(moduleDir)})
+			sel.Modules = append(sel.Modules, s.module(moduleDir))
 		}
 		p := pkg{Dir: dir, Unit: s.unit(dir), Tests: s.chosen[dir]}
 		sel.Modules[i].Packages = append(sel.Modules[i].Packages, p)
-		if named {
-			project.Tests = append(project.Tests, qualify(p.Unit, p.Tests...)...)
+		if len(p.Tests) > 0 {
+			project.Tests = append(project.Tests, qualify(p.Unit, named[dir]...)...)
 		}
 	}
 	if len(sel.Modules) == 0 {

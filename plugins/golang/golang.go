@@ -37,7 +37,15 @@ type module struct {
 	Dir      string // relative to the repository, like every Dir here
 	Path     string
 	Fetch    bool // it has dependencies that are not vendored
+	Apart    bool // it lies below a go.work that does not use it
 	Packages []pkg
+}
+
+func (m module) env() []string {
+	if m.Apart {
+		return []string{"GOWORK=off"}
+	}
+	return nil
 }
 
 type pkg struct {

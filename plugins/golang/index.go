@@ -60,15 +60,20 @@ func (x *index) modulePath(dir string) string {
 	return ""
 }
 
-func (x *index) needsFetch(dir string) bool {
+func (x *index) module(dir string) module {
+	m := module{Dir: dir, Path: x.modulePath(dir)}
 	top, inWorkspace := plugins.Upwards(dir, func(dir string) bool { return x.files[path.Join(dir, "go.work")] })
-	if !inWorkspace {
+	if inWorkspace {
+		data, _ := os.ReadFile(filepath.Join(x.root, top, "go.work"))
+		work, err := modfile.ParseWork("go.work", data, nil)
+		m.Apart = err == nil && !slices.ContainsFunc(work.Use, func(use *modfile.Use) bool { return path.Join(top, use.Path) == dir })
+	}
+	if inWorkspace = inWorkspace && !m.Apart; !inWorkspace {
 		top = dir
 	}
-	if x.files[path.Join(top, "vendor/modules.txt")] {
-		return false
-	}
-	return inWorkspace || x.modules[dir] != nil && len(x.modules[dir].Require) > 0
+	vendored := x.files[path.Join(top, "vendor/modules.txt")]
+	m.Fetch = !vendored && (inWorkspace || x.modules[dir] != nil && len(x.modules[dir].Require) > 0)
+	return m
 }
 
 // unit names a package in reports.

@@ -15,7 +15,7 @@ func install(turn plugins.Turn, m module) plugins.Step {
 	}
 	env := append(offline(turn.Layout), "GOCACHE="+path.Join(turn.Layout.Out, "go-cache"))
 	if turn.Last == nil {
-		return plugins.Step{Run: goCommand("go", turn.Layout, m.Dir, env, "list", "-export", "-deps", "-test", "-f", "{{/* compile only */}}", "./...")}
+		return plugins.Step{Run: goCommand("go", turn.Layout, m, env, "list", "-export", "-deps", "-test", "-f", "{{/* compile only */}}", "./...")}
 	}
 	// Code that does not compile is for the command itself to meet.
 	step := plugins.Step{Built: plugins.Built{Env: env}}

@@ -22,6 +22,8 @@ type parseContext struct {
 	Source string // the package's folder on the host
 	Race   bool
 	Alone  bool // only the selected tests were asked for
+	// Filtered is set if the user's flags choose the tests, so that none can be expected by name.
+	Filtered bool
 }
 
 // testFlags are the flags that `go test` hands to a binary with the prefix "test.".
@@ -55,7 +57,7 @@ func (Driver) Launch(_ context.Context, request plugins.LaunchRequest) ([]plugin
 		p := plugins.Process{
 			Unit: bin.Unit, Program: bin.Path, Marker: marker, DumpSignal: int(syscall.SIGQUIT), Expect: qualify(bin.Unit, bin.Tests...),
 			Context: plugins.Pack(parseContext{
-				pkg: bin.pkg, Root: t.Layout.Root, Module: bin.Module, Source: path.Join(t.Source, bin.Dir), Race: t.Race, Alone: alone,
+				pkg: bin.pkg, Root: t.Layout.Root, Module: bin.Module, Source: path.Join(t.Source, bin.Dir), Race: t.Race, Alone: alone, Filtered: filters && len(bin.Tests) == 0,
 			}),
 		}
 		if len(bin.Tests) > 0 {
@@ -72,7 +74,7 @@ func (Driver) Launch(_ context.Context, request plugins.LaunchRequest) ([]plugin
 		if profile.Repeat > 1 {
 			argv = append(argv, fmt.Sprint("-test.count=", profile.Repeat))
 		}
-		p.Command = plugins.Command{Argv: append(argv, extra...), Dir: path.Join(t.Layout.Root, bin.Dir), Env: env}
+		p.Command = plugins.Command{Argv: append(argv, extra...), Dir: path.Join(t.Layout.Root, bin.Dir), Env: slices.Concat(env, bin.Env)}
 		processes = append(processes, p)
 	}
 	return processes, nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,8 @@ import (
 	"repro/profiles"
 )
 
+var badFlag = regexp.MustCompile(`(?m)^(flag provided but not defined|flag needs an argument|invalid .*value .* for (flag )?-|testing: (cannot use|invalid)).*`)
+
 // Parse implements plugins.Driver.
 func (Driver) Parse(_ context.Context, output plugins.Output) (plugins.Report, error) {
 	c, err := plugins.Unpack[parseContext](output.Context)
@@ -19,9 +22,8 @@ func (Driver) Parse(_ context.Context, output plugins.Output) (plugins.Report, e
 		return plugins.Report{}, err
 	}
 	t := read(strings.ReplaceAll(string(output.Log), "\r\n", "\n"))
-	if flag, ok := strings.CutPrefix(t.last, "flag provided but not defined: "); ok && len(t.runs) == 0 {
-		name, _, _ := strings.Cut(flag, "\n")
-		return plugins.Report{}, plugins.TargetError(fmt.Sprintf("test-arg: the tests of %s have no flag %s", c.Unit, name))
+	if line := badFlag.FindString(t.last); line != "" && len(t.runs) == 0 {
+		return plugins.Report{}, plugins.TargetError(fmt.Sprintf("test-arg: the tests of %s say: %s", c.Unit, line))
 	}
 	for _, r := range t.runs {
 		c.explain(r)
@@ -30,7 +32,11 @@ func (Driver) Parse(_ context.Context, output plugins.Output) (plugins.Report, e
 	if output.All {
 		c.Tests = nil
 	}
-	return plugins.Report{Cases: c.cases(t, blamed), Observed: c.observed(t)}, nil
+	report := plugins.Report{Cases: c.cases(t, blamed), Observed: c.observed(t)}
+	if c.Filtered && !t.finished && len(t.runs) == 0 {
+		report.Unread = []string{c.Unit + " ended without looking for tests to run"}
+	}
+	return report, nil
 }
 
 // explain says why a test that ended did not pass.

@@ -52,6 +52,8 @@ func TestParse(t *testing.T) {
 		"failure with exit 0":    {"^=== RUN   A\n^--- FAIL: A (0.00s)\n^FAIL\n", exit(0), nil, "p.A:fail:assertion:A"},
 		"TestMain fails after":   {passA + "^PASS\nleak\n", exit(1), []string{"A"}, "p.A:pass p:fail:exit"},
 		"does not load":          {"panic: no config" + stack, exit(2), []string{"A"}, "p.A:fail:load:p.(*T).run"},
+		"logged child":           {"^=== RUN   A\n    a_test.go:1: ^=== RUN   X\n        ^--- FAIL: A (0.00s)\n^--- PASS: A (0.00s)\n^PASS\n", exit(0), nil, "p.A:pass"},
+		"child on stdout":        {"^=== RUN   A\n^=== RUN   A\n^=== RUN   A/x\n^--- FAIL: A/x (0.00s)\n^--- FAIL: A (0.00s)\n^FAIL\n^--- PASS: A (0.00s)\n^PASS\n", exit(0), nil, "p.A:pass"},
 		"printed panic":          {"^=== RUN   A\npanic: handled" + stack + "^--- PASS: A (0.00s)\n^PASS\n", exit(0), nil, "p.A:pass"},
 		"unknown parallel":       {both + "panic: boom" + stack, exit(2), nil, "p:fail:panic:p.(*T).run"},
 		"named parallel":         {both + "panic: boom" + stack + "created by example.com/m/p.B in goroutine 6\n", exit(2), nil, "p.B:fail:panic:p.(*T).run"},

@@ -19,8 +19,8 @@ const oldest = "go1.21"
 
 // goCommand runs the go command in a module. Unlike Dir, -C leaves a missing
 // folder for go to report, so a start error always means that go is missing.
-func goCommand(program string, layout plugins.Layout, dir string, env []string, args ...string) *plugins.Command {
-	return &plugins.Command{Argv: append([]string{program, "-C", path.Join(layout.Root, dir)}, args...), Dir: layout.Root, Env: env}
+func goCommand(program string, layout plugins.Layout, m module, env []string, args ...string) *plugins.Command {
+	return &plugins.Command{Argv: append([]string{program, "-C", path.Join(layout.Root, m.Dir)}, args...), Dir: layout.Root, Env: append(m.env(), env...)}
 }
 
 // probe asks each module for its toolchain, which its go.mod may choose, and keeps the newest.
@@ -43,9 +43,9 @@ func probe(turn plugins.Turn, sel selection) (plugins.Step, error) {
 		}
 	}
 	if state.Asked < len(sel.Modules) {
-		dir := sel.Modules[state.Asked].Dir
+		m := sel.Modules[state.Asked]
 		state.Asked++
-		run := goCommand("go", turn.Layout, dir, nil, "env", "-json", "GOVERSION", "GOROOT", "GOMODCACHE", "GOPROXY", "GOFLAGS")
+		run := goCommand("go", turn.Layout, m, nil, "env", "-json", "GOVERSION", "GOROOT", "GOMODCACHE", "GOFLAGS")
 		return plugins.Step{Run: run, State: plugins.Pack(state)}, nil
 	}
 	release, root := state.Env["GOVERSION"], state.Env["GOROOT"]
@@ -80,30 +80,39 @@ func images(release string) map[string][]string {
 // fetched is the state of the fetch stage. A failed download is not yet a
 // fault: a module may list what none of the selected tests imports.
 type fetched struct {
-	Done     int
+	Module   int
+	Online   bool
 	Problems string
 }
 
+// fetch takes each module's dependencies from the user's module cache, for which
+// go.sum vouches, and only if some are missing there from the user's proxies.
 func fetch(turn plugins.Turn, sel selection) (plugins.Step, error) {
 	state, err := plugins.Unpack[fetched](turn.State)
 	if err != nil {
 		return plugins.Step{}, err
 	}
-	if last := turn.Last; last != nil && last.Failed() {
-		state.Problems += last.StartErr + string(last.Log)
-	}
-	settings := turn.Toolchain.Settings
-	// The user's module cache serves as the first proxy. go.sum vouches for what it gives.
-	own := url.URL{Scheme: "file", Path: path.Join(settings["GOMODCACHE"], "cache/download")}
-	env := []string{"GOMODCACHE=" + moduleCache(turn.Layout), "GOPROXY=" + own.String() + "," + settings["GOPROXY"], "GOTOOLCHAIN=local"}
-	for state.Done < len(sel.Modules) {
-		m := sel.Modules[state.Done]
-		if state.Done++; m.Fetch {
-			run := goCommand(path.Join(settings["GOROOT"], "bin/go"), turn.Layout, m.Dir, env, "mod", "download", "-modcacherw")
-			return plugins.Step{Run: run, State: plugins.Pack(state)}, nil
+	if last := turn.Last; last != nil {
+		if last.Failed() && state.Online {
+			state.Problems += last.StartErr + string(last.Log)
+		}
+		if state.Online = last.Failed() && !state.Online; !state.Online {
+			state.Module++
 		}
 	}
-	return plugins.Step{State: plugins.Pack(state)}, nil
+	for state.Module < len(sel.Modules) && !sel.Modules[state.Module].Fetch {
+		state.Module++
+	}
+	step, settings := plugins.Step{State: plugins.Pack(state)}, turn.Toolchain.Settings
+	if state.Module < len(sel.Modules) {
+		env := []string{"GOMODCACHE=" + moduleCache(turn.Layout), "GOTOOLCHAIN=local"}
+		if !state.Online {
+			own := url.URL{Scheme: "file", Path: path.Join(settings["GOMODCACHE"], "cache/download")}
+			env = append(env, "GOPROXY="+own.String(), "GONOPROXY=none")
+		}
+		step.Run = goCommand(path.Join(settings["GOROOT"], "bin/go"), turn.Layout, sel.Modules[state.Module], env, "mod", "download", "-modcacherw")
+	}
+	return step, nil
 }
 
 func moduleCache(layout plugins.Layout) string { return path.Join(layout.Deps, "go") }

@@ -26,8 +26,10 @@ type run struct {
 
 // A transcript is a test binary's output, sorted by test.
 type transcript struct {
-	runs     []*run
-	open     map[string]*run
+	runs []*run
+	open map[string]*run
+	// nested counts, by name, the open tests that a test runs itself, as in a copy of its process.
+	nested   map[string]int
 	loose    strings.Builder // text that belongs to no test
 	last     string          // the text after the last framing line
 	dying    []*run          // the tests reported as failed just before that text, innermost first
@@ -42,11 +44,12 @@ var (
 
 // read splits at markers and not at lines: a test may print half a line.
 func read(log string) *transcript {
-	t := &transcript{open: map[string]*run{}}
+	t := &transcript{open: map[string]*run{}, nested: map[string]int{}}
 	var current *run
 	for i, part := range strings.Split(log, marker) {
 		line, rest, _ := strings.Cut(part, "\n")
-		if i > 0 && t.frame(line, &current) {
+		// t.Log indents what it is given, such as a child process's framing lines.
+		if i > 0 && !logged(t.last) && !t.isNested(line) && t.frame(line, &current) {
 			part, t.last = rest, ""
 		}
 		t.last += part
@@ -57,6 +60,39 @@ func read(log string) *transcript {
 		}
 	}
 	return t
+}
+
+// logged reports whether text ends in the middle of a line that t.Log is printing.
+func logged(text string) bool {
+	line := text[strings.LastIndexByte(text, '\n')+1:]
+	return len(line) >= 8 && strings.Trim(line, " ") == "" || strings.HasSuffix(line, " ") && entryStart.MatchString(line)
+}
+
+// isNested reports whether a framing line is a test's own output. testing starts
+// a top-level test, or gives its verdict, only while no other is running.
+func (t *transcript) isNested(line string) bool {
+	running := func() bool {
+		for _, r := range t.open {
+			if !r.paused {
+				return true
+			}
+		}
+		return false
+	}
+	if m := endLine.FindStringSubmatch(line); m != nil && t.nested[m[2]] > 0 {
+		t.nested[m[2]]--
+		return true
+	}
+	m := startLine.FindStringSubmatch(line)
+	if m == nil {
+		return (line == "PASS" || line == "FAIL") && running()
+	}
+	top, _, isSubtest := strings.Cut(m[2], "/")
+	nested := t.nested[top] > 0 || m[1] == "RUN" && !isSubtest && running()
+	if nested && m[1] == "RUN" {
+		t.nested[m[2]]++
+	}
+	return nested
 }
 
 // frame applies a framing line, and reports whether it was one.

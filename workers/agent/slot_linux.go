@@ -60,6 +60,11 @@ func (s *slot) open(setup wire.Setup) error {
 	if !setup.Restore {
 		return nil
 	}
+	if setup.Copy {
+		if err := errors.Join(empty(wire.SnapshotDir, nil), copyDir(wire.PristineDir, wire.SnapshotDir)); err != nil {
+			return err
+		}
+	}
 	var err error
 	s.restorer, err = newRestorer(wire.SnapshotDir, wire.PristineDir, wire.ScratchDirs, s.unrestorable())
 	return err

@@ -19,6 +19,7 @@ func newTap(sink io.Writer) (*tap, error) {
 	if err != nil {
 		return nil, err
 	}
+	_ = w.Chmod(0o666) // so that a test that runs as another user can open /dev/stderr
 	t := &tap{r: r, w: w, sink: sink, done: make(chan struct{})}
 	go func() {
 		defer close(t.done)

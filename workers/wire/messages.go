@@ -31,6 +31,8 @@ type Setup struct {
 	// the machine as it is, and only Env and Programs apply.
 	Isolated bool
 	Restore  bool // undo each attempt's writes
+	// Copy gives the slot its own copy of the snapshot. On an overlay, only such folders can be renamed.
+	Copy     bool
 	CPUs     float64
 	Cores    int
 	Umask    int

@@ -40,3 +40,9 @@ func TestLitterElsewhere(t *testing.T) {
 		_ = os.WriteFile(name, nil, 0o644)
 	}
 }
+
+func TestLeavesAFolder(t *testing.T) {
+	if err := os.Mkdir("out", 0o755); err != nil {
+		t.Fatal(err)
+	}
+}

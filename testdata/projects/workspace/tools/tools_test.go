@@ -1,0 +1,5 @@
+package tools
+
+import "testing"
+
+func TestOutsideTheWorkspace(t *testing.T) {}
