@@ -77,6 +77,12 @@ func (s *session) batch(ctx context.Context, orders []order, p pace) error {
 		arms, names, counts = append(arms, queued), append(names, a.label()), append(counts, o.count)
 	}
 	s.writer.Save(s.run)
+	if s.attempts == 0 && s.Timeout == 0 {
+		s.waiting = time.AfterFunc(leastTimeout, func() {
+			s.Progress.Status(fmt.Sprintf("the first attempt is still running; it counts as hung after %s or more, unless you set --timeout", firstTimeout))
+		})
+		defer s.waiting.Stop()
+	}
 	s.Progress.Batch(names, counts)
 	defer s.Progress.EndBatch()
 	err := schedule.Run(ctx, arms, options)
@@ -116,6 +122,9 @@ func (s *session) keep(a *arm, at attempt) {
 	}
 	s.writer.Add(at.Attempt)
 	if s.attempts == 1 {
+		if s.waiting != nil {
+			s.waiting.Stop()
+		}
 		s.project(a, schedule.Cost{Wall: at.Wall, CPU: at.CPU})
 	}
 }

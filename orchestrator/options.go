@@ -84,7 +84,7 @@ type BackendChoice struct {
 	Required bool
 }
 
-// Progress hears what a command is doing. Its methods are called one at a time.
+// Progress hears what a command is doing. It must be safe for concurrent use.
 type Progress interface {
 	workers.Reporter
 	// Batch announces attempts under the named arms, and Advance one that ended.

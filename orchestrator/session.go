@@ -40,6 +40,7 @@ type session struct {
 	backend  workers.Backend
 	arms     []*arm
 	attempts int
+	waiting  *time.Timer // speaks up if the first attempt is slow
 }
 
 var errBudget = errors.New("the budget ran out")
@@ -143,8 +144,8 @@ func (s *session) readTree(ctx context.Context) (err error) {
 				return err
 			}
 			now, err := s.Repo.Read(ctx, s.rev, s.Include)
-			s.drifted = s.drifted || err != nil || now.Digest != s.tree.Digest
-			return nil
+			s.drifted = s.drifted || err == nil && now.Digest != s.tree.Digest
+			return err
 		},
 	}
 	return nil

@@ -94,8 +94,11 @@ func BenchmarkMemory(b *testing.B) {
 }
 
 func peakMegabytes(cmd *exec.Cmd) (total float64) {
-	done := make(chan error)
-	go func() { done <- cmd.Wait() }()
+	done := make(chan struct{})
+	go func() {
+		_ = cmd.Wait() // the caller looks at its state
+		close(done)
+	}()
 	peaks := map[string]float64{}
 	for {
 		select {

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"repro/orchestrator/verdict"
@@ -105,18 +106,18 @@ func TestGoDependencies(t *testing.T) {
 			goIn("app", "mod", "download", "example.com/dep")
 			base := p.env
 
-			p.env = append(append(base, online()...), "GOPROXY="+proxy.URL+"/nowhere")
+			p.env = append(slices.Concat(base, online()), "GOPROXY="+proxy.URL+"/nowhere")
 			o := p.run(verdict.Error, "")
 			o.contains(o.Error, "example.com/dep", "GOPROXY")
 			o.require(len(o.Findings) == 0, "a failed download is no test result")
 
-			p.env = append(base, online()...)
+			p.env = slices.Concat(base, online())
 			o = p.run(verdict.Stable, "--profile clean")
 			o.require(o.arm("clean").TestsRun == 9, "want the tests of both modules, and of the one outside the workspace")
 
 			goIn(".", "work", "vendor")
 			must(t, os.RemoveAll(filepath.Join(scratch, "repro", "deps")))
-			p.env = append(append(base, online()...), "GOPROXY=off")
+			p.env = append(slices.Concat(base, online()), "GOPROXY=off")
 			p.run(verdict.Stable, "./app --profile clean")
 		})
 	}

@@ -33,9 +33,12 @@ func probe(turn plugins.Turn, sel selection) (plugins.Step, error) {
 		return plugins.Step{}, err
 	}
 	if last := turn.Last; last != nil {
-		var env map[string]string
-		if last.Failed() || json.Unmarshal(last.Stdout, &env) != nil {
+		if last.Failed() {
 			return plugins.Step{Fault: fmt.Sprintf("`go env` failed: %s%s\nInstall Go 1.21 or later and put it on PATH", last.StartErr, last.Log)}, nil
+		}
+		var env map[string]string
+		if err := json.Unmarshal(last.Stdout, &env); err != nil {
+			return plugins.Step{}, fmt.Errorf("read `go env`: %w", err)
 		}
 		env["GOVERSION"] = regexp.MustCompile(`go1[\w.]*`).FindString(env["GOVERSION"])
 		if version.Compare(env["GOVERSION"], state.Env["GOVERSION"]) > 0 {

@@ -48,7 +48,8 @@ func (q *quota) align(a wire.Attempt) {
 	if !fresh {
 		q.nextPeriod()
 	}
-	for start := cpuClock(0); cpuClock(0)-start < burn; {
+	for now, until := time.Duration(0), cpuClock(0)+burn; now < until; {
+		now = cpuClock(0)
 	}
 }
 

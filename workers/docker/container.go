@@ -137,7 +137,7 @@ func (b *Backend) awaitRemoval(id string, patience time.Duration) bool {
 	select {
 	case <-removed:
 		return true
-	case <-failed:
-		return ctx.Err() == nil // unknown to the engine, or the engine is gone
+	case err := <-failed:
+		return !errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil // unknown to the engine, or the engine is gone
 	}
 }

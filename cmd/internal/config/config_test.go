@@ -101,6 +101,7 @@ func TestPrecedence(t *testing.T) {
 func TestErrorsNameTheKey(t *testing.T) {
 	for yaml, want := range map[string]string{
 		"cuont: 3":                         "cuont: unknown key; did you mean count?",
+		"fetch:\n\tnetwork: host":          "line 2 is indented with a tab",
 		"count: many":                      "count:",
 		"count: [1, 2]":                    "count: give one value",
 		"count: 1\nCount: 2":               "given twice",
@@ -110,7 +111,7 @@ func TestErrorsNameTheKey(t *testing.T) {
 		"pass_env: [A=secret]":             `pass_env: list names only, without values, and check "A"`,
 		"include: [../x]":                  "include:",
 		"setup: [{make: all}]":             "setup: line 1",
-		"fetch: {netwrok: host}":           "fetch: netwrok",
+		"fetch: {networks: host}":          "fetch: networks",
 		"images: {default: {}}":            "images: default:",
 		"profiles: {a: {cpus: [1, 2]}}":    "profiles: a: cpus:",
 		"profiles: {a: {cpu: 1}}":          "profiles: a: cpu: unknown key; did you mean cpus?",

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -73,7 +74,7 @@ func (f *file) read(in io.Reader) error {
 	if err := dec.Decode(&top); errors.Is(err, io.EOF) {
 		return nil
 	} else if err != nil {
-		return err
+		return explain(err, data)
 	}
 	if err := dec.Decode(&more); !errors.Is(err, io.EOF) && (err != nil || !isNull(more.Content[0])) {
 		return errors.New("it holds more than one YAML document; remove the `---` between them")
@@ -83,6 +84,25 @@ func (f *file) read(in io.Reader) error {
 		known = append(known, key.Name)
 	}
 	return eachKey(top.Content[0], known, f.set)
+}
+
+// pitfalls are what pasting brings in, and what YAML's own messages do not name.
+var pitfalls = []struct {
+	pattern *regexp.Regexp
+	what    string
+}{
+	{regexp.MustCompile(`(?m)^ *\t`), "is indented with a tab; use spaces"},
+	{regexp.MustCompile(`\x{a0}`), "has a no-break space; use a plain one"},
+	{regexp.MustCompile("(?m)^```"), "is a Markdown fence; remove it"},
+}
+
+func explain(err error, data []byte) error {
+	for _, p := range pitfalls {
+		if at := p.pattern.FindIndex(data); at != nil {
+			return fmt.Errorf("line %d %s (%w)", 1+bytes.Count(data[:at[0]], []byte("\n")), p.what, err)
+		}
+	}
+	return err
 }
 
 func (f *file) set(key string, n *yaml.Node) error {
