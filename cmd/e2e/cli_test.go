@@ -82,7 +82,7 @@ func TestLongRunSuggestsABudget(t *testing.T) {
 	o.contains(o.stderr, "projected time", "--budget")
 }
 
-// The example's test fails in about one attempt in ten. Even at one in twenty, 300 all pass once in five million runs.
+// The example's test fails in about one attempt in five. Even at one in twenty, 300 all pass once in five million runs.
 func TestREADMEDemo(t *testing.T) {
 	makefile, err := os.ReadFile(filepath.Join(top, "Makefile"))
 	must(t, err)

@@ -2,7 +2,10 @@
 // its test passes on a developer's machine and fails now and then on a small runner.
 package bus
 
-import "crypto/sha256"
+import (
+	"crypto/sha256"
+	"time"
+)
 
 // A Frame is a payload and its seal.
 type Frame struct {
@@ -34,10 +37,10 @@ func (b *Bus) Send(payload string) { b.queue <- payload }
 // Close ends the bus once the queue is empty.
 func (b *Bus) Close() { close(b.queue) }
 
-// seal takes a few milliseconds, to make forgeries costly.
+// seal hashes for 6 ms. It stands for work that costs that much on any machine.
 func seal(payload string) [sha256.Size]byte {
 	sum := sha256.Sum256([]byte(payload))
-	for i := 0; i < 40_000; i++ {
+	for start := time.Now(); time.Since(start) < 6*time.Millisecond; {
 		sum = sha256.Sum256(sum[:])
 	}
 	return sum
