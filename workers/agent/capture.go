@@ -6,11 +6,11 @@ import (
 )
 
 const (
-	logEnd      = 64 << 10 // kept at each end of a command's output
-	textEnd     = 8 << 10  // kept at each end of the text between two marked lines
-	maxMarkLine = 64 << 10
-	maxText     = 8 << 20 // past this a digest takes marked lines only
-	maxKept     = 64 << 20
+	logEnd  = 64 << 10 // kept at each end of a command's output
+	textEnd = 8 << 10  // kept at each end of the text between two marked lines
+	lineEnd = 32 << 10 // kept at each end of a marked line
+	maxText = 8 << 20  // past this a digest takes marked lines only
+	maxKept = 64 << 20
 )
 
 // A capture keeps a bounded account of output of any length: both its ends as
@@ -21,13 +21,13 @@ type capture struct {
 
 	digest  bounded
 	text    ends
-	line    []byte // the marked line being read
+	line    ends // the marked line being read
 	inLine  bool
 	pending []byte // a tail that may be the start of a marker
 }
 
 func newCapture(marker string) *capture {
-	return &capture{log: ends{size: logEnd}, marker: []byte(marker), text: ends{size: textEnd}, digest: bounded{limit: maxKept}}
+	return &capture{log: ends{size: logEnd}, marker: []byte(marker), text: ends{size: textEnd}, line: ends{size: lineEnd}, digest: bounded{limit: maxKept}}
 }
 
 func (c *capture) Write(p []byte) (int, error) {
@@ -49,7 +49,7 @@ func (c *capture) feed(p []byte) {
 	for len(p) > 0 {
 		if c.inLine {
 			part, rest, ended := bytes.Cut(p, []byte{'\n'})
-			c.line = append(c.line, part[:min(len(part), maxMarkLine-len(c.line))]...)
+			c.line.add(part)
 			if p = rest; ended {
 				c.endLine()
 			}
@@ -69,8 +69,9 @@ func (c *capture) feed(p []byte) {
 }
 
 func (c *capture) endLine() {
-	_, _ = c.digest.Write(append(c.line, '\n'))
-	c.line, c.inLine = c.line[:0], false
+	// It stays one line, also with a note of what was left out.
+	_, _ = c.digest.Write(append(bytes.ReplaceAll(c.line.bytes(), []byte{'\n'}, []byte{' '}), '\n'))
+	c.line, c.inLine = ends{size: lineEnd}, false
 }
 
 // endText always keeps the last text, which is where a crash explains itself.

@@ -44,6 +44,15 @@ func TestCaptureKeepsEndsAndMarkedLines(t *testing.T) {
 	})
 }
 
+func TestCaptureKeepsBothEndsOfALongMarkedLine(t *testing.T) {
+	c := newCapture("#")
+	_, _ = c.Write([]byte("#first" + strings.Repeat(".", 4*logEnd) + "last\n"))
+	_, digest, _ := c.result()
+	if line, rest, _ := strings.Cut(string(digest), "\n"); !strings.HasPrefix(line, "#first") || !strings.HasSuffix(line, "last") || rest != "" || len(line) > 2*lineEnd+100 {
+		t.Errorf("got a line of %d bytes, and %d more", len(line), len(rest))
+	}
+}
+
 func TestMergeEnv(t *testing.T) {
 	got := mergeEnv([]string{"PATH=/bin", "A=1", "AB=2"}, []string{"A=$PATH", "PATH=/go:$PATH"})
 	if want := "AB=2 A=$PATH PATH=/go:/bin"; strings.Join(got, " ") != want {
