@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -26,7 +27,7 @@ import (
 // maxDepth is far beyond any tool's nesting of suites.
 const maxDepth = 100
 
-// A Case is one testcase element.
+// A Case is one testcase element, or a failure that stands in a suite and is named after that.
 type Case struct {
 	Class, Name string
 	Status      plugins.Status
@@ -49,21 +50,23 @@ type Problem struct {
 func (c Case) Retried() bool { return c.Status != plugins.Failed && len(c.Problems) > 0 }
 
 type element struct {
-	Class    string `xml:"classname,attr"`
-	Name     string `xml:"name,attr"`
-	Status   string `xml:"status,attr"`
-	Children []struct {
-		XMLName xml.Name
-		Message string `xml:"message,attr"`
-		Text    string `xml:",chardata"`
-		Stack   string `xml:"stackTrace"`
-	} `xml:",any"`
+	Class    string  `xml:"classname,attr"`
+	Name     string  `xml:"name,attr"`
+	Status   string  `xml:"status,attr"`
+	Children []child `xml:",any"`
+}
+
+type child struct {
+	XMLName xml.Name
+	Message string `xml:"message,attr"`
+	Text    string `xml:",chardata"`
+	Stack   string `xml:"stackTrace"`
 }
 
 var (
 	declaration = regexp.MustCompile(`^\s*<\?xml[^>]*?(?:encoding\s*=\s*["']([^"']+)["'][^>]*)?\?>`)
 	// controlRef is a reference to a character that XML 1.0 forbids, such as the escape of a colour code.
-	controlRef = regexp.MustCompile(`&#(?:x0*(?:[0-8bcefBCEF]|1[0-9a-fA-F])|0*(?:[0-8]|1[124-9]|2[0-9]|3[01]));`)
+	controlRef = regexp.MustCompile(`&#(?:x0*(?:[0-8bcefBCEF]|1[0-9a-fA-F]|[fF]{3}[efEF])|0*(?:[0-8]|1[124-9]|2[0-9]|3[01]|6553[45]));`)
 	colourCode = regexp.MustCompile(`(?:\x1b|&#27;|&#[xX]1[bB];)\[[0-9;]*m`)
 )
 
@@ -74,6 +77,12 @@ func asXML10(data []byte) ([]byte, error) {
 		if declared, _ = charset.Lookup(string(m[1])); declared == nil {
 			return nil, fmt.Errorf("its encoding %q is unknown", m[1])
 		}
+	}
+	switch { // UTF-16 with no byte order mark
+	case bytes.HasPrefix(data, []byte("<\x00")):
+		declared = textunicode.UTF16(textunicode.LittleEndian, textunicode.IgnoreBOM)
+	case bytes.HasPrefix(data, []byte("\x00<")):
+		declared = textunicode.UTF16(textunicode.BigEndian, textunicode.IgnoreBOM)
 	}
 	data, _, err := transform.Bytes(textunicode.BOMOverride(declared.NewDecoder()), data)
 	if err != nil {
@@ -121,6 +130,13 @@ func Parse(data []byte) (cases []Case, err error) {
 				return nil, fmt.Errorf("it is not well-formed: %w", err)
 			}
 			cases = append(cases, e.caseIn(suites[len(suites)-1]))
+		case name == "failure" || name == "error": // of the suite itself, as when its set-up fails
+			var problem child
+			if err := dec.DecodeElement(&problem, &start); err != nil {
+				return nil, fmt.Errorf("it is not well-formed: %w", err)
+			}
+			suite := suites[len(suites)-1]
+			cases = append(cases, element{Name: suite.Class, Children: []child{problem}}.caseIn(suite))
 		default:
 			rooted, suites = true, append(suites, inherit(suites, start))
 		}
@@ -136,17 +152,20 @@ func inherit(suites []Case, start xml.StartElement) (suite Case) {
 		case "name":
 			suite.Class = attr.Value
 		case "timestamp":
-			suite.Time, suite.Zoned = parseTime(strings.TrimSpace(attr.Value))
+			if t, zoned := parseTime(strings.TrimSpace(attr.Value)); !t.IsZero() {
+				suite.Time, suite.Zoned = t, zoned
+			}
 		}
 	}
 	return suite
 }
 
 func parseTime(text string) (t time.Time, zoned bool) {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05 UTC", time.RFC1123Z, "Mon, 02 Jan 2006 15:04:05 GMT", "2006-01-02T15:04:05"} {
+	withZone := []string{time.RFC3339, "2006-01-02T15:04:05-0700", "2006-01-02T15:04:05 UTC", time.RFC1123Z, "Mon, 02 Jan 2006 15:04:05 GMT"}
+	for i, layout := range append(withZone, "2006-01-02T15:04:05", time.DateTime) {
 		// Some tools write the epoch for "unknown".
 		if t, err := time.Parse(layout, text); err == nil && t.Year() > 1970 {
-			return t, layout != "2006-01-02T15:04:05"
+			return t, i < len(withZone)
 		}
 	}
 	return time.Time{}, false
@@ -155,7 +174,8 @@ func parseTime(text string) (t time.Time, zoned bool) {
 func (e element) caseIn(suite Case) Case {
 	c := Case{Class: cmp.Or(e.Class, suite.Class), Name: e.Name, Status: plugins.Passed, Time: suite.Time, Zoned: suite.Zoned}
 	status := strings.ToLower(strings.TrimSpace(e.Status))
-	failed, skipped := status == "failed" || status == "fail", status == "skipped" || status == "disabled" || status == "notrun"
+	failed := strings.HasPrefix(status, "fail") || strings.HasPrefix(status, "error")
+	skipped := slices.Contains([]string{"skip", "skipped", "disabled", "ignored", "notrun"}, status)
 	for _, child := range e.Children {
 		name := strings.ToLower(child.XMLName.Local)
 		switch name {

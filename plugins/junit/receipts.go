@@ -40,7 +40,7 @@ func Receipts(result plugins.Result, name func(Case) string) (cases []plugins.Ca
 			if len(c.Problems) > 0 {
 				p := c.Problems[0]
 				first, _, _ := strings.Cut(p.Text, "\n")
-				found.Status, found.Kind, found.Message = plugins.Failed, plugins.KindAssertion, cmp.Or(p.Message, first, "failed with no message")
+				found.Status, found.Kind, found.Message = plugins.Failed, plugins.KindAssertion, cmp.Or(strings.TrimSpace(p.Message), first, "failed with no message")
 			}
 			cases = append(cases, found)
 		}
