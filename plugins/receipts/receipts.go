@@ -50,9 +50,9 @@ type Reader struct {
 	Named []string
 	// Means, if set, reports whether a named test stands for a test or group of another spelling.
 	Means func(named, test string) bool
-	// Function returns the project's first function in a failure's stack.
+	// Function, if set, returns the project's first function in a failure's stack.
 	Function func(stack string) string
-	// Blocked says, from the text after the last event, where a hung test was.
+	// Blocked, if set, says, from the text after the last event, where a hung test was.
 	Blocked func(dump, test string) (function, where string)
 }
 
@@ -78,13 +78,19 @@ func (r Reader) Read(output plugins.Output) plugins.Report {
 			open = append(open, e)
 		case "end":
 			at := slices.IndexFunc(open, func(started Event) bool { return started.Test == e.Test })
-			if at >= 0 {
-				open = slices.Delete(open, at, at+1)
-			}
+			// Any other status ends nothing, or the test would vanish.
 			if e.Status == plugins.Failed || e.Status == plugins.Skipped || e.Status == plugins.Passed && at >= 0 {
-				ended = append(ended, e)
+				if ended = append(ended, e); at >= 0 {
+					open = slices.Delete(open, at, at+1)
+				}
 			}
 		}
+	}
+	if r.Function == nil {
+		r.Function = func(string) string { return "" }
+	}
+	if r.Blocked == nil {
+		r.Blocked = func(_, _ string) (function, where string) { return "", "" }
 	}
 	b := builder{Reader: r, groups: map[string]bool{}, seen: map[string]bool{}}
 	if output.All {
@@ -136,21 +142,21 @@ func (b *builder) addEnding(output plugins.Output, open []Event, text string, no
 	}
 }
 
-// lineage returns the groups around a test and then the test, from the named
-// test down if it is part of one. ok is false if the user asked for others.
+// lineage returns the groups around a test and then the test, from the outermost
+// named test down if it is part of one. ok is false if the user asked for others.
 func (b *builder) lineage(e Event) (names []string, ok bool) {
-	names = append(slices.Clone(e.Within), e.Test)
-	for _, named := range b.Named {
-		for i, name := range names {
-			if name == named {
-				return names[i:], true
-			}
-			if b.Means != nil && b.Means(named, name) {
-				return append([]string{named}, names[i:]...), true
+	own := slices.Compact(append(slices.Clone(e.Within), e.Test))
+	for _, name := range own {
+		for _, named := range b.Named {
+			if b.Means != nil && !slices.Contains(own, named) && !slices.Contains(names, named) && b.Means(named, name) {
+				names = append(names, named)
 			}
 		}
+		if len(b.Named) == 0 || len(names) > 0 || slices.Contains(b.Named, name) {
+			names = append(names, name)
+		}
 	}
-	return names, len(b.Named) == 0
+	return names, len(names) > 0
 }
 
 func (b *builder) add(e Event, kind, function string) {
@@ -174,9 +180,9 @@ func (b *builder) add(e Event, kind, function string) {
 			}
 			b.cases = append(b.cases, group)
 		}
-		b.groups[name], c.Parent = true, name
+		b.groups[name], b.seen[name], c.Parent = true, true, name
 	}
-	if b.seen[names[0]] = true; kind != "" {
+	if b.seen[e.Test] = true; kind != "" {
 		c.Target = []string{e.Test}
 	}
 	b.cases = append(b.cases, c)
