@@ -48,7 +48,7 @@ func cargoTargets(p *project) {
 	for args, ran := range map[string]int{
 		"cart::tests::refuses": 1, "from_a_macro": 1, "cart::tests": 2, "shared": 2, "tool/src/main.rs::shared": 1,
 		"-C tool tool/src/main.rs::shared": 1, "core/src/cart.rs": 2, "core shared": 1, "ignored --test-arg --include-ignored": 1,
-		"core needs_a_feature --build-arg --features=slow": 1,
+		"core needs_a_feature --build-arg --features=slow": 1, "core/src core/src/cart.rs tool/tests": 5, "refuses cart::tests": 2,
 	} {
 		o := p.run(verdict.Stable, quick+"--count 1 "+args)
 		o.require(o.arm("clean").TestsRun == ran, "%s: want %d tests", args, ran)
@@ -56,6 +56,7 @@ func cargoTargets(p *project) {
 	o := p.run(verdict.Hollow, quick+"--count 1 cart::test::refuses")
 	o.require(o.Findings[0].Suggestion == "cart::tests::refuses", "want a suggestion from the built tests")
 	p.run(verdict.Hollow, quick+"--count 1 needs_a_feature")
+	p.run(verdict.Hollow, quick+"--count 1 core/src/cart.rs core/tests/custom.rs").only("every test of core/tests/custom.rs")
 	o = p.run(verdict.Error, quick+"--build-arg --features=absent")
 	o.contains(o.Error, "absent", "--build-arg")
 }

@@ -36,6 +36,7 @@ type selection struct {
 // A filter picks among the tests that were built. Paths are relative to the repository.
 type filter struct {
 	Paths []string // none means everything
+	Apart bool     // each is one of Project.Parts
 }
 
 // Next implements plugins.Driver.

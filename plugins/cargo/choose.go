@@ -11,24 +11,35 @@ import (
 // A test is one that a binary holds.
 type test struct {
 	Name   string   // as reports print it
-	Within []string // the user's names for it, where they are other than that
+	Within []string // the targets that stand for it and are not its name
 }
 
 // A chooser says which of the built tests a target means.
 type chooser struct {
+	filter
 	binaries []binary
-	paths    []string
 	named    []string
 	holders  map[string]int // how many binaries have a test of each name
 }
 
-func newChooser(binaries []binary, paths, named []string) chooser {
-	c := chooser{binaries: binaries, paths: paths, named: named, holders: map[string]int{}}
+func newChooser(binaries []binary, f filter, named []string) chooser {
+	c := chooser{binaries: binaries, filter: f, named: named, holders: map[string]int{}}
 	for _, bin := range binaries {
 		for _, name := range bin.Tests {
 			c.holders[name]++
 		}
 	}
+	// Receipts form a tree, so a name that stands for more tests must come first.
+	breadth := map[string]int{}
+	for _, bin := range binaries {
+		chosen, _ := c.choose(bin)
+		for _, t := range chosen {
+			for _, typed := range t.Within {
+				breadth[typed]++
+			}
+		}
+	}
+	c.named = slices.SortedStableFunc(slices.Values(named), func(a, b string) int { return breadth[b] - breadth[a] })
 	return c
 }
 
@@ -42,31 +53,30 @@ func (c chooser) nameOf(bin binary, name string) string {
 // choose returns a binary's chosen tests by libtest's names, and the user's names that they answer to.
 func (c chooser) choose(bin binary) (chosen map[string]test, named []string) {
 	chosen = map[string]test{}
-	var exact []string
 	for _, name := range bin.Tests {
 		t, wanted := test{Name: c.nameOf(bin, name)}, len(c.named) == 0 && c.onPaths(bin, name)
 		for _, typed := range c.named {
-			switch {
-			case !c.means(typed, bin, name):
+			if !c.means(typed, bin, name) {
 				continue
-			case typed == t.Name:
-				exact = append(exact, typed)
-			default:
-				t.Within, named = append(t.Within, typed), addOnce(named, typed)
 			}
-			wanted = true
+			if wanted, named = true, addOnce(named, typed); typed != t.Name {
+				t.Within = append(t.Within, typed)
+			}
+		}
+		for _, rel := range c.Paths {
+			if c.Apart && c.holds(rel, bin, name) {
+				t.Within = append(t.Within, groupOf(rel))
+			}
 		}
 		if wanted {
 			chosen[name] = t
 		}
 	}
-	// Receipts are traced from the first name that fits, so the outer ones come first.
-	slices.SortFunc(named, func(a, b string) int { return slices.Index(c.named, a) - slices.Index(c.named, b) })
-	return chosen, append(named, exact...)
+	return chosen, named
 }
 
 func (c chooser) onPaths(bin binary, name string) bool {
-	return len(c.paths) == 0 || slices.ContainsFunc(c.paths, func(rel string) bool { return c.holds(rel, bin, name) })
+	return len(c.Paths) == 0 || slices.ContainsFunc(c.Paths, func(rel string) bool { return c.holds(rel, bin, name) })
 }
 
 // holds reports whether a file or folder has a test. Modules are taken to lie where Rust looks for them by default.

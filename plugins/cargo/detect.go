@@ -24,6 +24,9 @@ func splitName(target string) (file, name string) {
 
 func qualify(file, name string) string { return file + "::" + name }
 
+// groupOf names the tests of a path, which only the build can list.
+func groupOf(rel string) string { return "the tests in " + rel }
+
 // A search gathers what a list of targets means.
 type search struct {
 	*index
@@ -32,11 +35,12 @@ type search struct {
 	scope []*crate            // the packages to build
 	paths []string            // those among the targets
 	named map[*crate][]string // the tests named in each workspace
+	parts map[*crate]map[string][]string
 }
 
 // Detect implements plugins.Driver. Each workspace is a project.
 func (Driver) Detect(_ context.Context, query plugins.Query) (plugins.Detection, error) {
-	s := &search{index: newIndex(query.Root, query.Files), query: query, named: map[*crate][]string{}}
+	s := &search{index: newIndex(query.Root, query.Files), query: query, named: map[*crate][]string{}, parts: map[*crate]map[string][]string{}}
 	if query.Install {
 		if c := s.around(query.Dir); c != nil && c.root != nil {
 			sel := s.selectionOf(c.root, s.sorted)
@@ -95,6 +99,14 @@ func (s *search) addPath(target, rel string) {
 	packages := s.packagesAt(rel)
 	if !slices.ContainsFunc(packages, s.runnable) {
 		s.found.Unknown = append(s.found.Unknown, plugins.Unknown{Target: target})
+	}
+	for _, c := range packages {
+		if s.runnable(c) {
+			if s.parts[c.root] == nil {
+				s.parts[c.root] = map[string][]string{}
+			}
+			s.parts[c.root][target] = []string{groupOf(rel)}
+		}
 	}
 	s.scope, s.paths = append(s.scope, packages...), append(s.paths, rel)
 }
@@ -186,9 +198,12 @@ func (s *search) makeProjects(named bool) {
 	for _, root := range s.sorted {
 		tested := slices.ContainsFunc(s.scope, func(c *crate) bool { return c.root == root && s.runnable(c) })
 		if tested && (!named || len(s.named[root]) > 0) {
-			s.found.Projects = append(s.found.Projects, plugins.Project{
-				Dir: root.dir, Tests: s.named[root], Selection: plugins.Pack(s.selectionOf(root, s.scope)), Filter: plugins.Pack(filter{Paths: s.paths}),
-			})
+			p := plugins.Project{Dir: root.dir, Tests: s.named[root], Selection: plugins.Pack(s.selectionOf(root, s.scope))}
+			if !named && len(s.query.Targets) > 1 {
+				p.Parts = s.parts[root]
+			}
+			p.Filter = plugins.Pack(filter{Paths: slices.Compact(slices.Sorted(slices.Values(s.paths))), Apart: p.Parts != nil})
+			s.found.Projects = append(s.found.Projects, p)
 		}
 	}
 }

@@ -37,7 +37,7 @@ func (Driver) Launch(_ context.Context, request plugins.LaunchRequest) ([]plugin
 	if err != nil {
 		return nil, err
 	}
-	c := newChooser(t.Binaries, f.Paths, request.Project.Tests)
+	c := newChooser(t.Binaries, f, request.Project.Tests)
 	unmatched := slices.Clone(request.Project.Tests)
 	var processes []plugins.Process
 	for _, bin := range t.Binaries {

@@ -25,10 +25,9 @@ func (Driver) Parse(_ context.Context, output plugins.Output) (plugins.Report, e
 	if problem := badArgument.FindString(t.text); !t.began && problem != "" {
 		return plugins.Report{}, plugins.TargetError("test-arg: " + strings.TrimPrefix(problem, "error: "))
 	}
+	// There is no Function: a backtrace depends on the user's variables, and a failure must look the same without one.
 	reader := receipts.Reader{
 		Unit: c.Unit, Named: c.Named,
-		// A backtrace depends on the user's variables, and a failure must look the same without one.
-		Function: func(string) string { return "" },
 		Blocked: func(dump, test string) (function, where string) {
 			_, name := splitName(test)
 			return blocked(dump, name, c.Crates)
