@@ -30,6 +30,8 @@ func (p *project) failures() (findings []Finding) {
 // verdictOn judges the test that c is a failure of, over all its signatures.
 func (p *project) verdictOn(c record.Case) Verdict {
 	switch {
+	case p.buildsOnHostAlone(c):
+		return Borrowed
 	case len(p.having(c)) > 0 && all(p.having(c), func(s side) bool { return s.alwaysFails(c) }):
 		return Broken
 	case len(p.borrowers(c)) > 0:
@@ -38,6 +40,13 @@ func (p *project) verdictOn(c record.Case) Verdict {
 		return HostOnly
 	}
 	return Flaky
+}
+
+// buildsOnHostAlone is for code that has no tests of its own, such as a library
+// or a build script. That the host built it is all the evidence there can be.
+func (p *project) buildsOnHostAlone(c record.Case) bool {
+	return p.host != nil && len(p.host.Unbuilt) == 0 && p.host.test(c.Test).Of == 0 && c.Kind == plugins.KindBuild &&
+		slices.ContainsFunc(p.workers, func(s side) bool { return s.unbuilt(c) && !s.Profile.Race })
 }
 
 // having returns the main sides, less those whose attempts show that they do not run c's test.
