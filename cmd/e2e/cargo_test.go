@@ -47,8 +47,8 @@ func TestCargoWorkspace(t *testing.T) {
 func cargoTargets(p *project) {
 	for args, ran := range map[string]int{
 		"cart::tests::refuses": 1, "from_a_macro": 1, "cart::tests": 2, "shared": 2, "tool/src/main.rs::shared": 1,
-		"-C tool tool/src/main.rs::shared": 1, "core/src/cart.rs": 2, "core shared": 1, "ignored --test-arg --include-ignored": 1,
-		"core needs_a_feature --build-arg --features=slow": 1, "core/src core/src/cart.rs tool/tests": 5, "refuses cart::tests": 2,
+		"-C core core/src/lib.rs::shared": 1, "core/src/cart.rs": 2, "core shared": 1, "ignored --test-arg --include-ignored": 1,
+		"core needs_a_feature --build-arg --features=slow": 1, "core/src core/src/cart.rs core/tests": 8, "refuses cart::tests": 2,
 	} {
 		o := p.run(verdict.Stable, quick+"--count 1 "+args)
 		o.require(o.arm("clean").TestsRun == ran, "%s: want %d tests", args, ran)
@@ -74,6 +74,15 @@ func cargoFailures(p *project) {
 	p.write("derive/src/lib.rs", "#[test]\nfn loads() { absent() }\n")
 	o = p.run(verdict.Broken, quick+"derive")
 	o.contains(o.only("derive/src/lib.rs").Message, "absent")
+
+	p.write("derive/untracked", "")
+	p.write("derive/src/lib.rs", "#[test]\nfn loads() { assert_eq!(include_str!(\"../untracked\"), \"\") }\n")
+	o = p.run(verdict.Borrowed, "--profile clean derive")
+	o.contains(o.only("derive/src/lib.rs").Message, "untracked")
+	// A build script has no tests that could pass on the host.
+	p.write("derive/build.rs", "fn main() { let _ = include_str!(\"untracked\"); }\n")
+	p.git("add", "derive/build.rs")
+	p.run(verdict.Borrowed, "--profile clean derive").only("derive/build.rs")
 }
 
 // crateRegistry serves the crate answer on loopback, and returns the index's address.

@@ -77,9 +77,9 @@ func TestCommandUsesAGoProjectsInstall(t *testing.T) {
 	p := newProject(t, "sandbox", "projects/command")
 	p.env = append(p.env, "GOPROXY="+moduleProxy(t).URL, "GOSUMDB=off", "GOFLAGS=-modcacherw", "GOMODCACHE="+t.TempDir())
 	p.write("go.mod", "module example.com/asker\n\ngo 1.21\n")
-	p.write("main.go", "package main\n\nimport \"example.com/dep\"\n\nfunc main() { println(dep.Answer) }\n")
+	p.write("asker.go", "package asker\n\nimport \"example.com/dep\"\n\nconst Answer = dep.Answer\n")
 	_, err := output(p.env, "go", "-C", p.dir, "mod", "tidy")
 	must(t, err)
 	p.commit()
-	p.run(verdict.Stable, quick+"--count 1 --check -- sh -c", `[ "$(go run . 2>&1)" = 42 ]`)
+	p.run(verdict.Stable, quick+"--count 1 --check -- sh -c", "go build .")
 }

@@ -2,6 +2,7 @@ package cargo
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"path"
 	"strings"
@@ -52,7 +53,7 @@ func fetch(turn plugins.Turn, sel selection) (plugins.Step, error) {
 	default:
 		var config struct{ Source map[string]map[string]any }
 		if err := toml.Unmarshal(last.Stdout, &config); err != nil {
-			return plugins.Step{Fault: "`cargo vendor` printed no configuration that can be read: " + err.Error()}, nil
+			return plugins.Step{}, fmt.Errorf("read the configuration that `cargo vendor` printed: %w", err)
 		}
 		state.Vendored, state.Sources, state.Lock = true, config.Source, string(last.Files[lockFile(turn)])
 		if sel.Registries {

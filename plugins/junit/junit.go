@@ -16,7 +16,6 @@ import (
 	"unicode"
 
 	"golang.org/x/net/html/charset"
-	"golang.org/x/text/encoding"
 	textunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
@@ -72,7 +71,7 @@ var (
 
 // asXML10 returns a report as the UTF-8 XML 1.0 that encoding/xml insists on.
 func asXML10(data []byte) ([]byte, error) {
-	var declared encoding.Encoding = textunicode.UTF8
+	declared := textunicode.UTF8
 	if m := declaration.FindSubmatch(data); len(m) > 1 && len(m[1]) > 0 && !bytes.HasPrefix(bytes.ToLower(m[1]), []byte("utf")) {
 		if declared, _ = charset.Lookup(string(m[1])); declared == nil {
 			return nil, fmt.Errorf("its encoding %q is unknown", m[1])
