@@ -92,9 +92,6 @@ func onHost(turn plugins.Turn, sel selection) (template, []task) {
 	}}
 }
 
-// installAll gives pip exactly the wheels in the folder $1, which the fetch has resolved.
-const installAll = `dir=$1; shift; exec "$@" "$dir"/*.whl`
-
 // addSources stands in for an install of the folder $1, for a project that turns out to be no package.
 const addSources = `
 import os, sys, sysconfig
@@ -112,11 +109,13 @@ func inWorker(turn plugins.Turn, state fetched) (template, []task) {
 		t.Env = append(t.Env, "REPRO_PYTEST_HIDE="+turn.Toolchain.Bin[0])
 	}
 	install := []string{python, "-m", "pip", "--isolated", "install", "--quiet", "--disable-pip-version-check", "--no-cache-dir", "--no-index", "--no-deps"}
-	files := scripts(layout, append([]string{"repro_warm.py"}, launcherSources...)...)
-	tasks := []task{
-		{Command: plugins.Command{Argv: []string{basePython(turn), "-m", "venv", venv}, Write: files}, remedy: "Install Python's venv module, which Debian packages as python3-venv"},
-		{Command: plugins.Command{Argv: slices.Concat([]string{"sh", "-c", installAll, "sh", path.Join(wheels, "run")}, install)}, remedy: "A downloaded wheel could not be installed; `repro clean` removes them"},
-	}
+	tasks := []task{{
+		Command: plugins.Command{
+			Argv:  append([]string{basePython(turn), script(layout, "repro_venv.py"), venv, path.Join(wheels, "run"), path.Join(layout.Cache, "pytest")}, install...),
+			Write: scripts(layout, append([]string{"repro_venv.py", "repro_warm.py"}, launcherSources...)...),
+		},
+		remedy: "No virtual environment could be made. Python needs its venv module, which Debian packages as python3-venv",
+	}}
 	warm := []string{python, script(layout, "repro_warm.py")}
 	if turn.InImage {
 		warm = append(warm, "--stdlib")

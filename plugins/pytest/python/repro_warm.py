@@ -55,7 +55,7 @@ def rewrite_tests() -> None:
 
 def main(args: list[str]) -> None:
     if args[:1] == ["--stdlib"]:  # the official images come without its byte code
-        compileall.compile_dir(sysconfig.get_path("stdlib"), rx=NOT_IMPORTED, quiet=2)
+        compileall.compile_dir(sysconfig.get_path("stdlib"), rx=NOT_IMPORTED, quiet=2, workers=0)
         del args[0]
     for root in [os.path.dirname(__file__), *args]:
         compile_project(Path(root))

@@ -1,0 +1,3 @@
+import six
+
+TEXT = six.text_type

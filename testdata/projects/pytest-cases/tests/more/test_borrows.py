@@ -1,0 +1,5 @@
+import undeclared
+
+
+def test_borrows() -> None:
+    assert undeclared.HERE

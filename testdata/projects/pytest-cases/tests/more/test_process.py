@@ -1,0 +1,28 @@
+import os
+import threading
+
+import pytest
+
+
+def wait_forever() -> None:
+    threading.Event().wait()
+
+
+def test_hangs() -> None:
+    if os.environ.get("CASE_HANG"):
+        wait_forever()
+
+
+def test_hash() -> None:
+    assert not os.environ.get("CASE_HASH") or hash("repro") % 2
+
+
+class TestFresh:
+    @pytest.fixture
+    def items(self) -> list[int]:
+        return []
+
+    def test_fresh(self, items: list[int]) -> None:
+        assert not items and not vars(self)
+        items.append(1)
+        self.used = True
