@@ -118,10 +118,11 @@ func (s *search) filter(project string) *filter {
 	return s.filters[project]
 }
 
-// chooseSuites takes every project below the user, and what lies there of the one around them.
+// chooseSuites takes the tests below the user or, if they stand in Python code that has none, the project around them.
 func (s *search) chooseSuites() {
 	s.choosePath(s.query.Dir)
-	if project, ok := s.around(s.query.Dir); ok && len(s.filters) == 0 && project != s.query.Dir {
+	inCode := slices.ContainsFunc(s.sources, func(file string) bool { return plugins.Within(s.query.Dir, file) })
+	if project, ok := s.around(s.query.Dir); ok && inCode && len(s.filters) == 0 {
 		for _, file := range s.below(project) {
 			if s.owner(file) == project {
 				s.filter(project).Parts = []string{project}
