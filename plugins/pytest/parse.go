@@ -24,18 +24,30 @@ func (Driver) Parse(_ context.Context, output plugins.Output) (plugins.Report, e
 	if err != nil {
 		return plugins.Report{}, err
 	}
-	return receipts.Reader{
+	report := receipts.Reader{
 		Unit: c.Unit, Named: c.Named, Means: plugins.Within, Blocked: c.blocked,
 		Function: func(stack string) string {
 			function, _ := c.innermost(stack)
 			return function
 		},
-	}.Read(output), nil
+	}.Read(output)
+	// The last lines of a crash are pytest's outermost frames. Its start says more.
+	if m := crash.FindSubmatch(output.Log); m != nil && output.Signal != "" {
+		function, where := c.innermost(string(m[2]))
+		for i, found := range report.Cases {
+			if found.Kind == plugins.KindExit {
+				report.Cases[i].Kind, report.Cases[i].Function = plugins.KindPanic, function
+				report.Cases[i].Message = strings.TrimPrefix(where+": "+string(m[1]), ": ")
+			}
+		}
+	}
+	return report, nil
 }
 
 var (
 	// frame matches a line of faulthandler's, which prints the innermost call first.
 	frame  = regexp.MustCompile(`(?m)^ +File "(.*)", line (\d+) in (.+)$`)
+	crash  = regexp.MustCompile(`(?s)(Fatal Python error: [^\n]*).*Current thread 0x(.*)`)
 	thread = regexp.MustCompile(`(?:Current thread|Thread) 0x`)
 )
 

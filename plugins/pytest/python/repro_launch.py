@@ -16,12 +16,13 @@ def main() -> int:
     # pytest's own objects live to the end. Frozen, they cost nothing in the full collections that it ends with.
     gc.disable()
     import pytest
+    import repro_plugin  # here its byte code serves; pytest's loader would compile it again
 
     gc.freeze()
     gc.enable()
 
     sys.argv[0] = os.path.join(os.path.dirname(pytest.__file__), "__main__.py")
-    status = int(pytest.main(["-p", "repro_plugin"] + sys.argv[1:]))
+    status = int(pytest.main(["-p", repro_plugin.__name__] + sys.argv[1:]))
     return 0 if status == 5 else status  # with no tests there are no receipts, which says it better
 
 

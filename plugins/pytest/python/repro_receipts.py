@@ -153,8 +153,8 @@ class Receipts:
             return
         *within, name = self.names.lineage(collector)
         if report.failed:
-            # A folder is no group of its tests, so its failure is the whole project's.
-            whole = not within and not os.path.isfile(self.names.prefix + name)
+            # A folder is no group of its tests, so in a suite its failure is the whole project's.
+            whole = not within and not self.named and not os.path.isfile(self.names.prefix + name)
             emit("end", test="" if whole else name, within=within, status="fail", kind="load", message=explain(report))
             return
         for test in [test for test in self.named if test.startswith((name + "::", name + "/"))] or [name]:
