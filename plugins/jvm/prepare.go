@@ -1,0 +1,238 @@
+package jvm
+
+import (
+	"embed"
+	"fmt"
+	"maps"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"repro/plugins"
+)
+
+//go:embed launcher/*.java
+var launcherSources embed.FS
+
+const mainClass = "repro.launcher.Main"
+
+// Prepared is what a Preparation learns about a fork, and makes for it.
+type Prepared struct {
+	Classes  []string // the outermost test classes, sorted
+	Included []string // the classes that its patterns let in, sorted
+	Packages []string // of the project's own code
+	Settings string   // the launcher's file of settings
+	Args     []string // the JVM's class path and class-data archive
+}
+
+// A Preparation ends a build stage: it lists each fork's classes, and compiles
+// the launcher against the project's own JUnit. Keep it in the stage's state.
+type Preparation struct {
+	Forks []Fork // ready for Launch, once Next returns no command
+
+	Fork int
+	Step string
+	// Kits maps the jars that a launcher was compiled with to it, as most forks can share one.
+	Kits map[string]kit
+}
+
+// A kit is a compiled launcher.
+type kit struct {
+	Dir      string
+	Archived bool
+}
+
+const (
+	stepList    = "list"
+	stepCompile = "compile"
+	stepArchive = "archive"
+	stepWrite   = "write"
+)
+
+// Next returns the next command, or nil at the end, or else a Step.Fault. On the first call, last is ignored.
+func (p *Preparation) Next(layout plugins.Layout, last *plugins.Result) (run *plugins.Command, fault string) {
+	if p.Kits == nil {
+		p.Kits = map[string]kit{}
+	}
+	for ; p.Fork < len(p.Forks); p.Fork, p.Step = p.Fork+1, "" {
+		if run, fault = p.advance(&p.Forks[p.Fork], layout, last); run != nil || fault != "" {
+			return run, fault
+		}
+	}
+	return nil, ""
+}
+
+func (p *Preparation) advance(f *Fork, layout plugins.Layout, last *plugins.Result) (run *plugins.Command, fault string) {
+	key := fmt.Sprint(f.Java, f.Framework, f.frameworkJars())
+	k, compiled := p.Kits[key]
+	dir := path.Join(layout.Out, "jvm", strconv.Itoa(p.Fork))
+	switch p.Step {
+	case "":
+		p.Step = stepList
+		return f.list(layout), ""
+	case stepList:
+		if f.index(string(last.Stdout)); f.Delegated != nil || len(f.Prepared.Classes) == 0 {
+			return nil, ""
+		}
+		if !compiled {
+			p.Step, p.Kits[key] = stepCompile, kit{Dir: dir}
+			return f.compile(dir, layout), ""
+		}
+	case stepCompile:
+		if last.Failed() {
+			return nil, fmt.Sprintf("repro's launcher does not compile for %s: %s%s\n"+
+				"It needs a JDK, and JUnit 4.8 or later, the JUnit Platform with its launcher, or TestNG 6.10 or later. For other tests, use `repro run --junit GLOB -- COMMAND`",
+				f.Unit, last.StartErr, last.Ending(string(last.Log)))
+		}
+		if layout.Deps != "" { // the host's build is not kept, and its few attempts would not repay an archive
+			p.Step = stepArchive
+			return f.archive(k, layout), ""
+		}
+	case stepArchive:
+		k.Archived = !last.Failed() // old JDKs cannot, and only start more slowly
+		p.Kits[key] = k
+	case stepWrite:
+		return nil, ""
+	}
+	p.Step = stepWrite
+	return f.write(dir, k, layout), ""
+}
+
+// list prints each folder of the class path, and then its class files.
+func (f *Fork) list(layout plugins.Layout) *plugins.Command {
+	const script = `for dir; do if [ -d "$dir" ]; then printf '%s\n' "$dir"; (cd "$dir" && find . -name '*.class'); fi; done`
+	return &plugins.Command{Argv: append([]string{"sh", "-c", script, "sh"}, sortedSet(slices.Concat(f.TestDirs, f.ClassPath))...), Dir: layout.Root}
+}
+
+var anonymous = regexp.MustCompile(`\$\d|(module|package)-info$`)
+
+func (f *Fork) index(listing string) {
+	included, excluded := matcher(f.Include), matcher(f.Exclude)
+	var p Prepared
+	tests := false
+	for line := range strings.SplitSeq(listing, "\n") {
+		file, ok := strings.CutPrefix(line, "./")
+		if !ok {
+			tests = slices.Contains(f.TestDirs, line)
+			continue
+		}
+		name := strings.ReplaceAll(strings.TrimSuffix(file, ".class"), "/", ".")
+		if p.Packages = append(p.Packages, packageOf(name)); !tests || anonymous.MatchString(name) {
+			continue
+		}
+		if p.Classes = append(p.Classes, outermost(name)); (len(f.Include) == 0 || included(file)) && !excluded(file) {
+			p.Included = append(p.Included, name)
+		}
+	}
+	f.Prepared = Prepared{Classes: sortedSet(p.Classes), Included: sortedSet(p.Included), Packages: sortedSet(p.Packages)}
+}
+
+var frameworkJar = regexp.MustCompile(`^(junit|junit-(platform|jupiter|vintage)[a-z-]*|opentest4j|apiguardian-api|testng)-\d.*\.jar$`)
+
+func (f *Fork) frameworkJars() []string {
+	return slices.DeleteFunc(slices.Clone(f.ClassPath), func(entry string) bool { return !frameworkJar.MatchString(path.Base(entry)) })
+}
+
+// lead is the start of the class path. An archive serves only jars that come before any folder.
+func (f *Fork) lead(k kit) []string {
+	return append([]string{path.Join(k.Dir, "launcher.jar")}, f.frameworkJars()...)
+}
+
+// sample names the launcher's own test, whose run shows which classes the framework loads.
+func (f *Fork) sample() string {
+	switch {
+	case f.Framework == Platform && JarVersion(f.ClassPath, "junit-jupiter-api") != "":
+		return "JupiterSample"
+	case f.Framework != TestNG && JarVersion(f.ClassPath, "junit") != "":
+		return "JUnit4Sample"
+	}
+	return "Main"
+}
+
+func (f *Fork) compile(dir string, layout plugins.Layout) *plugins.Command {
+	names := []string{"Main", "Settings", "Receipts", f.sample(), map[Framework]string{JUnit4: "JUnit4Run", Platform: "PlatformRun", TestNG: "TestNGRun"}[f.Framework]}
+	if f.Framework == JUnit4 || JarVersion(f.ClassPath, "junit-vintage-engine") != "" {
+		names = append(names, "JUnit4Order")
+	}
+	files := map[string]string{}
+	for _, name := range names {
+		if source, err := launcherSources.ReadFile("launcher/" + name + ".java"); err == nil {
+			files[path.Join(dir, "src", name+".java")] = string(source)
+		}
+	}
+	// Java 8 keeps its java program in a folder below the JDK.
+	const script = `cd "$1" && mkdir -p classes &&
+"${2}javac" -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -proc:none -implicit:none -sourcepath src -nowarn -encoding UTF-8 -cp "$3" -d classes src/*.java &&
+"${2}jar" cfM0 launcher.jar -C classes .`
+	bin, _ := path.Split(strings.Replace(f.Java, "/jre/bin/", "/bin/", 1))
+	return &plugins.Command{Argv: []string{"sh", "-c", script, "sh", dir, bin, strings.Join(f.ClassPath, ":")}, Dir: layout.Root, Write: files}
+}
+
+// archive stores the classes that the JDK and the framework load for an empty
+// test. The project's own still load as they would, which is part of a test's
+// timing. An archive that G1 wrote serves the other collectors too.
+func (f *Fork) archive(k kit, layout plugins.Layout) *plugins.Command {
+	const script = `cd "$1" &&
+"$2" -XX:DumpLoadedClassList=loaded.txt -XX:TieredStopAtLevel=1 -ea -cp "$3$4" ` + mainClass + ` "framework=$5" "test=repro.launcher.$6%23passes" &&
+"$2" -Xshare:dump -XX:+UseG1GC -Xmx256m -XX:SharedClassListFile=loaded.txt -XX:SharedArchiveFile=classes.jsa -cp "$3" &&
+"$2" -Xshare:on -Xlog:cds=off -XX:SharedArchiveFile=classes.jsa -cp "$3" -version`
+	helpers := ""
+	for _, entry := range f.ClassPath {
+		if regexp.MustCompile(`^(hamcrest|jcommander|slf4j-api)`).MatchString(path.Base(entry)) {
+			helpers += ":" + entry
+		}
+	}
+	return &plugins.Command{
+		Argv: []string{"sh", "-c", script, "sh", k.Dir, f.Java, strings.Join(f.lead(k), ":"), helpers, string(f.Framework), f.sample()}, Dir: layout.Root,
+	}
+}
+
+// longestArg is a little under what Linux allows.
+const longestArg = 120 << 10
+
+func (f *Fork) write(dir string, k kit, layout plugins.Layout) *plugins.Command {
+	entries := append(slices.Clone(f.ClassPath), f.lead(k)[0])
+	if k.Archived {
+		lead := f.lead(k)
+		entries = append(lead, slices.DeleteFunc(entries, func(entry string) bool { return slices.Contains(lead, entry) })...)
+		f.Prepared.Args = []string{"-XX:SharedArchiveFile=" + path.Join(k.Dir, "classes.jsa"), "-Xlog:cds*=off"}
+	}
+	f.Prepared.Settings = path.Join(dir, "settings")
+	files := map[string]string{f.Prepared.Settings: strings.Join(f.settings(), "\n")}
+	if classPath := strings.Join(entries, ":"); len(classPath) < longestArg {
+		f.Prepared.Args = append(f.Prepared.Args, "-cp", classPath)
+	} else {
+		files[path.Join(dir, "args")] = "-cp " + strconv.Quote(classPath)
+		f.Prepared.Args = append(f.Prepared.Args, "@"+path.Join(dir, "args"))
+	}
+	f.Properties, f.Parameters = nil, nil // the file has them
+	return &plugins.Command{Dir: layout.Root, Write: files}
+}
+
+func (f *Fork) settings() []string {
+	pairs := func(m map[string]string) (list []string) {
+		for _, name := range slices.Sorted(maps.Keys(m)) {
+			list = append(list, name+"="+m[name])
+		}
+		return list
+	}
+	return slices.Concat(
+		setting("framework", string(f.Framework)), setting("included", f.Prepared.Included...),
+		setting("property", pairs(f.Properties)...), setting("parameter", pairs(f.Parameters)...),
+		setting("includeTest", f.IncludeTests...), setting("excludeTest", f.ExcludeTests...),
+		setting("includeTag", f.IncludeTags...), setting("excludeTag", f.ExcludeTags...),
+		setting("includeEngine", f.IncludeEngines...), setting("excludeEngine", f.ExcludeEngines...),
+	)
+}
+
+// setting spells values for the launcher in ASCII, which a JVM reads alike in every locale.
+func setting(name string, values ...string) []string {
+	words := make([]string, len(values))
+	for i, value := range values {
+		words[i] = name + "=" + url.QueryEscape(value)
+	}
+	return words
+}
