@@ -94,8 +94,8 @@ func (s stage) flags() []string {
 	return append(flags, s.BuildArgs...)
 }
 
-// brief spares a JVM that lives for seconds its optimising compiler, which would take a third of the CPU time.
-const brief = "-XX:TieredStopAtLevel=1"
+// brief suits a small JVM that lives for seconds, too few to repay an optimising compiler.
+const brief = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
 // read is the command that builds and describes the Test tasks.
 func (s stage) read(gradle, env []string, p plan, more ...string) *plugins.Command {
