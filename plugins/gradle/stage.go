@@ -95,7 +95,8 @@ func (s stage) flags() []string {
 }
 
 // brief suits a small JVM that lives for seconds, too few to repay an optimising compiler.
-const brief = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+// Frames are larger without that, and javac would overflow the usual stack on a long chain of calls.
+const brief = "-XX:TieredStopAtLevel=1 -Xss8m -XX:+UseSerialGC"
 
 // read is the command that builds and describes the Test tasks.
 func (s stage) read(gradle, env []string, p plan, more ...string) *plugins.Command {
