@@ -48,19 +48,15 @@ type Share struct {
 
 func (s Share) empty() bool { return !s.Whole && len(s.Classes)+len(s.Tests) == 0 }
 
-// shares divides the filter among forks, and returns the picks by name that none of them runs.
-func (f Filter) shares(forks []Fork) (shares []Share, homeless []Pick) {
-	shares = make([]Share, len(forks))
+// shares divides the filter among forks.
+func (f Filter) shares(forks []Fork) []Share {
+	shares := make([]Share, len(forks))
 	for i, fork := range forks {
 		shares[i].Whole = len(fork.Prepared.Included) > 0 &&
 			slices.ContainsFunc(f.Folders, func(folder string) bool { return plugins.Within(folder, fork.Home) })
 	}
 	for _, p := range f.Picks {
-		chosen := forksFor(p, forks)
-		if len(chosen) == 0 && p.Folder == "" {
-			homeless = append(homeless, p)
-		}
-		for _, i := range chosen {
+		for _, i := range forksFor(p, forks) {
 			if p.Test != "" {
 				shares[i].Tests = append(shares[i].Tests, p.Test)
 			} else {
@@ -71,7 +67,7 @@ func (f Filter) shares(forks []Fork) (shares []Share, homeless []Pick) {
 	for i := range shares {
 		shares[i].Classes, shares[i].Tests = sortedSet(shares[i].Classes), sortedSet(shares[i].Tests)
 	}
-	return shares, homeless
+	return shares
 }
 
 func forksFor(p Pick, forks []Fork) []int {

@@ -27,7 +27,7 @@ func Launch(request plugins.LaunchRequest, forks []Fork, delegate Delegate) (pro
 			return nil, plugins.TargetError(fmt.Sprintf("test-arg: %q is not an option of the JVM, such as -Dname=value", arg))
 		}
 	}
-	shares, homeless := filter.shares(forks)
+	shares := filter.shares(forks)
 	for i, fork := range forks {
 		switch share := shares[i]; {
 		case share.empty():
@@ -41,19 +41,7 @@ func Launch(request plugins.LaunchRequest, forks []Fork, delegate Delegate) (pro
 			processes = append(processes, fork.process(request, share, fork.Unit))
 		}
 	}
-	missing := Filter{Picks: homeless}.Tests()
-	if len(request.Built.Failures) == 0 && (len(processes) == 0 || len(missing) > 0) {
-		processes = append(processes, absent(request, missing))
-	}
 	return processes, nil
-}
-
-// absent stands for tests that the build has no fork for, so that they are reported as missing.
-func absent(request plugins.LaunchRequest, tests []string) plugins.Process {
-	return plugins.Process{
-		Command: plugins.Command{Argv: []string{"true"}, Dir: request.Layout.Root},
-		Unit:    "tests that the build leaves out", Program: "true", Expect: tests, Context: plugins.Pack(parseContext{Absent: true}),
-	}
 }
 
 type classShare struct {

@@ -15,13 +15,12 @@ type parseContext struct {
 	Named    []string
 	Classes  []string // asked for beside the named tests
 	Packages []string // sorted
-	Absent   bool
 }
 
 // Parse implements a driver's Parse, for the processes that Launch made itself.
 func Parse(output plugins.Output) (plugins.Report, error) {
 	c, err := plugins.Unpack[parseContext](output.Context)
-	if err != nil || c.Absent {
+	if err != nil {
 		return plugins.Report{}, err
 	}
 	reader := receipts.Reader{

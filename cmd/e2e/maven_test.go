@@ -1,0 +1,71 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"repro/orchestrator/verdict"
+)
+
+// ownRepository keeps the host arm's Maven away from the real ~/.m2.
+func ownRepository(p *project) {
+	p.env = append(p.env, "MAVEN_OPTS=-Dmaven.repo.local="+filepath.Join(scratch, "m2"))
+}
+
+func (p *project) replace(name, old, with string) {
+	p.t.Helper()
+	text, err := os.ReadFile(filepath.Join(p.dir, name))
+	must(p.t, err)
+	p.write(name, strings.Replace(string(text), old, with, 1))
+	p.commit()
+}
+
+func TestMavenConforms(t *testing.T) {
+	const class = "com.acme.SpecimenTest#"
+	conform(t, specimen{
+		driver: "maven", folder: "maven", image: "jvm", ran: 12, prepare: ownRepository,
+		passes: class + "passes", misspelt: class + "pases", skips: class + "skips", fails: class + "fails", retried: class + "retried",
+		hangs: class + "hangs", victim: "com.acme.OrderTest#reads", once: class + "once", throttled: class + "throttled",
+	})
+}
+
+func TestMavenFailsafe(t *testing.T) {
+	p := newProjectIn(t, "sandbox", "projects/maven", "jvm")
+	o := p.run(verdict.Stable, quick+"--count 3 PackagedIT.seesTheJar")
+	o.require(o.arm("clean").TestsRun == 3, "want one receipt in each attempt")
+
+	// With a set-up phase it runs through Maven, whose rerun must not hide the first try.
+	p.write("app/src/test/java/com/acme/RetriedIT.java", `package com.acme;
+		class RetriedIT { static int tries; @org.junit.jupiter.api.Test void retried() { assert tries++ > 0 : "first try"; } }`)
+	p.replace("app/pom.xml", "</executions>", `</executions><configuration><rerunFailingTestsCount>1</rerunFailingTestsCount></configuration></plugin>
+		<plugin><artifactId>maven-resources-plugin</artifactId>
+		<executions><execution><phase>pre-integration-test</phase><goals><goal>testResources</goal></goals></execution></executions>`)
+	o = p.run(verdict.Flaky, quick+"--count 1 --fail-fast RetriedIT#retried")
+	o.contains(p.log(o, o.only("com.acme.RetriedIT#retried")), "first try", "maven-failsafe-plugin")
+}
+
+func TestMavenNamesAnArtifactThatOnlyTheDeveloperHas(t *testing.T) {
+	p := newProjectIn(t, "sandbox", "projects/maven", "jvm")
+	ownRepository(p)
+	installed := filepath.Join(scratch, "m2/com/acme/private-parent/1")
+	must(t, os.MkdirAll(installed, 0o755))
+	const coordinates = "<groupId>com.acme</groupId><artifactId>private-parent</artifactId><version>1</version>"
+	must(t, os.WriteFile(installed+"/private-parent-1.pom", []byte("<project><modelVersion>4.0.0</modelVersion>"+coordinates+"<packaging>pom</packaging></project>"), 0o644))
+	p.replace("pom.xml", "<modules>", "<parent>"+coordinates+"<relativePath/></parent><modules>")
+	_, err := output(p.env, "mvn", "-q", "-o", "-f", p.dir, "validate")
+	must(t, err)
+	o := p.run(verdict.Error, quick+"--count 1 LibTest#one")
+	o.contains(o.stdout, "com.acme:private-parent")
+}
+
+func BenchmarkMavenAgainstItsOwnCommand(b *testing.B) {
+	for _, backend := range []string{"docker", "sandbox"} {
+		b.Run(backend, func(b *testing.B) {
+			p := newProjectIn(b, backend, "projects/maven", "jvm")
+			ownRepository(p)
+			p.againstTool(b, "SpecimenTest#passes", 8, "mvn", "-q", "test", "-Dtest=SpecimenTest#passes", "-Dsurefire.failIfNoSpecifiedTests=false")
+		})
+	}
+}

@@ -1,0 +1,201 @@
+package maven
+
+import (
+	"cmp"
+	_ "embed" // for the extension
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"repro/plugins"
+	"repro/plugins/jvm"
+)
+
+var (
+	//go:embed extension/Recorder.java
+	recorderSource string
+	//go:embed extension/components.xml
+	recorderComponents string
+)
+
+// recordScript compiles the extension in the folder $1 against the Maven $2, and runs that with the other arguments.
+const recordScript = `dir=$1 mvn=$(command -v "$2") || { echo "repro: found no $2" >&2; exit 127; }
+shift 2
+lib=$(dirname "$(readlink -f "$mvn" 2>/dev/null || echo "$mvn")")/../lib
+mkdir -p "$dir/records"
+"${JAVA_HOME:+$JAVA_HOME/bin/}javac" -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -proc:none -nowarn -cp "$lib/*" -d "$dir/classes" "$dir/Recorder.java" ||
+  { echo "repro: the extension does not compile" >&2; exit 127; }
+REPRO_MAVEN_RECORDS=$dir/records MAVEN_OPTS="-XX:TieredStopAtLevel=1 $MAVEN_OPTS" "$mvn" "-Dmaven.ext.class.path=$dir/classes" "$@"`
+
+// common returns the arguments of every Maven command in a stage.
+func common(turn plugins.Turn) []string {
+	args := []string{"-B", "-Dstyle.color=never"}
+	if turn.Layout.Deps != "" {
+		args = append(args, "-Dmaven.repo.local="+repository(turn.Layout))
+		if turn.Stage == plugins.Build {
+			args = append(args, "-o")
+		}
+	}
+	return append(args, turn.BuildArgs...)
+}
+
+// record builds the selection, and collects its test executions in place of running them.
+func record(turn plugins.Turn, sel selection) *plugins.Command {
+	dir := path.Join(turn.Layout.Out, "maven")
+	// A build cache would skip the executions that are to be recorded.
+	argv := slices.Concat([]string{"sh", "-c", recordScript, "sh", dir, program(turn, sel), "-q", "-fae", "-Dmaven.build.cache.enabled=false"}, common(turn))
+	if len(sel.Modules) > 0 {
+		argv = append(argv, "-pl", strings.Join(sel.Modules, ","), "-am")
+	}
+	phase := "test"
+	if sel.Failsafe {
+		phase = "post-integration-test" // which stops what the set-up started
+	}
+	return &plugins.Command{
+		Argv: append(argv, phase), Dir: path.Join(turn.Layout.Root, turn.Project.Dir), Env: jvm.JavaEnv(turn),
+		Write:   map[string]string{dir + "/Recorder.java": recorderSource, dir + "/classes/META-INF/plexus/components.xml": recorderComponents},
+		Collect: []string{plugins.Literal(dir) + "/records/*.json"},
+	}
+}
+
+// settleScript forgets which mirror gave each artifact in $1, since a worker has no settings.xml
+// that names it, and forgets failed downloads. It then copies the Maven in $2, if any, to $3.
+const settleScript = `[ ! -d "$1" ] || find "$1" \( -name _remote.repositories -o -name '*.lastUpdated' \) -exec rm -f {} +
+[ -z "$2" ] || [ -d "$3" ] || { rm -rf "$3.part" && mkdir -p "$3.part" && cp -RL "$2/." "$3.part" && mv "$3.part" "$3"; }`
+
+// fetch builds once with a network, as only a build shows what its plugins download.
+// It starts from an empty repository, so nothing that was installed by hand can reach a worker.
+func fetch(turn plugins.Turn, sel selection) plugins.Step {
+	switch {
+	case turn.Last == nil:
+		run := record(turn, sel)
+		run.Env = append(run.Env, "REPRO_MAVEN_FETCH=1")
+		return plugins.Step{Run: run}
+	case len(turn.State) == 0 || string(turn.State) == "null":
+		home := ""
+		if sel.Wrapper {
+			home = turn.Toolchain.Settings[homeSetting]
+		}
+		run := &plugins.Command{Argv: []string{"sh", "-c", settleScript, "sh", repository(turn.Layout), home, distribution(turn)}, Dir: turn.Layout.Root}
+		return plugins.Step{Run: run, State: plugins.Pack("settling"), Fault: faultIn(*turn.Last)}
+	case turn.Last.Failed():
+		return plugins.Step{Fault: "could not store Maven's downloads: " + turn.Last.Ending(string(turn.Last.Log))}
+	}
+	return plugins.Step{}
+}
+
+// building is the state of the build stage, once Maven has run.
+type building struct {
+	Preparation *jvm.Preparation
+	Failures    []plugins.BuildFailure
+}
+
+func build(turn plugins.Turn, sel selection) (plugins.Step, error) {
+	if sel.Install {
+		return install(turn), nil
+	}
+	if turn.Last == nil {
+		return plugins.Step{Run: record(turn, sel)}, nil
+	}
+	b, err := plugins.Unpack[building](turn.State)
+	if err != nil {
+		return plugins.Step{}, err
+	}
+	if b.Preparation == nil {
+		if fault := faultIn(*turn.Last); fault != "" {
+			return plugins.Step{Fault: fault}, nil
+		}
+		b.Preparation = &jvm.Preparation{}
+		for _, file := range slices.Sorted(maps.Keys(turn.Last.Files)) {
+			var e execution
+			if err := json.Unmarshal(turn.Last.Files[file], &e); err != nil {
+				return plugins.Step{}, fmt.Errorf("read Surefire's settings: %w", err)
+			}
+			if fork, ok := e.fork(turn, sel); ok {
+				b.Preparation.Forks = append(b.Preparation.Forks, fork)
+			}
+		}
+		if turn.Last.Failed() {
+			b.Failures = []plugins.BuildFailure{failure(turn)}
+		}
+	}
+	run, fault := b.Preparation.Next(turn.Layout, turn.Last)
+	if run != nil || fault != "" {
+		return plugins.Step{Run: run, State: plugins.Pack(b), Fault: fault}, nil
+	}
+	return plugins.Step{Built: plugins.Built{Template: plugins.Pack(b.Preparation.Forks), Failures: b.Failures}}, nil
+}
+
+// install points a user's own mvn at what was fetched. Before 3.9 it ignores MAVEN_ARGS, but needs no network for releases that it has.
+func install(turn plugins.Turn) plugins.Step {
+	built := plugins.Built{Program: "java"}
+	if turn.Layout.Deps != "" {
+		built.Env = append(jvm.JavaEnv(turn), "MAVEN_ARGS=-o", "MAVEN_OPTS=-Dmaven.repo.local="+repository(turn.Layout))
+	}
+	return plugins.Step{Built: built}
+}
+
+var failedModule = regexp.MustCompile(`on project ([\w.-]+)`)
+
+func failure(turn plugins.Turn) plugins.BuildFailure {
+	message := complaints(*turn.Last)
+	f := plugins.BuildFailure{Unit: "Maven build", Message: message}
+	if m := failedModule.FindStringSubmatch(message); m != nil {
+		f.Unit = m[1] + ":compile"
+	}
+	if f.Test = f.Unit; len(turn.Project.Tests) == 1 {
+		f.Test = turn.Project.Tests[0]
+	}
+	return f
+}
+
+var (
+	errorLine = regexp.MustCompile(`(?m)^\[(?:ERROR|FATAL)\] +(\S.*)$`)
+	colour    = regexp.MustCompile("\x1b\\[[0-9;]*m")
+)
+
+// complaints returns Maven's errors without its closing advice.
+func complaints(r plugins.Result) string {
+	text := colour.ReplaceAllString(string(r.Stdout)+string(r.Log), "")
+	errors, _, _ := strings.Cut(text, "[ERROR] To see the full stack trace")
+	var lines []string
+	for _, m := range errorLine.FindAllStringSubmatch(errors, 30) {
+		if line := strings.TrimSpace(strings.Split(m[1], "-> [Help")[0]); line != "" && !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	return cmp.Or(strings.Join(lines, "\n"), r.StartErr, r.Ending(text))
+}
+
+// faults are the failures of Maven that say nothing about the code, each with its remedy.
+var faults = []struct {
+	sign   *regexp.Regexp
+	remedy string
+}{
+	{
+		regexp.MustCompile(`Could not (resolve|find artifact|transfer|collect)|could not be resolved|Non-resolvable|in offline mode|Failed to (read artifact descriptor|collect dependencies)`),
+		"An artifact could not be downloaded. repro does not use ~/.m2/repository: publish what only `mvn install` put there, or check your mirrors and credentials",
+	},
+	{regexp.MustCompile(`repro: |repro could not|JAVA_HOME`), "repro needs a JDK and Maven 3.6 or later, on the host and in the image"},
+	{regexp.MustCompile(`invalid (target|source) release|release version \d+ not supported|UnsupportedClassVersionError|Cannot find matching toolchain`), "Use the JDK that the project asks for, or an image that has it"},
+	{regexp.MustCompile(`No space left on device`), "Free some disk space; `repro clean` removes repro's caches"},
+	{regexp.MustCompile(`OutOfMemoryError|exit status 137|ended by `), "Maven ran out of memory, or was stopped"},
+	{regexp.MustCompile(`Unable to parse command line|Unknown lifecycle phase|Could not find the selected project`), "Check --build-arg; a module that a profile adds needs --build-arg=-PNAME"},
+}
+
+func faultIn(r plugins.Result) string {
+	if !r.Failed() {
+		return ""
+	}
+	message := complaints(r)
+	for _, f := range faults {
+		if f.sign.MatchString(message) {
+			return message + "\n" + f.remedy
+		}
+	}
+	return ""
+}

@@ -1,0 +1,195 @@
+package repro.maven;
+
+import java.io.File;
+import java.lang.reflect.Field;
+import java.nio.file.Files;
+import java.nio.file.Paths;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.maven.artifact.Artifact;
+import org.apache.maven.execution.MojoExecutionEvent;
+import org.apache.maven.execution.MojoExecutionListener;
+import org.apache.maven.plugin.MojoExecution;
+import org.apache.maven.plugin.MojoExecutionException;
+import org.apache.maven.project.MavenProject;
+import org.eclipse.aether.RepositorySystem;
+import org.eclipse.aether.artifact.DefaultArtifact;
+import org.eclipse.aether.collection.CollectRequest;
+import org.eclipse.aether.graph.Dependency;
+import org.eclipse.aether.resolution.ArtifactResult;
+import org.eclipse.aether.resolution.DependencyRequest;
+
+/** Writes down each Surefire and Failsafe execution as Maven configured it, and has it skip its tests. */
+public final class Recorder implements MojoExecutionListener {
+    private static final String[] PARAMETERS = {
+        "skip", "skipTests", "skipExec", "skipITs", "test", "includes", "excludes", "groups", "excludedGroups", "argLine", "jvm",
+        "enableAssertions", "systemProperties", "systemPropertyVariables", "environmentVariables", "workingDirectory", "properties",
+        "testClassesDirectory", "classesDirectory", "additionalClasspathElements", "classpathDependencyExcludes",
+        "classpathDependencyScopeExclude", "reuseForks", "forkMode", "includeJUnit5Engines", "excludeJUnit5Engines",
+        "reportsDirectory", "suiteXmlFiles", "dependenciesToScan",
+    };
+
+    private final AtomicInteger count = new AtomicInteger();
+    private final Set<MavenProject> withSetUp = ConcurrentHashMap.newKeySet();
+    private RepositorySystem repositories;
+
+    @Override
+    public void beforeMojoExecution(MojoExecutionEvent event) throws MojoExecutionException {
+        MojoExecution execution = event.getExecution();
+        String goal = execution.getArtifactId() + ":" + execution.getGoal();
+        if (goal.equals("maven-surefire-plugin:test") || goal.equals("maven-failsafe-plugin:integration-test")) {
+            try {
+                String name = String.format("%05d.json", count.incrementAndGet());
+                Files.write(Paths.get(System.getenv("REPRO_MAVEN_RECORDS"), name), json(describe(event)).getBytes("UTF-8"));
+                field(event.getMojo(), "skip").set(event.getMojo(), true);
+            } catch (Exception problem) {
+                throw new MojoExecutionException("repro could not read the settings of " + goal + ": " + problem, problem);
+            }
+        } else if ("pre-integration-test".equals(execution.getLifecyclePhase()) && !goal.startsWith("jacoco-")) {
+            withSetUp.add(event.getProject());
+        }
+    }
+
+    private Map<String, Object> describe(MojoExecutionEvent event) throws Exception {
+        Object mojo = event.getMojo();
+        MavenProject project = event.getProject();
+        Map<String, Object> record = new LinkedHashMap<>();
+        for (String name : PARAMETERS) {
+            record.put(name, value(mojo, name));
+        }
+        for (String name : new String[] {"includesFile", "excludesFile"}) {
+            File file = (File) value(mojo, name);
+            record.put(name, file == null ? null : Files.readAllLines(file.toPath()));
+        }
+        File propertiesFile = (File) value(mojo, "systemPropertiesFile");
+        if (propertiesFile != null && propertiesFile.isFile()) {
+            Properties loaded = new Properties();
+            loaded.load(new java.io.ByteArrayInputStream(Files.readAllBytes(propertiesFile.toPath())));
+            record.put("systemPropertiesFile", loaded);
+        }
+        record.put("failsafe", event.getExecution().getGoal().equals("integration-test"));
+        record.put("setUp", withSetUp.contains(project));
+        record.put("id", event.getExecution().getExecutionId());
+        record.put("module", project.getArtifactId());
+        record.put("basedir", project.getBasedir());
+        record.put("packaged", project.getArtifact().getFile());
+        record.put("output", project.getBuild().getOutputDirectory());
+        record.put("javaHome", System.getProperty("java.home"));
+        record.put("localRepository", event.getSession().getLocalRepository().getBasedir());
+        record.put("projectProperties", project.getProperties());
+        record.put("userProperties", event.getSession().getUserProperties());
+        List<Object> dependencies = new ArrayList<>();
+        Map<String, String> versions = new LinkedHashMap<>();
+        for (Artifact artifact : project.getArtifacts()) {
+            if (artifact.getArtifactHandler().isAddedToClasspath() && artifact.getFile() != null) {
+                dependencies.add(Arrays.asList(artifact.getGroupId() + ":" + artifact.getArtifactId(), artifact.getScope(), artifact.getFile()));
+                versions.put(artifact.getArtifactId(), artifact.getVersion());
+            }
+        }
+        record.put("dependencies", dependencies);
+        record.put("provided", provided(event, versions));
+        return record;
+    }
+
+    /** Resolves the engines and the launcher that Surefire would add to the class path. */
+    private List<File> provided(MojoExecutionEvent event, Map<String, String> versions) throws Exception {
+        List<File> files = new ArrayList<>();
+        for (org.apache.maven.model.Dependency extra : event.getExecution().getPlugin().getDependencies()) {
+            if (extra.getArtifactId().endsWith("-engine") && !versions.containsKey(extra.getArtifactId())) {
+                files.addAll(resolve(event, extra.getGroupId() + ":" + extra.getArtifactId() + ":" + extra.getVersion()));
+                versions.put(extra.getArtifactId(), extra.getVersion());
+            }
+        }
+        if (versions.containsKey("junit-jupiter-api") && !versions.containsKey("junit-jupiter-engine")) {
+            files.addAll(resolve(event, "org.junit.jupiter:junit-jupiter-engine:" + versions.get("junit-jupiter-api")));
+        }
+        String platform = versions.getOrDefault("junit-platform-engine", versions.get("junit-platform-commons"));
+        for (File file : files) {
+            if (platform == null && file.getName().startsWith("junit-platform-engine-")) {
+                platform = file.getParentFile().getName();
+            }
+        }
+        if (platform != null && !versions.containsKey("junit-platform-launcher")) {
+            files.addAll(resolve(event, "org.junit.platform:junit-platform-launcher:" + platform));
+        }
+        // Surefire downloads its provider only when tests run, which they will do offline if they go through Maven.
+        if (System.getenv("REPRO_MAVEN_FETCH") != null) {
+            for (String provider : platform != null ? new String[] {"junit-platform"} : new String[] {"junit4", "junit47", "testng"}) {
+                try {
+                    resolve(event, "org.apache.maven.surefire:surefire-" + provider + ":" + event.getExecution().getVersion());
+                } catch (org.eclipse.aether.RepositoryException absent) {
+                    continue; // not every version has every provider
+                }
+            }
+        }
+        return files;
+    }
+
+    private List<File> resolve(MojoExecutionEvent event, String coordinates) throws org.eclipse.aether.RepositoryException {
+        CollectRequest collect = new CollectRequest();
+        collect.addDependency(new Dependency(new DefaultArtifact(coordinates), "runtime"));
+        collect.setRepositories(event.getProject().getRemotePluginRepositories());
+        List<File> files = new ArrayList<>();
+        for (ArtifactResult result : repositories.resolveDependencies(event.getSession().getRepositorySession(), new DependencyRequest(collect, null)).getArtifactResults()) {
+            files.add(result.getArtifact().getFile());
+        }
+        return files;
+    }
+
+    private static Object value(Object mojo, String name) throws IllegalAccessException {
+        Field field = field(mojo, name);
+        return field == null ? null : field.get(mojo);
+    }
+
+    /** Returns null for a parameter that this version of the plugin lacks. */
+    private static Field field(Object mojo, String name) {
+        for (Class<?> c = mojo.getClass(); c != null; c = c.getSuperclass()) {
+            try {
+                Field field = c.getDeclaredField(name);
+                field.setAccessible(true);
+                return field;
+            } catch (NoSuchFieldException absent) {
+                continue;
+            }
+        }
+        return null;
+    }
+
+    private static String json(Object value) {
+        if (value == null || value instanceof Boolean) {
+            return String.valueOf(value);
+        }
+        if (value instanceof Map) {
+            StringJoiner object = new StringJoiner(",", "{", "}");
+            ((Map<?, ?>) value).forEach((key, item) -> object.add(json(key.toString()) + ":" + json(item)));
+            return object.toString();
+        }
+        if (value instanceof Collection || value instanceof Object[]) {
+            StringJoiner array = new StringJoiner(",", "[", "]");
+            for (Object item : value instanceof Collection ? ((Collection<?>) value).toArray() : (Object[]) value) {
+                array.add(json(item));
+            }
+            return array.toString();
+        }
+        StringBuilder text = new StringBuilder("\"");
+        for (char c : value.toString().toCharArray()) {
+            text.append(c < ' ' || c == '"' || c == '\\' ? String.format("\\u%04x", (int) c) : String.valueOf(c));
+        }
+        return text.append('"').toString();
+    }
+
+    @Override
+    public void afterMojoExecutionSuccess(MojoExecutionEvent event) {}
+
+    @Override
+    public void afterExecutionFailure(MojoExecutionEvent event) {}
+}

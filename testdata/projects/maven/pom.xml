@@ -1,0 +1,33 @@
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>com.acme</groupId>
+  <artifactId>specimen</artifactId>
+  <version>1</version>
+  <packaging>pom</packaging>
+  <modules>
+    <module>lib</module>
+    <module>app</module>
+  </modules>
+  <properties>
+    <maven.compiler.source>8</maven.compiler.source>
+    <maven.compiler.target>8</maven.compiler.target>
+    <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <late>-Dfrom.argline="two words"</late>
+  </properties>
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <version>3.5.2</version>
+        <configuration>
+          <rerunFailingTestsCount>2</rerunFailingTestsCount>
+          <testFailureIgnore>true</testFailureIgnore>
+          <argLine>@{late}</argLine>
+          <systemPropertyVariables><from.pom>yes</from.pom></systemPropertyVariables>
+          <environmentVariables><FROM_POM>yes</FROM_POM></environmentVariables>
+          <excludedGroups>manual</excludedGroups>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>
