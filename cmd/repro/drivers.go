@@ -18,6 +18,7 @@ import (
 	"repro/plugins"
 	"repro/plugins/command"
 	"repro/plugins/golang"
+	"repro/plugins/maven"
 )
 
 // driverArg starts repro as the plugin process of one built-in driver.
@@ -28,6 +29,7 @@ const commandDriver = "command"
 var builtinDrivers = map[string]plugins.Driver{
 	commandDriver: command.Driver{},
 	"go":          golang.Driver{},
+	"maven":       maven.Driver{},
 }
 
 func serveDriver() {
