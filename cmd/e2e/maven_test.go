@@ -42,7 +42,7 @@ func TestMavenFailsafe(t *testing.T) {
 	p.replace("app/pom.xml", "</executions>", `</executions><configuration><rerunFailingTestsCount>1</rerunFailingTestsCount></configuration></plugin>
 		<plugin><artifactId>maven-resources-plugin</artifactId>
 		<executions><execution><phase>pre-integration-test</phase><goals><goal>testResources</goal></goals></execution></executions>`)
-	o = p.run(verdict.Flaky, quick+"--count 1 --fail-fast RetriedIT#retried")
+	o = p.run(verdict.Broken, quick+"--count 1 RetriedIT#retried")
 	o.contains(p.log(o, o.only("com.acme.RetriedIT#retried")), "first try", "maven-failsafe-plugin")
 }
 

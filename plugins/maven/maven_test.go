@@ -1,0 +1,59 @@
+package maven
+
+import (
+	"regexp"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"repro/plugins"
+	"repro/plugins/jvm"
+	_ "repro/testdata/seeded"
+)
+
+func TestWordsUndoQuoting(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		want := rapid.SliceOfN(rapid.StringMatching(`[a-z $\\=-]{1,8}`), 1, 5).Draw(t, "words")
+		line := ""
+		for _, w := range want {
+			quote := rapid.SampledFrom([]string{`"`, `'`}).Draw(t, "quote")
+			line += quote + w + quote + rapid.SampledFrom([]string{" ", "\n\t"}).Draw(t, "gap")
+		}
+		if got := words(line); !slices.Equal(got, want) {
+			t.Fatalf("%q gave %q", line, got)
+		}
+	})
+}
+
+func TestArgLineTakesJaCoCosAgent(t *testing.T) {
+	e := execution{ArgLine: "@{argLine} -Dn=${surefire.forkNumber}", EnableAssertions: true, ProjectProperties: map[string]string{"argLine": `"-javaagent:/a b.jar"`}}
+	fork, _ := e.fork(plugins.Turn{}, selection{})
+	if want := []string{"-ea", "-javaagent:/a b.jar", "-Dn=1"}; !slices.Equal(fork.Args, want) {
+		t.Errorf("got %q, want %q", fork.Args, want)
+	}
+}
+
+func TestPatterns(t *testing.T) {
+	var f jvm.Fork
+	execution{Includes: []string{"**/*Spec.java, a.b.C", "!Slow*"}, Excludes: []string{"Bus*#send+re?v"}}.patterns(&f)
+	if !slices.Equal(f.Include, []string{"**/*Spec.class", "**/a/b/C.class"}) || !slices.Equal(f.Exclude, []string{"**/Slow*.class"}) {
+		t.Errorf("got %q without %q", f.Include, f.Exclude)
+	}
+	for test, want := range map[string]bool{"a.BusSpec#send": true, "BusSpec#recv": true, "a.BusSpec#sendTwice": false, "a.CarSpec#send": false} {
+		if regexp.MustCompile("^"+f.ExcludeTests[0]+"$").MatchString(test) != want {
+			t.Errorf("%s: want excluded to be %v", test, want)
+		}
+	}
+}
+
+func TestOnlyTheMachinesTroubleIsAFault(t *testing.T) {
+	for log, want := range map[string]bool{
+		"[ERROR] Failed to execute goal on project app: Could not resolve dependencies for project a:app:jar:1": true,
+		"[ERROR] /src/A.java:[3,8] cannot find symbol":                                                          false,
+	} {
+		if fault := faultIn(plugins.Result{ExitCode: 1, Stdout: []byte(log)}); (fault != "") != want {
+			t.Errorf("%s gave the fault %q", log, fault)
+		}
+	}
+}
