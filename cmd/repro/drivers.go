@@ -19,6 +19,7 @@ import (
 	"repro/plugins/command"
 	"repro/plugins/golang"
 	"repro/plugins/gradle"
+	"repro/plugins/maven"
 )
 
 // driverArg starts repro as the plugin process of one built-in driver.
@@ -30,6 +31,7 @@ var builtinDrivers = map[string]plugins.Driver{
 	commandDriver: command.Driver{},
 	"go":          golang.Driver{},
 	"gradle":      gradle.Driver{},
+	"maven":       maven.Driver{},
 }
 
 func serveDriver() {
