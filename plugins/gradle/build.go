@@ -179,7 +179,8 @@ func (w workplace) settle() *plugins.Command {
 func (w workplace) attemptEnv() []string {
 	env := append(jvm.JavaEnv(w.Turn), w.homeEnv(w.attemptHome())...)
 	if w.onHost() {
-		return append(env, "GRADLE_OPTS="+os.Getenv("GRADLE_OPTS")+" -Dorg.gradle.daemon=false")
+		// The configuration cache cannot open its key store through the home's links.
+		return append(env, "GRADLE_OPTS="+os.Getenv("GRADLE_OPTS")+" -Dorg.gradle.daemon=false -Dorg.gradle.configuration-cache=false")
 	} else if w.Wrapper != "" {
 		env = append(env, "PATH="+path.Join(w.distribution(), "bin")+":$PATH")
 	}
