@@ -123,8 +123,8 @@ func (w workplace) take(b *building) (fault string, err error) {
 	}
 	b.Read, b.Settling = true, w.Install
 	root := w.Layout.Root
-	if real, err := filepath.EvalSymlinks(root); err == nil && w.onHost() {
-		root = real // as Gradle spells it
+	if resolved, err := filepath.EvalSymlinks(root); err == nil && w.onHost() {
+		root = resolved // as Gradle spells it
 	}
 	for _, t := range r.Tasks {
 		b.Preparation.Forks, b.Settling = append(b.Preparation.Forks, t.fork(root)), b.Settling || t.Reason != ""
