@@ -18,6 +18,8 @@ import (
 	"repro/plugins"
 	"repro/plugins/command"
 	"repro/plugins/golang"
+	"repro/plugins/gradle"
+	"repro/plugins/maven"
 	"repro/plugins/pytest"
 )
 
@@ -30,6 +32,8 @@ var builtinDrivers = map[string]plugins.Driver{
 	commandDriver: command.Driver{},
 	"go":          golang.Driver{},
 	"pytest":      pytest.Driver{},
+	"gradle":      gradle.Driver{},
+	"maven":       maven.Driver{},
 }
 
 func serveDriver() {
