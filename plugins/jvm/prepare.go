@@ -197,7 +197,7 @@ func (f *Fork) write(dir string, k kit, layout plugins.Layout) *plugins.Command 
 	entries := append(slices.Clone(f.ClassPath), f.lead(k)[0])
 	if k.Archived {
 		lead := f.lead(k)
-		entries = append(lead, slices.DeleteFunc(entries, func(entry string) bool { return slices.Contains(lead, entry) })...)
+		entries = slices.Concat(lead, slices.DeleteFunc(entries, func(entry string) bool { return slices.Contains(lead, entry) }))
 		f.Prepared.Args = []string{"-XX:SharedArchiveFile=" + path.Join(k.Dir, "classes.jsa"), "-Xlog:cds*=off"}
 	}
 	f.Prepared.Settings = path.Join(dir, "settings")
