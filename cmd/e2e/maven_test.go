@@ -54,7 +54,7 @@ func TestMavenNamesAnArtifactThatOnlyTheDeveloperHas(t *testing.T) {
 	const coordinates = "<groupId>com.acme</groupId><artifactId>private-parent</artifactId><version>1</version>"
 	must(t, os.WriteFile(installed+"/private-parent-1.pom", []byte("<project><modelVersion>4.0.0</modelVersion>"+coordinates+"<packaging>pom</packaging></project>"), 0o644))
 	p.replace("pom.xml", "<modules>", "<parent>"+coordinates+"<relativePath/></parent><modules>")
-	_, err := output(p.env, "mvn", "-q", "-o", "-f", p.dir, "validate")
+	_, err := output(p.env, "mvn", "-q", "-o", "-N", "-f", p.dir, "validate")
 	must(t, err)
 	o := p.run(verdict.Error, quick+"--count 1 LibTest#one")
 	o.contains(o.stdout, "com.acme:private-parent")
