@@ -1,0 +1,119 @@
+package e2e
+
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"repro/orchestrator/verdict"
+)
+
+const nodeSpecimen = "src/specimen.test.js > "
+
+// inFolder runs a developer's own command in the project.
+func (p *project) inFolder(line string) {
+	p.t.Helper()
+	_, err := exec.LookPath("npm")
+	need(p.t, err)
+	_, err = output(nil, "sh", "-c", `cd "$0" && `+line, p.dir)
+	must(p.t, err)
+}
+
+func npmInstall(p *project) {
+	p.inFolder("npm install --no-package-lock --prefer-offline --no-audit --no-fund")
+}
+
+func conformOnNode(t *testing.T, driver string) {
+	conform(t, specimen{
+		driver: driver, folder: driver, image: "node", prepare: npmInstall, ran: 9,
+		passes: nodeSpecimen + "group > passes", misspelt: nodeSpecimen + "group > pases", skips: nodeSpecimen + "group > skips",
+		fails: nodeSpecimen + "group > fails", retried: "src/retry.test.js > is retried", hangs: nodeSpecimen + "hangs",
+		victim: nodeSpecimen + "victim", once: nodeSpecimen + "once", throttled: nodeSpecimen + "throttled",
+	})
+}
+
+func TestVitestConforms(t *testing.T) { conformOnNode(t, "vitest") }
+
+func TestJestConforms(t *testing.T) { conformOnNode(t, "jest") }
+
+// The traps share one project, as each change to it costs an install.
+func TestNodeTraps(t *testing.T) {
+	for _, driver := range []string{"vitest", "jest"} {
+		t.Run(driver, func(t *testing.T) {
+			p := newProjectIn(t, "sandbox", "projects/"+driver, "node")
+			header := map[string]string{"vitest": "import { afterAll, test } from 'vitest';\n"}[driver]
+			for name, body := range map[string]string{
+				"only":       "test.only('chosen', () => {}); test('silenced', () => {});",
+				"rejects":    "test('leaks', async () => { Promise.reject(new Error('stray')); await new Promise((r) => setTimeout(r, 20)); });",
+				"teardown":   "afterAll(() => { throw new Error('untidy'); }); test('fine', () => {});",
+				"undeclared": "import 'left-behind';\ntest('borrows', () => {});",
+			} {
+				if driver == "jest" {
+					body = strings.Replace(body, "import 'left-behind'", "require('left-behind')", 1)
+				}
+				p.write("traps/"+name+".test.js", header+body)
+			}
+			p.commit()
+			npmInstall(p)
+			p.write("node_modules/left-behind/index.js", "")
+			p.write("node_modules/left-behind/package.json", `{"name": "left-behind", "main": "index.js"}`)
+
+			o := p.run(verdict.Borrowed, "--profile clean --count 5 --host-count 5 borrows")
+			o.contains(o.only("traps/undeclared.test.js > borrows").Message, "left-behind")
+
+			p.run(verdict.Hollow, quick+"--count 1 traps/only.test.js silenced")
+			o = p.repro(strings.Fields("run --format json --count 1 " + quick + "leaks fine")...).decoded()
+			o.require(o.code == 1, "want a failure")
+			o.contains(fmt.Sprint(o.Findings), "stray", "untidy")
+			if driver == "jest" { // under CI, Vitest fails it itself
+				o = p.run(verdict.Hollow, quick+"--count 1 traps/only.test.js")
+				o.contains(o.Findings[0].Message, ".only")
+			}
+		})
+	}
+}
+
+func TestNodeCommands(t *testing.T) {
+	p := newProjectIn(t, "sandbox", "projects/mocha", "node")
+	o := p.run(verdict.Error, "--profile clean --count 1 --check -- tsc")
+	o.contains(o.stdout+o.stderr, "npm install", "--host-count 0")
+	p.run(verdict.Stable, quick+"--count 1 --check -- npx tsc --noEmit")
+	o = p.run(verdict.Stable, quick+"--count 2 --junit out.xml -- npx mocha --reporter xunit --reporter-option output=out.xml")
+	o.require(o.arm("clean").TestsRun == 2, "want one receipt in each attempt")
+	o = p.repro(strings.Fields("run --format json --count 1 " + quick + "--check -- tsc --noEmit wrong.ts")...).decoded()
+	o.require(o.code == 1, "want a failure")
+	o.contains(o.Findings[0].Message, "TS2322")
+}
+
+// Neither pnpm nor Yarn is on PATH. The member's test needs a sibling and a published package.
+func TestNodeManagers(t *testing.T) {
+	for name, c := range map[string]struct{ lock, sibling string }{
+		"npm":   {"npm install --package-lock-only", "*"},
+		"pnpm":  {"printf 'packages:\n  - packages/*\n' >pnpm-workspace.yaml && npx -y pnpm@9 install --lockfile-only", "workspace:*"},
+		"yarn":  {"npx -y yarn@1 install", "*"},
+		"berry": {"touch yarn.lock && YARN_ENABLE_IMMUTABLE_INSTALLS=0 npx -y -p @yarnpkg/cli-dist@4 yarn install --mode=update-lockfile", "workspace:*"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProjectIn(t, "sandbox", "projects/node-workspace", "node")
+			p.write("packages/app/package.json", fmt.Sprintf(`{"name": "app", "version": "1.0.0", "dependencies": {"sibling": %q, "ms": "2.1.3"}}`, c.sibling))
+			p.inFolder(c.lock)
+			p.commit()
+			p.run(verdict.Stable, quick+"--count 1 -C packages/app --check -- node check.js")
+		})
+	}
+}
+
+func benchmarkOnNode(b *testing.B, driver string, tool ...string) {
+	for _, backend := range []string{"docker", "sandbox"} {
+		b.Run(backend, func(b *testing.B) {
+			p := newProjectIn(b, backend, "projects/"+driver, "node")
+			npmInstall(p)
+			p.againstTool(b, nodeSpecimen+"victim", 2.5, append(tool, "src/specimen.test.js", "-t", "victim")...)
+		})
+	}
+}
+
+func BenchmarkAgainstVitest(b *testing.B) { benchmarkOnNode(b, "vitest", "npx", "vitest", "run") }
+
+func BenchmarkAgainstJest(b *testing.B) { benchmarkOnNode(b, "jest", "npx", "jest") }

@@ -1,0 +1,55 @@
+// Package jest is the driver for Jest.
+//
+// js/preload.cjs wraps the test framework from outside the tests' sandbox, so
+// the project's configuration stays as it is and no mock can reach the receipts.
+package jest
+
+import (
+	"embed"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"repro/plugins"
+	"repro/plugins/node"
+)
+
+//go:embed js
+var scripts embed.FS
+
+// Driver returns the driver.
+func Driver() node.Driver {
+	return node.Driver{Runner: node.Runner{
+		Name: "jest", Scripts: scripts, Args: args, Warms: true, NoFiles: "No tests found",
+		Switches: strings.Fields(`--watch --watchAll -u --updateSnapshot -o --onlyChanged -f --onlyFailures --lastCommit --json --coverage
+			--collectCoverage -i --runInBand --ci --verbose --silent --forceExit --detectOpenHandles --passWithNoTests --colors --color --cache
+			--logHeapUsage --noStackTrace --expand -e --randomize --runTestsByPath --notify --errorOnDeprecated`),
+		Unwanted: strings.Fields(`--watch --watchAll -u --updateSnapshot -o --onlyChanged -f --onlyFailures --lastCommit --changedSince
+			--json --outputFile --reporters -b --bail --notify`),
+	}}
+}
+
+var coverage = regexp.MustCompile(`^--(no-)?(coverage|collectCoverage)(=|$)`)
+
+func args(run node.Run) []string {
+	// Filters come first, since a flag that takes a list would swallow them.
+	argv := slices.Clone(run.Filters)
+	for _, name := range run.Paths {
+		argv = append(argv, regexp.QuoteMeta(name))
+	}
+	flags := slices.Clone(run.Flags)
+	if len(run.Paths) > 0 { // a part of the suite cannot meet the thresholds of the whole
+		flags = append(slices.DeleteFunc(flags, coverage.MatchString), "--coverage=false")
+	}
+	sets := func(name string) bool {
+		return slices.ContainsFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, name) })
+	}
+	if run.Cache != "" && !sets("--cacheDirectory") {
+		flags = append(flags, "--cacheDirectory="+path.Join(run.Cache, "jest"))
+	}
+	if run.Major >= 30 && !sets("--seed") {
+		flags = append(flags, "--seed="+plugins.SeedPlaceholder)
+	}
+	return slices.Concat(argv, flags, []string{"--reporters=default", "--reporters=" + path.Join(run.Scripts, "reporter.cjs")})
+}

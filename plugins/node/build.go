@@ -1,0 +1,203 @@
+package node
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"repro/plugins"
+)
+
+// lastLines keeps the end of what a command printed. pnpm and Yarn report errors on standard output.
+func lastLines(r plugins.Result) string {
+	lines := strings.Split(strings.TrimSpace(r.StartErr+string(r.Stdout)+string(r.Log)), "\n")
+	return strings.Join(lines[max(0, len(lines)-30):], "\n")
+}
+
+func fetch(turn plugins.Turn, in install) (plugins.Step, error) {
+	done, err := plugins.Unpack[int](turn.State)
+	if err != nil {
+		return plugins.Step{}, err
+	}
+	if last := turn.Last; last != nil && last.Failed() {
+		remedy := fmt.Sprintf("Check that `%s install` works in a fresh clone. A container gets credentials only through `fetch` in repro.yaml", in.program())
+		if last.ExitCode == 127 {
+			remedy = "Install Node with npm, or use an image that has both"
+		}
+		return plugins.Step{Fault: fmt.Sprintf("the dependencies of %s could not be downloaded:\n%s\n%s", path.Join(in.Dir, manifestName), lastLines(*last), remedy)}, nil
+	}
+	if lines := in.commands(turn.Layout, false); done < len(lines) {
+		return plugins.Step{Run: in.command(turn, in.Dir, lines[done]), State: plugins.Pack(done + 1)}, nil
+	}
+	return plugins.Step{}, nil
+}
+
+// A template is what a build leaves for Launch.
+type template struct {
+	Node  string
+	Tools []struct{ Program, Version string } // the runner of each suite
+	// Loaders are the files of Yarn's Plug'n'Play, which stand in for node_modules.
+	Loaders []string
+}
+
+// building is the state of the build stage.
+type building struct {
+	Done     int
+	Template template
+	Failures []plugins.BuildFailure
+}
+
+// A task is one command of a build, and what to make of its result.
+type task struct {
+	run  *plugins.Command
+	take func(plugins.Result) (fault string)
+}
+
+// A builder plans a build afresh on each turn, from what its state knows by then.
+type builder struct {
+	Driver
+	*building
+	selection
+	turn plugins.Turn
+}
+
+func (d Driver) build(turn plugins.Turn, sel selection) (plugins.Step, error) {
+	state, err := plugins.Unpack[building](turn.State)
+	if err != nil {
+		return plugins.Step{}, err
+	}
+	b := builder{d, &state, sel, turn}
+	if turn.Last != nil {
+		if fault := b.tasks()[b.Done].take(*turn.Last); fault != "" {
+			return plugins.Step{Fault: fault}, nil
+		}
+		b.Done++
+	} else if b.onHost() && !sel.Install.Empty && !installed(turn.Source, sel.Install.Dir) {
+		return plugins.Step{Fault: b.notInstalled("the dependencies of "+path.Join(sel.Install.Dir, manifestName)+" are", sel.Install.Dir)}, nil
+	}
+	if tasks := b.tasks(); b.Done < len(tasks) && len(b.Failures) == 0 {
+		return plugins.Step{Run: tasks[b.Done].run, State: plugins.Pack(state)}, nil
+	}
+	built := plugins.Built{Template: plugins.Pack(b.Template), Failures: b.Failures}
+	if sel.Command != "" {
+		// npx must not download what the project does not declare.
+		built.Program, built.Env = b.Template.Node, append(b.Template.env(turn.Layout, sel.Install, sel.Command, nil), "npm_config_yes=false")
+	}
+	return plugins.Step{Built: built}, nil
+}
+
+func (b builder) onHost() bool { return b.turn.Layout.Deps == "" }
+
+func installed(root, dir string) bool {
+	return slices.ContainsFunc([]string{"node_modules", ".pnp.cjs", ".pnp.js"}, func(name string) bool {
+		_, err := os.Stat(filepath.Join(root, dir, name))
+		return err == nil
+	})
+}
+
+func (b builder) notInstalled(what, dir string) string {
+	if b.onHost() {
+		return fmt.Sprintf("%s not installed\nRun `%s install`, or leave the host out with --host-count 0", what, b.Install.program())
+	}
+	return fmt.Sprintf("%s not installed by a clean install\nAdd it to the devDependencies of %s", what, path.Join(dir, manifestName))
+}
+
+func (b builder) tasks() (tasks []task) {
+	if !b.onHost() {
+		for _, line := range b.Install.commands(b.turn.Layout, true) {
+			tasks = append(tasks, task{b.Install.command(b.turn, b.Install.Dir, line), b.takeInstall})
+		}
+		for _, name := range b.turn.BuildArgs {
+			tasks = append(tasks, b.script(b.Install.Dir, joinWords([]string{b.Install.program(), "run", name})))
+		}
+		for _, s := range b.Suites {
+			for _, line := range s.Before {
+				tasks = append(tasks, b.script(s.Dir, line))
+			}
+		}
+	}
+	tasks = append(tasks, b.findLoaders(), b.locate())
+	for i, tool := range b.Template.Tools {
+		if b.Warms && !b.onHost() && tool.Program != "" {
+			l := launcher{b.Driver, b.Template, b.selection, b.turn.Layout}
+			run := l.command(i, plan{Task: "warm"}, nil)
+			for j, arg := range run.Argv {
+				run.Argv[j] = strings.ReplaceAll(arg, plugins.SeedPlaceholder, "1")
+			}
+			// Whatever goes wrong here, an attempt will meet and report.
+			tasks = append(tasks, task{&run, func(plugins.Result) string { return "" }})
+		}
+	}
+	return tasks
+}
+
+var compilerError = regexp.MustCompile(`\berror TS\d+`)
+
+func (b builder) takeInstall(r plugins.Result) (fault string) {
+	switch log := lastLines(r); {
+	case !r.Failed():
+	case compilerError.MatchString(log): // from the project's own prepare script
+		b.fail(b.Install.Dir, log)
+	default:
+		return fmt.Sprintf("`%s install` failed offline:\n%s\nAn install script cannot download anything, and an addon needs python3, make and a C++ compiler", b.Install.program(), log)
+	}
+	return ""
+}
+
+func (b builder) fail(dir, message string) {
+	b.Failures = append(b.Failures, plugins.BuildFailure{Unit: b.unit(dir), Test: b.unit(dir), Message: message})
+}
+
+// script builds something of the project's own.
+func (b builder) script(dir, line string) task {
+	return task{b.Install.command(b.turn, dir, line), func(r plugins.Result) string {
+		if r.Failed() {
+			b.fail(dir, line+"\n"+lastLines(r))
+		}
+		return ""
+	}}
+}
+
+// findLoaders also writes the scripts.
+func (b builder) findLoaders() task {
+	dir := path.Join(b.turn.Layout.Root, b.Install.Dir)
+	run := &plugins.Command{Argv: []string{"ls", "-A"}, Dir: dir, Write: written(b.turn.Layout, scripts, b.Scripts)}
+	return task{run, func(r plugins.Result) string {
+		for name := range strings.Lines(string(r.Stdout)) {
+			if name = strings.TrimSpace(name); slices.Contains([]string{".pnp.cjs", ".pnp.js", ".pnp.loader.mjs"}, name) {
+				b.Template.Loaders = append(b.Template.Loaders, path.Join(dir, name))
+			}
+		}
+		return ""
+	}}
+}
+
+func (b builder) locate() task {
+	layout := b.turn.Layout
+	run := &plugins.Command{
+		Argv: []string{"node", path.Join(scriptsDir(layout), "locate.cjs"), b.Name},
+		Dir:  path.Join(layout.Root, b.Install.Dir), Env: b.Template.env(layout, b.Install, b.Install.Dir, nil),
+	}
+	for _, s := range b.Suites {
+		run.Argv = append(run.Argv, path.Join(layout.Root, s.Dir))
+	}
+	return task{run, func(r plugins.Result) string {
+		if r.Failed() || json.Unmarshal(r.Stdout, &b.Template) != nil {
+			return "Node does not start: " + lastLines(r)
+		}
+		for _, tool := range b.Template.Tools {
+			if tool.Program != "" { // a suite that lacks it matters only if it is launched
+				return ""
+			}
+		}
+		if len(b.Suites) > 0 {
+			return b.notInstalled(b.Name+" is", b.Suites[0].Dir)
+		}
+		return ""
+	}}
+}

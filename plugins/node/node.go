@@ -1,0 +1,100 @@
+// Package node is what the drivers for Node's test runners share: finding
+// packages and workspaces, installing with npm, pnpm or Yarn, and launching a
+// runner with scripts that print receipts from inside it.
+//
+// A test is named after its file in the repository and its titles, as in
+// "src/bus.test.ts > send > when closed".
+package node
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"io/fs"
+	"path"
+
+	"repro/plugins"
+)
+
+// A Runner is what sets one test runner apart.
+type Runner struct {
+	Name string // of its driver, its package and its program
+	// Scripts holds js/preload.cjs, which each of its processes loads first, and whatever that needs.
+	Scripts fs.FS
+	// Switches are its flags that take no value. Unwanted are those that would wait
+	// for a person, rewrite snapshots, or choose tests by an earlier run.
+	Switches, Unwanted []string
+	// Commands are the words that may precede its flags and name no file.
+	Commands []string
+	// Args returns all of its arguments.
+	Args func(Run) []string
+	// Warms is set if its preload fills caches when the plan's task is "warm".
+	Warms bool
+	// NoFiles is what it prints when no test file matches.
+	NoFiles string
+}
+
+// A Run is one launch of a Runner.
+type Run struct {
+	Major   int      // of the runner's version
+	Flags   []string // the test script's and the user's
+	Filters []string // the test script's own choice of files, if the target makes none
+	Paths   []string // the target's files and folders
+	Scripts string   // the folder that holds Runner.Scripts
+	Cache   string   // a folder in the snapshot, or "" on the host
+}
+
+// Driver implements plugins.Driver for one Runner.
+type Driver struct{ Runner }
+
+// Describe implements plugins.Driver.
+func (d Driver) Describe(context.Context) (plugins.Info, error) {
+	return plugins.Info{
+		Name: d.Name, Summary: d.Name + ": npm, pnpm and Yarn, with workspaces",
+		Factors: []string{"scope", "order", "repeat"}, Files: []string{manifestName},
+		Programs: []string{"node", "npm", "npx", "pnpm", "yarn", "tsc", "mocha", "eslint", d.Name},
+	}, nil
+}
+
+// A selection is one install, with all of the runner's suites in it, whatever the target.
+type selection struct {
+	Install install
+	Suites  []suite
+	// Command is the package around a user's own command, for which there are no suites.
+	Command string
+}
+
+// Next implements plugins.Driver.
+func (d Driver) Next(_ context.Context, turn plugins.Turn) (plugins.Step, error) {
+	sel, err := plugins.Unpack[selection](turn.Project.Selection)
+	if err != nil {
+		return plugins.Step{}, err
+	}
+	switch turn.Stage {
+	case plugins.Probe:
+		return probe(turn, sel.Install), nil
+	case plugins.Fetch:
+		return fetch(turn, sel.Install)
+	case plugins.Build:
+		return d.build(turn, sel)
+	}
+	return plugins.Step{}, fmt.Errorf("unknown stage %q", turn.Stage)
+}
+
+//go:embed js
+var scripts embed.FS
+
+func scriptsDir(layout plugins.Layout) string { return path.Join(layout.Out, "js") }
+
+// written returns embedded scripts as a Command.Write.
+func written(layout plugins.Layout, sources ...fs.FS) map[string]string {
+	files := map[string]string{}
+	for _, source := range sources {
+		names, _ := fs.Glob(source, "js/*")
+		for _, name := range names {
+			text, _ := fs.ReadFile(source, name)
+			files[path.Join(layout.Out, name)] = string(text)
+		}
+	}
+	return files
+}

@@ -1,0 +1,111 @@
+package node
+
+import (
+	"encoding/json"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"go.yaml.in/yaml/v3"
+
+	"repro/plugins"
+)
+
+const manifestName = "package.json"
+
+// A manifest is a package.json.
+type manifest struct {
+	Name                 string
+	Version              string
+	PackageManager       string
+	Scripts              map[string]string
+	Dependencies         map[string]string
+	DevDependencies      map[string]string
+	OptionalDependencies map[string]string
+	Workspaces           json.RawMessage
+	Jest                 json.RawMessage
+}
+
+func (m manifest) needs(name string) bool {
+	return m.Dependencies[name] != "" || m.DevDependencies[name] != ""
+}
+
+// A repository is the files and packages that git knows of.
+type repository struct {
+	root     string
+	files    []string // sorted
+	packages map[string]manifest
+}
+
+func newRepository(query plugins.Query) *repository {
+	r := &repository{root: query.Root, packages: map[string]manifest{}}
+	for _, file := range query.Files {
+		if strings.Contains("/"+file, "/node_modules/") {
+			continue
+		}
+		if r.files = append(r.files, file); path.Base(file) == manifestName {
+			var m manifest
+			// A field of another type is left empty, and a broken file is for the package manager to report.
+			_ = json.Unmarshal([]byte(strings.TrimPrefix(r.read(file), "\ufeff")), &m)
+			r.packages[path.Dir(file)] = m
+		}
+	}
+	slices.Sort(r.files)
+	return r
+}
+
+func (r *repository) has(parts ...string) bool {
+	_, ok := slices.BinarySearch(r.files, path.Join(parts...))
+	return ok
+}
+
+// read returns "" for a file that is not there.
+func (r *repository) read(parts ...string) string {
+	data, _ := os.ReadFile(filepath.Join(r.root, path.Join(parts...)))
+	return string(data)
+}
+
+// packageOf returns the nearest package around a folder.
+func (r *repository) packageOf(dir string) (string, bool) {
+	return plugins.Upwards(dir, func(dir string) bool { return r.has(dir, manifestName) })
+}
+
+// installRoot returns the folder whose install provides a package's dependencies.
+func (r *repository) installRoot(pkg string) string {
+	if root, ok := plugins.Upwards(pkg, func(dir string) bool { return r.hasMember(dir, pkg) }); ok && r.lockfile(pkg) == "" {
+		return root
+	}
+	// One that declares nothing, as to set "type" for a folder, uses what is installed above it.
+	if m := r.packages[pkg]; pkg != "." && r.lockfile(pkg) == "" && len(m.Dependencies)+len(m.DevDependencies) == 0 && len(r.members(pkg)) == 0 {
+		if outer, ok := r.packageOf(path.Dir(pkg)); ok {
+			return r.installRoot(outer)
+		}
+	}
+	return pkg
+}
+
+// members returns the patterns of the workspace in a folder.
+func (r *repository) members(dir string) []string {
+	var workspaces struct{ Packages []string }
+	if r.has(dir, "pnpm-workspace.yaml") && yaml.Unmarshal([]byte(r.read(dir, "pnpm-workspace.yaml")), &workspaces) == nil {
+		return workspaces.Packages
+	}
+	if raw := r.packages[dir].Workspaces; json.Unmarshal(raw, &workspaces.Packages) != nil {
+		_ = json.Unmarshal(raw, &workspaces)
+	}
+	return workspaces.Packages
+}
+
+func (r *repository) hasMember(dir, pkg string) (member bool) {
+	rel, _ := filepath.Rel(dir, pkg)
+	for _, pattern := range r.members(dir) {
+		pattern, negated := strings.CutPrefix(pattern, "!")
+		if ok, _ := doublestar.Match(path.Clean(pattern), rel); ok {
+			member = !negated
+		}
+	}
+	return member && dir != pkg
+}

@@ -1,0 +1,140 @@
+package node
+
+import (
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"repro/plugins"
+)
+
+// A suite is a package in which the runner is started.
+type suite struct {
+	Dir string
+	invocation
+	// Others are the suites below it, whose files are not its own.
+	Others []string
+}
+
+var (
+	runners    = []string{"vitest", "jest"}
+	sourceFile = regexp.MustCompile(`\.[cm]?[jt]sx?$`)
+	testFile   = regexp.MustCompile(`(^|[/._-])(test|spec|e2e)\.[cm]?[jt]sx?$|(^|/)(__tests__|tests?|specs?)/.*\.[cm]?[jt]sx?$`)
+	// gathers marks a configuration that runs the packages below it.
+	gathers = regexp.MustCompile(`\b(projects|workspace)["']?\s*:`)
+)
+
+// How sure it is that a package uses a runner.
+const (
+	unused = iota
+	declared
+	configured
+	tested // by the test script
+)
+
+// configs returns the runner's configuration files in a folder.
+func (r *repository) configs(dir, runner string) (files []string) {
+	for _, stem := range []string{".config", ".workspace", ".projects"} {
+		for _, ext := range []string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".json"} {
+			if r.has(dir, runner+stem+ext) {
+				files = append(files, path.Join(dir, runner+stem+ext))
+			}
+		}
+	}
+	return files
+}
+
+func (r *repository) usage(dir, runner string) (invocation, int) {
+	m := r.packages[dir]
+	if found, ok := findInvocation(m.Scripts, "test", runner); ok {
+		return found, tested
+	}
+	for _, name := range []string{"test:unit", "unit", "test:" + runner, runner, "test:run", "test:ci"} {
+		if found, ok := findInvocation(m.Scripts, name, runner); ok {
+			return found, configured
+		}
+	}
+	switch {
+	case len(r.configs(dir, runner)) > 0 || runner == "jest" && m.Jest != nil:
+		return invocation{}, configured
+	case m.needs(runner):
+		return invocation{}, declared
+	}
+	return invocation{}, unused
+}
+
+// rivalry compares a runner's claim on a package with the best of the others'.
+func (r *repository) rivalry(dir, runner string) (own, best int) {
+	for _, other := range runners {
+		if _, level := r.usage(dir, other); other == runner {
+			own = level
+		} else {
+			best = max(best, level)
+		}
+	}
+	return own, best
+}
+
+// gathersMembers reports whether the runner, started in dir, runs the packages below it as projects.
+func (r *repository) gathersMembers(dir, runner string) bool {
+	return gathers.Match(r.packages[dir].Jest) && runner == "jest" || slices.ContainsFunc(r.configs(dir, runner), func(file string) bool {
+		return !strings.Contains(path.Base(file), ".config.") || gathers.MatchString(r.read(file))
+	})
+}
+
+// suites returns a runner's suites, outermost first.
+func (r *repository) suites(runner string) (suites []suite) {
+	dirs := slices.SortedFunc(maps.Keys(r.packages), func(a, b string) int {
+		return strings.Compare(strings.TrimSuffix(a, "."), strings.TrimSuffix(b, "."))
+	})
+	for _, dir := range dirs {
+		found, level := r.usage(dir, runner)
+		if _, rival := r.rivalry(dir, runner); level == unused || level == declared && rival > declared {
+			continue
+		}
+		if slices.ContainsFunc(suites, func(outer suite) bool {
+			return plugins.Within(outer.Dir, dir) && r.installRoot(outer.Dir) == r.installRoot(dir) && r.gathersMembers(outer.Dir, runner)
+		}) {
+			continue
+		}
+		for i, outer := range suites {
+			if plugins.Within(outer.Dir, dir) {
+				suites[i].Others = append(outer.Others, dir)
+			}
+		}
+		m := r.packages[dir]
+		found.Env = append([]string{"npm_lifecycle_event=test", "npm_package_name=" + m.Name, "npm_package_version=" + m.Version}, found.Env...)
+		suites = append(suites, suite{Dir: dir, invocation: found})
+	}
+	return suites
+}
+
+func (s suite) owns(name string) bool {
+	return plugins.Within(s.Dir, name) && !slices.ContainsFunc(s.Others, func(other string) bool { return plugins.Within(other, name) })
+}
+
+var imports = map[string]*regexp.Regexp{
+	"vitest": regexp.MustCompile(`["']vitest["']|\bvi\.\w+\(`), "jest": regexp.MustCompile(`["']@jest/globals["']|\bjest\.\w+\(`),
+}
+
+// claims reports whether a file is this runner's, where its package may use another as well.
+func (r *repository) claims(runner, file string) bool {
+	pkg, _ := plugins.Upwards(path.Dir(file), func(dir string) bool {
+		own, rival := r.rivalry(dir, runner)
+		return own+rival > unused
+	})
+	own, rival := r.rivalry(pkg, runner)
+	if rival == unused {
+		return true
+	}
+	text := r.read(file)
+	for _, name := range runners {
+		if imports[name].MatchString(text) {
+			return name == runner
+		}
+	}
+	// Vitest has no globals unless it is configured to.
+	return own > rival || own == rival && runner == "jest"
+}

@@ -1,0 +1,51 @@
+// Package vitest is the driver for Vitest.
+//
+// Receipts of tests are printed inside the workers, by js/setup.mjs, since a
+// blocked worker never tells a reporter which test it began.
+package vitest
+
+import (
+	"embed"
+	"path"
+	"slices"
+	"strings"
+
+	"repro/plugins/node"
+)
+
+//go:embed js
+var scripts embed.FS
+
+// Driver returns the driver.
+func Driver() node.Driver {
+	return node.Driver{Runner: node.Runner{
+		Name: "vitest", Scripts: scripts, Args: args, NoFiles: "No test files found",
+		Commands: []string{"run", "watch", "dev"},
+		Switches: strings.Fields(`--run --watch -w --ui --open --update -u --coverage --coverage.enabled --globals --dom --silent --isolate --typecheck
+			--passWithNoTests --allowOnly --logHeapUsage --hideSkippedTests --fileParallelism --color --sequence.shuffle --sequence.concurrent`),
+		Unwanted: strings.Fields("--run --watch -w --ui --open --update -u --changed --bail --reporter --outputFile --cache --no-cache"),
+	}}
+}
+
+func args(run node.Run) []string {
+	flags := run.Flags
+	if len(run.Paths) > 0 { // a part of the suite cannot meet the thresholds of the whole
+		flags = append(withoutCoverage(flags), "--coverage.enabled=false")
+	}
+	// The cache holds earlier results, which decide the order of files.
+	own := []string{"--no-cache", "--reporter=default", "--reporter=" + path.Join(run.Scripts, "reporter.mjs")}
+	return slices.Concat([]string{"run"}, run.Filters, run.Paths, flags, own)
+}
+
+func withoutCoverage(flags []string) (kept []string) {
+	dropping := false
+	for _, word := range flags {
+		if strings.HasPrefix(word, "-") {
+			dropping = strings.HasPrefix(word, "--coverage") || word == "--no-coverage"
+		}
+		if !dropping {
+			kept = append(kept, word)
+		}
+	}
+	return kept
+}

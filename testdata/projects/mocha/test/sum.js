@@ -1,0 +1,4 @@
+// @ts-check
+const assert = require('assert');
+
+it('adds', () => assert.strictEqual(1 + 1, 2));

@@ -1,0 +1,2 @@
+// @ts-check
+require('assert').strictEqual(require('ms')(require('sibling')), 1000);

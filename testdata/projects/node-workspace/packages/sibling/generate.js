@@ -1,0 +1,2 @@
+// @ts-check
+require('fs').writeFileSync('index.js', "module.exports = '1s';");
