@@ -18,6 +18,8 @@ import (
 	"repro/plugins"
 	"repro/plugins/command"
 	"repro/plugins/golang"
+	"repro/plugins/jest"
+	"repro/plugins/vitest"
 )
 
 // driverArg starts repro as the plugin process of one built-in driver.
@@ -28,6 +30,8 @@ const commandDriver = "command"
 var builtinDrivers = map[string]plugins.Driver{
 	commandDriver: command.Driver{},
 	"go":          golang.Driver{},
+	"jest":        jest.Driver(),
+	"vitest":      vitest.Driver(),
 }
 
 func serveDriver() {
