@@ -1,0 +1,57 @@
+package node
+
+import (
+	"reflect"
+	"slices"
+	"strconv"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	_ "repro/testdata/seeded"
+)
+
+func TestQuotedWordsSplitBack(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		words := rapid.SliceOfN(rapid.String(), 1, 5).Draw(t, "words")
+		got := splitCommands(joinWords(words) + " >log 2>&1 && next")
+		if !reflect.DeepEqual(got, [][]string{words, {"next"}}) {
+			t.Fatalf("got %q", got)
+		}
+	})
+}
+
+func TestDeclaredTitlesAreFound(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		title := rapid.StringMatching(`[a-z][a-z "'\\()>]{0,12}`)
+		group, test := title.Draw(t, "group"), title.Draw(t, "test")
+		titles := titlesIn("describe.skip(" + strconv.Quote(group) + ", () => it(\n" + strconv.Quote(test) + ", f))")
+		if !slices.Equal(titles, []string{group, test}) || !spells(titles, group+separator+test) || spells(titles, test+"!") {
+			t.Fatalf("got %q", titles)
+		}
+	})
+}
+
+func TestScriptsAreFollowed(t *testing.T) {
+	got, _ := findInvocation(map[string]string{
+		"pretest": "eslint . && npm run build",
+		"test":    "cross-env TZ=UTC npm run unit -- --silent",
+		"unit":    "node --expose-gc node_modules/jest/bin/jest.js -c 'a b.js'",
+	}, "test", "jest")
+	want := invocation{Env: []string{"TZ=UTC"}, NodeFlags: []string{"--expose-gc"}, Args: []string{"-c", "a b.js", "--silent"}, Before: []string{"npm run build"}}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q", got)
+	}
+	if _, ok := findInvocation(map[string]string{"test": "npm test"}, "test", "jest"); ok {
+		t.Error("a script that runs itself starts no runner")
+	}
+}
+
+func TestEachHungTestGetsItsOwnStack(t *testing.T) {
+	dump := "one\n    at spin (/my repo/a.test.js:1:2)\ntwo\n    at x (/my repo/node_modules/x.js:1:1)\n    at Object.wait (file:///my%20repo/lib.js:3:4)\n    at /my repo/b.test.js:5:6\n"
+	for test, want := range map[string]string{"a.test.js > t": "spin", "b.test.js > t": "wait", "c.test.js > t": ""} {
+		if got, _ := (parseContext{Root: "/my repo"}).blocked(dump, test); got != want {
+			t.Errorf("%s: got %q, want %q", test, got, want)
+		}
+	}
+}
