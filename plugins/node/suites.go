@@ -101,7 +101,7 @@ func (r *repository) suites(runner string) (suites []suite) {
 		}
 		for i, outer := range suites {
 			if plugins.Within(outer.Dir, dir) {
-				suites[i].Others = append(outer.Others, dir)
+				suites[i].Others = append(suites[i].Others, dir)
 			}
 		}
 		m := r.packages[dir]
