@@ -19,8 +19,10 @@ import (
 	"repro/plugins/command"
 	"repro/plugins/golang"
 	"repro/plugins/gradle"
+	"repro/plugins/jest"
 	"repro/plugins/maven"
 	"repro/plugins/pytest"
+	"repro/plugins/vitest"
 )
 
 // driverArg starts repro as the plugin process of one built-in driver.
@@ -34,6 +36,8 @@ var builtinDrivers = map[string]plugins.Driver{
 	"pytest":      pytest.Driver{},
 	"gradle":      gradle.Driver{},
 	"maven":       maven.Driver{},
+	"jest":        jest.Driver(),
+	"vitest":      vitest.Driver(),
 }
 
 func serveDriver() {
