@@ -21,9 +21,10 @@ $(AGENTS): workers/agentbin/bin/agent-%:
 demo: build
 	bin/repro run -C testdata/examples/bus TestSend --cpus 0.5,2 --count 300 || [ $$? = 1 ]
 
+# One package at a time: a test meets a quota only if the cores are free.
 test:
 	.ci/install
-	go test -count=1 -timeout=20m ./...
+	go test -count=1 -p 1 -timeout=60m ./...
 
 lint: $(AGENTS)
 	go vet ./...

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -71,6 +72,14 @@ func (s *session) detect(ctx context.Context) error {
 	for _, d := range s.drivers {
 		leftOut, misuse = append(leftOut, d.found.LeftOut...), cmp.Or(misuse, d.misuse)
 		for _, p := range d.found.Projects {
+			twin := slices.IndexFunc(s.projects, func(known *project) bool {
+				return d.info.Runtime != "" && known.info.Runtime == d.info.Runtime && known.Dir == p.Dir
+			})
+			if twin >= 0 {
+				first := s.projects[twin]
+				leftOut = append(leftOut, fmt.Sprintf("%s also has a %s build; --driver %[2]s runs that", first.label(), d.info.Name))
+				continue
+			}
 			s.addProject(p, d.Driver, d.info, d.Version)
 		}
 	}

@@ -3,6 +3,7 @@ package orchestrator
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"repro/orchestrator/record"
 )
@@ -37,12 +38,28 @@ func (a *arm) findUnproved(at *record.Attempt) {
 	if !at.Hollow() && a.Check == "" && len(a.Unbuilt) == 0 {
 		for _, target := range slices.Sorted(maps.Keys(a.project.Parts)) {
 			names := a.project.Parts[target]
-			if !slices.ContainsFunc(names, func(name string) bool { return proved[name] }) {
-				lacks(target, slices.ContainsFunc(names, func(name string) bool { return seen[name] }))
+			if !holdsAny(proved, names) {
+				lacks(target, holdsAny(seen, names))
 			}
 		}
 	}
 	if len(proved) == 0 && !at.Hollow() {
 		lacks(a.project.label(), len(at.Cases) > 0)
 	}
+}
+
+// holdsAny reports whether tests has one of the entries of a plugins.Project's Parts.
+func holdsAny(tests map[string]bool, entries []string) bool {
+	return slices.ContainsFunc(entries, func(entry string) bool {
+		prefix, open := strings.CutSuffix(entry, "*")
+		if !open {
+			return tests[entry]
+		}
+		for test := range tests {
+			if strings.HasPrefix(test, prefix) {
+				return true
+			}
+		}
+		return false
+	})
 }

@@ -49,3 +49,15 @@ func Visible(dir, name string, skip func(folder string) bool) bool {
 func Literal(name string) string {
 	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(name)
 }
+
+// PathParts makes a Project's Parts for a driver whose tests' names start with
+// their file's path and then separator. A path that is the whole project needs no entry.
+func PathParts(paths []string, project, separator string) map[string][]string {
+	parts := map[string][]string{}
+	for _, name := range paths {
+		if !Within(name, project) {
+			parts[name] = []string{name + "/*", name + separator + "*"}
+		}
+	}
+	return parts
+}

@@ -38,6 +38,8 @@ type Info struct {
 	Factors []string `json:"factors"`
 	// Files lists patterns of file names. A repository with none of them has nothing for this driver.
 	Files []string `json:"files"`
+	// Runtime is the same for drivers that would run the same tests of one folder. Only the first then does.
+	Runtime string `json:"runtime,omitempty"`
 	// Programs lists the commands of its ecosystem, to choose among drivers for a user's own command.
 	Programs []string `json:"programs"`
 }
@@ -86,7 +88,8 @@ type Project struct {
 	// Tests lists the tests that the user named, as reports will. It is empty for a path or a suite.
 	Tests []string `json:"tests"`
 	// Parts maps each path, file or class that the user typed to its units or groups.
-	// Where there are several targets, each needs a receipt of its own.
+	// Where there are several targets, each needs a receipt of its own. An entry
+	// that ends in * stands for every test whose name begins so.
 	Parts map[string][]string `json:"parts,omitempty"`
 	// Selection is the driver's own account of what to build.
 	Selection json.RawMessage `json:"selection"`

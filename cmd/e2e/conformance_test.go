@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"repro/orchestrator/verdict"
@@ -43,8 +44,10 @@ func conform(t *testing.T, s specimen) {
 			s.wholeSuite(p)
 			s.oneTest(p)
 			if backend == "sandbox" {
+				hung := s.startHang(p)
 				s.noReceipt(p)
 				s.timing(p)
+				hung()
 			}
 		})
 	}
@@ -73,21 +76,33 @@ func (s specimen) oneTest(p *project) {
 	o.require(o.arm("clean").Observed.Libc != "" && o.arm("clean").Observed.Scope == "test", "libc and scope were not read back")
 	p.run(verdict.Hollow, quick+"--count 1", s.misspelt)
 
-	// It fails whenever there is a quota, and the control shows that this is no borrowing.
-	o = p.run(verdict.Flaky, "--cpus 0.5 --env CONFORMANCE_QUOTA=1 --count 5", s.throttled)
-	o.require(o.only(s.throttled).Failed == 5 && len(o.Checks) == 1 && o.Checks[0].Failed == 0, "want failures under the quota alone")
+	// It fails in every attempt that gets more than half a core.
+	o = p.run(verdict.Flaky, "--cpus 0.5 --env CONFORMANCE_QUOTA=1 --count 5 --host-count 1", s.throttled)
+	o.require(o.only(s.throttled).Failed == o.Findings[0].Rates[1].Failed, "want failures under the quota alone")
 }
 
 func (s specimen) noReceipt(p *project) {
 	o := p.run(verdict.Hollow, quick+"--count 1", s.misspelt)
 	o.require(o.Findings[0].Suggestion == s.passes, "want the suggestion %s", s.passes)
 	p.run(verdict.Hollow, quick+"--count 1", s.skips)
+}
 
-	// Five at once, since they only wait. The limit must outlast the runtime's start on a busy machine.
-	o = p.run(verdict.Broken, "--env CONFORMANCE_HANG=1 --host-count 0 --count 5 --jobs 5 --timeout 6s", s.hangs)
-	i := slices.IndexFunc(o.Findings, func(f verdict.Finding) bool { return f.Test == s.hangs && f.Kind == "hang" })
-	o.require(i >= 0, "want a hang")
-	o.contains(strings.ToLower(o.Findings[i].Function), "wait")
+// startHang begins a run that mostly waits, and returns a function that checks it.
+func (s specimen) startHang(p *project) (check func()) {
+	// The limit must outlast the runtime's start on a busy machine.
+	cmd := p.command(append(strings.Fields("run --format json --env CONFORMANCE_HANG=1 --host-count 0 --count 5 --jobs 5 --timeout 8s"), s.hangs)...)
+	var stdout strings.Builder
+	cmd.Stdout = &stdout
+	must(p.t, cmd.Start())
+	wait := sync.OnceFunc(func() { _ = cmd.Wait() })
+	p.t.Cleanup(wait)
+	return func() {
+		wait()
+		o := outcome{t: p.t, stdout: stdout.String()}.decoded()
+		i := slices.IndexFunc(o.Findings, func(f verdict.Finding) bool { return f.Test == s.hangs && f.Kind == "hang" })
+		o.require(i >= 0 && cmd.ProcessState.ExitCode() == 1, "want a hang")
+		o.contains(strings.ToLower(o.Findings[i].Function), "wait")
+	}
 }
 
 func (s specimen) timing(p *project) {

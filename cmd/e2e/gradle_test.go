@@ -42,14 +42,6 @@ func processesUsing(gradleHome string) (commands []string) {
 	return commands
 }
 
-// shell runs a developer's own command in the project.
-func (p *project) shell(line string) string {
-	p.t.Helper()
-	out, err := output(p.env, "sh", "-c", `cd "$0" && `+line, p.dir)
-	must(p.t, err)
-	return out
-}
-
 func TestGradleConforms(t *testing.T) {
 	const class = "specimen.SpecimenTest#"
 	conform(t, specimen{

@@ -36,6 +36,8 @@ func TestMavenFailsafe(t *testing.T) {
 	o := p.run(verdict.Stable, quick+"--count 3 PackagedIT.seesTheJar")
 	o.require(o.arm("clean").TestsRun == 3, "want one receipt in each attempt")
 
+	p.run(verdict.Stable, quick+"--count 1 PackagedIT LibTest")
+
 	// With a set-up phase it runs through Maven, whose rerun must not hide the first try.
 	p.write("app/src/test/java/com/acme/RetriedIT.java", `package com.acme;
 		class RetriedIT { static int tries; @org.junit.jupiter.api.Test void retried() { assert tries++ > 0 : "first try"; } }`)

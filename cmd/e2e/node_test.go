@@ -11,17 +11,10 @@ import (
 
 const nodeSpecimen = "src/specimen.test.js > "
 
-// inFolder runs a developer's own command in the project.
-func (p *project) inFolder(line string) {
-	p.t.Helper()
+func npmInstall(p *project) {
 	_, err := exec.LookPath("npm")
 	need(p.t, err)
-	_, err = output(nil, "sh", "-c", `cd "$0" && `+line, p.dir)
-	must(p.t, err)
-}
-
-func npmInstall(p *project) {
-	p.inFolder("npm install --no-package-lock --prefer-offline --no-audit --no-fund")
+	p.shell("npm install --no-package-lock --prefer-offline --no-audit --no-fund")
 }
 
 func conformOnNode(t *testing.T, driver string) {
@@ -46,6 +39,8 @@ func TestNodeTraps(t *testing.T) {
 			for name, body := range map[string]string{
 				"only":       "test.only('chosen', () => {}); test('silenced', () => {});",
 				"rejects":    "test('leaks', async () => { Promise.reject(new Error('stray')); await new Promise((r) => setTimeout(r, 20)); });",
+				"idle":       "test.skip('rests', () => {});",
+				"sound":      "test('works', () => {});",
 				"teardown":   "afterAll(() => { throw new Error('untidy'); }); test('fine', () => {});",
 				"undeclared": "import 'left-behind';\ntest('borrows', () => {});",
 			} {
@@ -63,6 +58,7 @@ func TestNodeTraps(t *testing.T) {
 			o.contains(o.only("traps/undeclared.test.js > borrows").Message, "left-behind")
 
 			p.run(verdict.Hollow, quick+"--count 1 traps/only.test.js silenced")
+			p.run(verdict.Hollow, quick+"--count 1 traps/sound.test.js traps/idle.test.js").only("every test of traps/idle.test.js")
 			o = p.repro(strings.Fields("run --format json --count 1 " + quick + "leaks fine")...).decoded()
 			o.require(o.code == 1, "want a failure")
 			o.contains(fmt.Sprint(o.Findings), "stray", "untidy")
@@ -97,7 +93,7 @@ func TestNodeManagers(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := newProjectIn(t, "sandbox", "projects/node-workspace", "node")
 			p.write("packages/app/package.json", fmt.Sprintf(`{"name": "app", "version": "1.0.0", "dependencies": {"sibling": %q, "ms": "2.1.3"}}`, c.sibling))
-			p.inFolder(c.lock)
+			p.shell(c.lock)
 			p.commit()
 			p.run(verdict.Stable, quick+"--count 1 -C packages/app --check -- node check.js")
 		})

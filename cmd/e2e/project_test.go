@@ -71,6 +71,14 @@ func (p *project) git(args ...string) string {
 	return out
 }
 
+// shell runs a developer's own command in the project.
+func (p *project) shell(line string) string {
+	p.t.Helper()
+	out, err := output(p.env, "sh", "-c", `cd "$0" && `+line, p.dir)
+	must(p.t, err)
+	return out
+}
+
 func (p *project) write(name, text string) {
 	p.t.Helper()
 	path := filepath.Join(p.dir, name)

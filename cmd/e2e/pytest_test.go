@@ -82,6 +82,10 @@ func TestPytestCases(t *testing.T) {
 		o := within(t).run(verdict.Stable, quick+"--count 1", "test_pass_parameters[a::b]")
 		o.require(o.arm("clean").TestsRun == 1, "want one receipt")
 	})
+	t.Run("a path and a test", func(t *testing.T) {
+		o := within(t).run(verdict.Stable, quick+"--count 1 tests/more/test_process.py", "tests/test_statuses.py::test_pass_parameters[a::b]")
+		o.require(o.arm("clean").TestsRun > 2, "want receipts for both")
+	})
 	t.Run("repeats start afresh", func(t *testing.T) {
 		o := within(t).run(verdict.Stable, "--repeat 3 --host-count 0 --count 1 tests/more/test_process.py test_fresh")
 		o.require(o.Arms[0].TestsRun == 3, "want three receipts")

@@ -58,7 +58,9 @@ func (Driver) Detect(_ context.Context, query plugins.Query) (plugins.Detection,
 	found.Unknown = unknown
 	for _, build := range slices.Sorted(maps.Keys(byBuild)) {
 		filter, sel := jvm.NewFilter(byBuild[build]), selection{Wrapper: files.wrapperFor(build), Tasks: slices.Sorted(slices.Values(tasks))}
-		found.Projects = append(found.Projects, plugins.Project{Dir: build, Tests: filter.Tests(), Selection: plugins.Pack(sel), Filter: plugins.Pack(filter)})
+		found.Projects = append(found.Projects, plugins.Project{
+			Dir: build, Tests: filter.Tests(), Parts: jvm.Parts(query, byBuild[build]), Selection: plugins.Pack(sel), Filter: plugins.Pack(filter),
+		})
 	}
 	return found, nil
 }

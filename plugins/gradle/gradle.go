@@ -21,7 +21,7 @@ type Driver struct{}
 func (Driver) Describe(context.Context) (plugins.Info, error) {
 	return plugins.Info{
 		Name: "gradle", Summary: "Gradle: JUnit 4, 5 and 6 and TestNG, in every Test task",
-		Factors: jvm.Factors, Files: []string{"*.gradle", "*.gradle.kts"}, Programs: []string{"gradle", "gradlew"},
+		Runtime: "jvm", Factors: jvm.Factors, Files: []string{"*.gradle", "*.gradle.kts"}, Programs: []string{"gradle", "gradlew"},
 	}, nil
 }
 

@@ -1,6 +1,7 @@
 package jvm
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"path/filepath"
@@ -154,4 +155,16 @@ func (f finder) known(target string) (names []string) {
 		}
 	}
 	return names
+}
+
+// Parts makes a Project's Parts from its picks: each class, file or folder that is one of several targets.
+func Parts(query plugins.Query, picks []Pick) map[string][]string {
+	parts := map[string][]string{}
+	for _, pick := range picks {
+		if len(query.Targets) > 1 && pick.Class != "" && pick.Test == "" {
+			target := cmp.Or(pick.Folder, pick.File)
+			parts[target] = append(parts[target], pick.Class+"#*", pick.Class+"$*")
+		}
+	}
+	return parts
 }

@@ -105,7 +105,9 @@ func (Driver) Detect(_ context.Context, query plugins.Query) (found plugins.Dete
 		if slices.Equal(sel.Modules, []string{"."}) && !moduleEntry.MatchString(all[reactor]) {
 			sel.Modules = nil
 		}
-		found.Projects = append(found.Projects, plugins.Project{Dir: reactor, Tests: filter.Tests(), Selection: plugins.Pack(sel), Filter: plugins.Pack(filter)})
+		found.Projects = append(found.Projects, plugins.Project{
+			Dir: reactor, Tests: filter.Tests(), Parts: jvm.Parts(query, byReactor[reactor]), Selection: plugins.Pack(sel), Filter: plugins.Pack(filter),
+		})
 	}
 	return found, nil
 }

@@ -19,7 +19,7 @@ type Driver struct{}
 func (Driver) Describe(context.Context) (plugins.Info, error) {
 	return plugins.Info{
 		Name: "maven", Summary: "Maven: Surefire and Failsafe, with JUnit 4, 5 and 6 or TestNG",
-		Factors: jvm.Factors, Files: []string{"pom.xml"}, Programs: []string{"mvn", "mvnw"},
+		Runtime: "jvm", Factors: jvm.Factors, Files: []string{"pom.xml"}, Programs: []string{"mvn", "mvnw"},
 	}, nil
 }
 

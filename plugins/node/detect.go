@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -62,6 +63,11 @@ func (d Driver) Detect(_ context.Context, query plugins.Query) (plugins.Detectio
 	for _, name := range names {
 		s.chooseTest(name, places)
 	}
+	for _, place := range places {
+		if pathGiven && len(names) > 0 && len(s.found.Unknown) == 0 && !s.choseWithin(place) {
+			return plugins.Detection{}, plugins.TargetError(fmt.Sprintf("%s holds none of the named tests; run a path and a test outside it apart", place))
+		}
+	}
 	if len(names) == 0 {
 		for _, place := range places {
 			s.choosePlace(place)
@@ -69,6 +75,15 @@ func (d Driver) Detect(_ context.Context, query plugins.Query) (plugins.Detectio
 	}
 	s.makeProjects()
 	return s.found, nil
+}
+
+func (s *search) choseWithin(place string) bool {
+	for _, c := range s.chosen {
+		if slices.ContainsFunc(c.Paths, func(file string) bool { return plugins.Within(place, file) }) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *search) suiteOf(name string) (suite, bool) {
@@ -206,12 +221,16 @@ func (s *search) makeProjects() {
 	for _, root := range roots {
 		project := plugins.Project{Dir: root, Selection: plugins.Pack(selection{Install: s.installOf(root), Suites: byRoot[root]})}
 		filter := map[string]choice{}
+		var paths []string
 		for _, st := range byRoot[root] {
 			if c, ok := s.chosen[st.Dir]; ok {
 				filter[st.Dir], project.Tests = c, append(project.Tests, c.Tests...)
+				if len(c.Tests) == 0 {
+					paths = append(paths, c.Paths...)
+				}
 			}
 		}
-		project.Filter = plugins.Pack(filter)
+		project.Filter, project.Parts = plugins.Pack(filter), plugins.PathParts(paths, root, separator)
 		s.found.Projects = append(s.found.Projects, project)
 	}
 }

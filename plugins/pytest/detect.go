@@ -210,7 +210,9 @@ func (s *search) makeProjects() {
 		f := s.filters[dir]
 		f.Parts, f.Tests = unique(f.Parts), unique(f.Tests)
 		f.Nested = slices.DeleteFunc(unique(owners), func(other string) bool { return other == dir || !plugins.Within(dir, other) })
-		s.found.Projects = append(s.found.Projects, plugins.Project{Dir: dir, Tests: f.Tests, Selection: plugins.Pack(selection{}), Filter: plugins.Pack(f)})
+		s.found.Projects = append(s.found.Projects, plugins.Project{
+			Dir: dir, Tests: f.Tests, Parts: plugins.PathParts(f.Parts, dir, "::"), Selection: plugins.Pack(selection{}), Filter: plugins.Pack(f),
+		})
 	}
 }
 
