@@ -35,6 +35,8 @@ lint: $(AGENTS)
 cross: $(AGENTS)
 	GOOS=darwin GOARCH=arm64 $(BUILD) -o bin/darwin-arm64/repro $(REPRO)
 	GOOS=linux GOARCH=arm64 $(BUILD) -o bin/linux-arm64/repro $(REPRO)
+	GOOS=darwin GOARCH=arm64 $(BUILD) -o bin/darwin-arm64/ ./cmd/repro-driver-cargo
+	GOOS=linux GOARCH=arm64 $(BUILD) -o bin/linux-arm64/ ./cmd/repro-driver-cargo
 
 # Whole commands beside their peers. BENCH picks some by pattern.
 BENCH ?= .
