@@ -7,7 +7,7 @@ LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 STRESS := golang.org/x/tools/cmd/stress@v0.53.0
 
 # The go command knows what is up to date, so every target runs.
-.PHONY: build demo test lint cross bench clean $(AGENTS)
+.PHONY: build demo test test-all lint cross bench clean $(AGENTS)
 
 # bin/repro, with the agents embedded, and the external drivers.
 build: $(AGENTS)
@@ -25,6 +25,11 @@ demo: build
 test:
 	.ci/install
 	go test -count=1 -p 1 -timeout=60m ./...
+
+# Adds the slow end-to-end tests that CI has no time for.
+test-all:
+	.ci/install
+	go test -count=1 -timeout=90m ./cmd/e2e -thorough
 
 lint: $(AGENTS)
 	go vet ./...

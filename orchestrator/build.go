@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -97,7 +98,7 @@ func (s *session) buildFor(ctx context.Context, p *project, image workers.Image,
 		}
 	}
 	b := &build{snapshot: snapshot}
-	if err := json.Unmarshal(snapshot.Meta, &b.Built); err != nil {
+	if err := json.Unmarshal(s.swapPassed(snapshot.Meta, false), &b.Built); err != nil {
 		return nil, err
 	}
 	if len(b.Failures) > 0 && slices.Contains(image.Lacks, workers.CompilerName) {
@@ -138,7 +139,7 @@ func (s *session) compile(ctx context.Context, p *project, image workers.Image, 
 		if len(step.Built.Failures) > 0 || s.drifted {
 			key = "once-" + rand.Text()
 		}
-		return key, s.keepable(step.Built), err
+		return key, s.swapPassed(s.keepable(step.Built), true), err
 	})
 }
 
@@ -162,6 +163,24 @@ func (s *session) keepable(built plugins.Built) []byte {
 		built.Failures[i].Message = s.masker.Mask(built.Failures[i].Message)
 	}
 	return plugins.Pack(built)
+}
+
+// swapPassed hides, or puts back, the values of pass_env that a build copied into
+// its launch template, which backends store. The snapshot's key covers those values.
+func (s *session) swapPassed(meta []byte, hide bool) []byte {
+	const shortest = 8 // shorter ones would match JSON's own words and numbers
+	var pairs []string
+	for _, pair := range s.passedEnv() {
+		if name, value, _ := strings.Cut(pair, "="); len(value) >= shortest {
+			quoted := plugins.Pack(value)
+			swap := []string{string(quoted[1 : len(quoted)-1]), "{{" + name + "}}"}
+			if !hide {
+				slices.Reverse(swap)
+			}
+			pairs = append(pairs, swap...)
+		}
+	}
+	return []byte(strings.NewReplacer(pairs...).Replace(string(meta)))
 }
 
 // passedEnv returns the only host variables that reach a worker.

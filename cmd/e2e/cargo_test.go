@@ -20,7 +20,7 @@ import (
 
 func TestCargoConforms(t *testing.T) {
 	conform(t, specimen{
-		driver: "cargo", folder: "cargo", image: "rust", ran: 6,
+		driver: "cargo", twin: true, folder: "cargo", image: "rust", ran: 6,
 		passes: "tests::passes", misspelt: "tests::pases", skips: "tests::skips", fails: "tests::fails",
 		hangs: "tests::hangs", victim: "tests::victim", throttled: "tests::throttled",
 	})

@@ -14,6 +14,8 @@ import (
 // of the contract. Each test is spelled as reports print it, which is also how a target names it.
 type specimen struct {
 	driver, folder, image string
+	// twin is set if another driver's run on Docker already covers the way this one builds there.
+	twin bool
 	// prepare, if set, does what a developer has done before running tests, such as installing dependencies.
 	prepare func(*project)
 
@@ -37,6 +39,9 @@ type specimen struct {
 func conform(t *testing.T, s specimen) {
 	for _, backend := range []string{"sandbox", "docker"} {
 		t.Run(backend, func(t *testing.T) {
+			if backend == "docker" && s.twin {
+				onlyIfThorough(t)
+			}
 			p := newProjectIn(t, backend, "projects/"+s.folder, s.image)
 			if s.prepare != nil {
 				s.prepare(p)
@@ -117,7 +122,7 @@ func (s specimen) timing(p *project) {
 
 func TestGoConforms(t *testing.T) {
 	conform(t, specimen{
-		driver: "go", folder: "go", image: "go", ran: 7,
+		driver: "go", folder: "go", image: "go", ran: 7, twin: true,
 		passes: "specimen.TestPasses", misspelt: "specimen.TestPases", skips: "specimen.TestSkips", fails: "specimen.TestFails",
 		hangs: "specimen.TestHangs", victim: "specimen.TestVictim", once: "specimen.TestOnce", throttled: "specimen.TestThrottled",
 	})

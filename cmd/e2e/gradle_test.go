@@ -45,7 +45,7 @@ func processesUsing(gradleHome string) (commands []string) {
 func TestGradleConforms(t *testing.T) {
 	const class = "specimen.SpecimenTest#"
 	conform(t, specimen{
-		driver: "gradle", folder: "gradle", image: "jvm", ran: 8, prepare: func(p *project) { p.useGradle("shared") },
+		driver: "gradle", folder: "gradle", image: "jvm", ran: 8, twin: true, prepare: func(p *project) { p.useGradle("shared") },
 		passes: class + "passes", misspelt: class + "pases", skips: class + "skips", fails: class + "fails", retried: class + "retried",
 		hangs: class + "hangs", victim: "specimen.OrderTest#victim", once: class + "once", throttled: class + "throttled",
 	})
@@ -104,9 +104,9 @@ func TestGradleRunsWhatItsCachesWouldReplay(t *testing.T) {
 	o.require(o.arm("host").Failed == 5 && o.arm("clean").Failed == 5, "want failures in both arms")
 	o.contains(o.only(flag).Message, "expected:<o[n]> but was:<o[ff]>")
 
-	// One is in the task that its category belongs to, and the other needs the tasks around its own.
-	o = p.run(verdict.Stable, quick+"--count 1 FlagTest.slow ServedTest.reaches")
-	o.require(o.arm("clean").TestsRun == 2, "want one receipt for each")
+	// One is in the task that its category belongs to, which pins the time zone, and the other needs the tasks around its own.
+	o = p.run(verdict.Stable, quick+"--count 1 --timezone Asia/Tokyo FlagTest.slow ServedTest.reaches")
+	o.require(o.Arms[0].TestsRun == 2, "want one receipt for each")
 
 	p.write("app/flag", "on")
 	o = p.run(verdict.Stable, quick+"--count 1 --junit **/build/test-results/**/*.xml -- ./gradlew test")
@@ -115,6 +115,7 @@ func TestGradleRunsWhatItsCachesWouldReplay(t *testing.T) {
 
 // It also has Kotlin scripts and JUnit 6, and does not declare the Platform's launcher.
 func TestGradleRunsKotlin(t *testing.T) {
+	onlyIfThorough(t)
 	p := newProjectIn(t, "sandbox", "projects/gradle-kotlin", "jvm")
 	p.useGradle("shared")
 	o := p.run(verdict.Broken, quick+"--count 5")

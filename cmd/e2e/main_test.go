@@ -2,6 +2,7 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -22,6 +23,15 @@ var (
 	program string
 	scratch string // holds repro's cache, which the tests share to compile the standard library once
 )
+
+var thorough = flag.Bool("thorough", false, "also run the slow tests whose kind a faster one covers")
+
+func onlyIfThorough(t *testing.T) {
+	t.Helper()
+	if !*thorough {
+		t.Skip("`make test-all` runs this")
+	}
+}
 
 func TestMain(m *testing.M) {
 	code, err := runAll(m)

@@ -36,6 +36,9 @@ func TestMavenFailsafe(t *testing.T) {
 	o := p.run(verdict.Stable, quick+"--count 3 PackagedIT.seesTheJar")
 	o.require(o.arm("clean").TestsRun == 3, "want one receipt in each attempt")
 
+	// With Jupiter's API and no engine, Surefire still runs JUnit 4 tests. Each target needs a receipt.
+	p.replace("lib/pom.xml", "<dependencies>", `<dependencies><dependency>
+		<groupId>org.junit.jupiter</groupId><artifactId>junit-jupiter-api</artifactId><version>5.14.5</version><scope>test</scope></dependency>`)
 	p.run(verdict.Stable, quick+"--count 1 PackagedIT LibTest")
 
 	// With a set-up phase it runs through Maven, whose rerun must not hide the first try.

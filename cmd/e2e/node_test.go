@@ -19,7 +19,7 @@ func npmInstall(p *project) {
 
 func conformOnNode(t *testing.T, driver string) {
 	conform(t, specimen{
-		driver: driver, folder: driver, image: "node", prepare: npmInstall, ran: 9,
+		driver: driver, folder: driver, image: "node", prepare: npmInstall, ran: 9, twin: driver == "jest",
 		passes: nodeSpecimen + "group > passes", misspelt: nodeSpecimen + "group > pases", skips: nodeSpecimen + "group > skips",
 		fails: nodeSpecimen + "group > fails", retried: "src/retry.test.js > is retried", hangs: nodeSpecimen + "hangs",
 		victim: nodeSpecimen + "victim", once: nodeSpecimen + "once", throttled: nodeSpecimen + "throttled",
@@ -91,6 +91,9 @@ func TestNodeManagers(t *testing.T) {
 		"berry": {"touch yarn.lock && YARN_ENABLE_IMMUTABLE_INSTALLS=0 npx -y -p @yarnpkg/cli-dist@4 yarn install --mode=update-lockfile", "workspace:*"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name != "pnpm" {
+				onlyIfThorough(t)
+			}
 			p := newProjectIn(t, "sandbox", "projects/node-workspace", "node")
 			p.write("packages/app/package.json", fmt.Sprintf(`{"name": "app", "version": "1.0.0", "dependencies": {"sibling": %q, "ms": "2.1.3"}}`, c.sibling))
 			p.shell(c.lock)

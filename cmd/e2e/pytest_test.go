@@ -96,6 +96,7 @@ func TestPytestCases(t *testing.T) {
 		second.require(first.Arms[0].Failed == second.Arms[0].Failed, "want %d failures again", first.Arms[0].Failed)
 	})
 	t.Run("a hang in a worker", func(t *testing.T) {
+		onlyIfThorough(t)
 		o := within(t).run(verdict.Broken, "--env CASE_HANG=1 --host-count 0 --count 5 --jobs 5 --timeout 8s --test-arg=-n1 tests/more/test_process.py")
 		o.contains(o.only("tests/more/test_process.py::test_hangs").Function, "wait_forever")
 	})

@@ -59,8 +59,14 @@ func (f Filter) shares(forks []Fork) []Share {
 		for _, i := range forksFor(p, forks) {
 			if p.Test != "" {
 				shares[i].Tests = append(shares[i].Tests, p.Test)
-			} else {
-				shares[i].Classes = append(shares[i].Classes, p.Class)
+				continue
+			}
+			shares[i].Classes = append(shares[i].Classes, p.Class)
+			// No framework looks for the tests of a static nested class in the class around it.
+			for _, class := range forks[i].Prepared.Included {
+				if strings.HasPrefix(class, p.Class+"$") {
+					shares[i].Classes = append(shares[i].Classes, class)
+				}
 			}
 		}
 	}
@@ -99,15 +105,23 @@ func has(sorted []string, name string) bool {
 	return ok
 }
 
+// patternRegexp compiles a pattern of the form %regex[…]. Java's syntax has more than Go's.
+func patternRegexp(pattern string) (_ *regexp.Regexp, ok bool, err error) {
+	source, ok := strings.CutPrefix(pattern, "%regex[")
+	if !ok {
+		return nil, false, nil
+	}
+	expression, err := regexp.Compile("^(?:" + strings.TrimSuffix(source, "]") + ")$")
+	return expression, err == nil, err
+}
+
 // matcher reports whether a class file, relative to its folder, matches any of the patterns.
 func matcher(patterns []string) func(file string) bool {
 	var expressions []*regexp.Regexp
 	var globs []string
 	for _, pattern := range patterns {
-		if source, ok := strings.CutPrefix(pattern, "%regex["); ok {
-			if expression, err := regexp.Compile("^(?:" + strings.TrimSuffix(source, "]") + ")$"); err == nil {
-				expressions = append(expressions, expression)
-			}
+		if expression, isRegexp, _ := patternRegexp(pattern); isRegexp {
+			expressions = append(expressions, expression)
 		} else if strings.HasSuffix(pattern, "/") {
 			globs = append(globs, pattern+"**")
 		} else {

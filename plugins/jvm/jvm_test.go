@@ -88,3 +88,18 @@ func TestBlockedPrefersTheTestsOwnThread(t *testing.T) {
 		t.Errorf("got %q, %q", function, where)
 	}
 }
+
+func TestClassTakesItsNestedClassesAlong(t *testing.T) {
+	fork := Fork{Home: ".", Prepared: Prepared{Classes: []string{"a.T", "a.TB"}, Included: []string{"a.T", "a.T$Edge", "a.TB"}}}
+	shares := NewFilter([]Pick{{File: "T.java", Class: "a.T"}}).shares([]Fork{fork})
+	if got := strings.Join(shares[0].Classes, " "); got != "a.T a.T$Edge" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestUnreadablePatternIsAFault(t *testing.T) {
+	p := Preparation{Forks: []Fork{{Include: []string{"%regex[(?!Slow).*]"}}}}
+	if run, fault := p.Next(plugins.Layout{}, nil); run != nil || !strings.Contains(fault, "(?!Slow)") {
+		t.Errorf("got %v, %q", run, fault)
+	}
+}

@@ -71,6 +71,11 @@ func (p *Preparation) advance(f *Fork, layout plugins.Layout, last *plugins.Resu
 	dir := path.Join(layout.Out, "jvm", strconv.Itoa(p.Fork))
 	switch p.Step {
 	case "":
+		for _, pattern := range slices.Concat(f.Include, f.Exclude) {
+			if _, _, err := patternRegexp(pattern); err != nil {
+				return nil, fmt.Sprintf("repro cannot read the pattern %s of %s: %v\nUse `repro run --junit GLOB -- COMMAND`", pattern, f.Unit, err)
+			}
+		}
 		p.Step = stepList
 		return f.list(layout), ""
 	case stepList:

@@ -72,6 +72,7 @@ func (e execution) fork(turn plugins.Turn, sel selection) (f jvm.Fork, ok bool) 
 	}
 	// What the launcher would do differently is left to Maven.
 	if e.Failsafe && e.SetUp || f.Framework == "" || len(e.SuiteXMLFiles)+len(e.DependenciesToScan) > 0 ||
+		f.Framework == jvm.TestNG && jvm.JarVersion(f.ClassPath, "junit") != "" || // Surefire runs both kinds
 		f.Framework == jvm.JUnit4 && strings.ContainsAny(strings.Join(slices.Concat(f.IncludeTags, f.ExcludeTags), ""), " &|!(") {
 		f.Delegated = plugins.Pack(e.delegation(turn, sel))
 	}

@@ -231,6 +231,30 @@ func (s *search) makeProjects() {
 			}
 		}
 		project.Filter, project.Parts = plugins.Pack(filter), plugins.PathParts(paths, root, separator)
+		for dir, c := range filter {
+			if len(c.Paths) == 0 {
+				s.accountForRest(dir, project.Parts)
+			}
+		}
 		s.found.Projects = append(s.found.Projects, project)
+	}
+}
+
+// accountForRest keeps a whole suite from passing for more than it ran. It asks a receipt
+// of each member that tests itself, and names the test script's further starts of the runner.
+func (s *search) accountForRest(suiteDir string, parts map[string][]string) {
+	for dir := range s.packages {
+		owner, _ := s.suiteOf(dir)
+		if _, level := s.usage(dir, s.runner); owner.Dir == suiteDir && dir != suiteDir && level == tested && len(s.testsAt(dir)) > 0 {
+			parts[dir] = []string{dir + "/*"}
+		}
+	}
+	all := allStarts(s.packages[suiteDir].Scripts, "test", s.runner, map[string]bool{})
+	used, _ := s.usage(suiteDir, s.runner)
+	for _, args := range all {
+		if len(all) > 1 && !slices.Equal(args, used.Args) {
+			s.found.LeftOut = append(s.found.LeftOut, fmt.Sprintf("`%s`, which the test script in %s also runs; give its flags with --test-arg",
+				joinWords(append([]string{s.runner}, args...)), path.Join(suiteDir, "package.json")))
+		}
 	}
 }

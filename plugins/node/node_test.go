@@ -1,6 +1,11 @@
 package node
 
 import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
@@ -8,6 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"repro/plugins"
 	_ "repro/testdata/seeded"
 )
 
@@ -53,5 +59,35 @@ func TestEachHungTestGetsItsOwnStack(t *testing.T) {
 		if got, _ := (parseContext{Root: "/my repo"}).blocked(dump, test); got != want {
 			t.Errorf("%s: got %q, want %q", test, got, want)
 		}
+	}
+}
+
+func TestNoSuiteIsLostInSilence(t *testing.T) {
+	query := plugins.Query{Root: t.TempDir(), Dir: "."}
+	for name, text := range map[string]string{
+		"package.json":          `{"workspaces": ["apps/*", "libs/*"], "scripts": {"test": "run-s test:a test:b", "test:a": "jest", "test:b": "jest -c b.js"}}`,
+		"jest.config.js":        `module.exports = {projects: ["libs/one"]}`,
+		"apps/web/package.json": `{"scripts": {"test": "jest"}}`,
+		"libs/one/package.json": `{"devDependencies": {"jest": "*"}}`,
+		"libs/two/package.json": `{"scripts": {"test": "jest"}}`,
+		"apps/web/a.test.js":    "",
+		"libs/one/a.test.js":    "",
+		"libs/two/a.test.js":    "",
+	} {
+		file := filepath.Join(query.Root, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(text), 0o644)); err != nil {
+			t.Fatal(err)
+		}
+		query.Files = append(query.Files, name)
+	}
+	slices.Sort(query.Files)
+	found, err := Driver{Runner: Runner{Name: "jest"}}.Detect(t.Context(), query)
+	if err != nil || len(found.Projects) != 1 {
+		t.Fatalf("%+v, %v", found, err)
+	}
+	chosen, _ := plugins.Unpack[map[string]choice](found.Projects[0].Filter)
+	got := fmt.Sprint(slices.Sorted(maps.Keys(chosen)), found.Projects[0].Parts, len(found.LeftOut))
+	if want := "[. apps/web] map[libs/two:[libs/two/*]] 1"; got != want {
+		t.Errorf("got %s with %q, want %s", got, found.LeftOut, want)
 	}
 }

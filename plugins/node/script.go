@@ -1,6 +1,7 @@
 package node
 
 import (
+	"maps"
 	"os"
 	"path"
 	"regexp"
@@ -96,7 +97,7 @@ func findInvocation(scripts map[string]string, name, program string, visited ...
 		for _, words := range commands {
 			env, nodeFlags, rest := unwrap(words)
 			found, ok := invocation{}, false
-			if !nested && len(rest) > 0 && strings.TrimSuffix(path.Base(rest[0]), path.Ext(rest[0])) == program {
+			if !nested && starts(rest, program) {
 				found, ok = invocation{NodeFlags: nodeFlags, Args: rest[1:]}, true
 			}
 			if nested && slices.ContainsFunc(words, func(word string) bool { return slices.Contains(scriptRunners, word) }) {
@@ -112,6 +113,32 @@ func findInvocation(scripts map[string]string, name, program string, visited ...
 		}
 	}
 	return invocation{}, false
+}
+
+func starts(words []string, program string) bool {
+	return len(words) > 0 && strings.TrimSuffix(path.Base(words[0]), path.Ext(words[0])) == program
+}
+
+// allStarts returns the arguments of each start of a program by a script, or by those that it runs.
+func allStarts(scripts map[string]string, name, program string, visited map[string]bool) (found [][]string) {
+	if visited[name] {
+		return nil
+	}
+	visited[name] = true
+	for _, words := range splitCommands(scripts[name]) {
+		_, _, rest := unwrap(words)
+		if starts(rest, program) {
+			found = append(found, rest[1:])
+			continue
+		}
+		for _, other := range slices.Sorted(maps.Keys(scripts)) {
+			named := slices.ContainsFunc(rest, func(word string) bool { ok, _ := path.Match(word, other); return ok })
+			if named && slices.ContainsFunc(words, func(word string) bool { return slices.Contains(scriptRunners, word) }) {
+				found = append(found, allStarts(scripts, other, program, visited)...)
+			}
+		}
+	}
+	return found
 }
 
 // findNested looks in each script that a command's words name, such as "run unit -- --silent".

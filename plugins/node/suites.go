@@ -77,11 +77,24 @@ func (r *repository) rivalry(dir, runner string) (own, best int) {
 	return own, best
 }
 
-// gathersMembers reports whether the runner, started in dir, runs the packages below it as projects.
-func (r *repository) gathersMembers(dir, runner string) bool {
-	return gathers.Match(r.packages[dir].Jest) && runner == "jest" || slices.ContainsFunc(r.configs(dir, runner), func(file string) bool {
-		return !strings.Contains(path.Base(file), ".config.") || gathers.MatchString(r.read(file))
-	})
+// runsMember reports whether the runner, started in outer, also runs the package in dir.
+func (r *repository) runsMember(outer, dir, runner string, level int) bool {
+	if !plugins.Within(outer, dir) || r.installRoot(outer) != r.installRoot(dir) {
+		return false
+	}
+	var config string
+	if runner == "jest" {
+		config = string(r.packages[outer].Jest)
+	}
+	gathering := false
+	for _, file := range r.configs(outer, runner) {
+		config, gathering = config+r.read(file), gathering || !strings.Contains(path.Base(file), ".config.")
+	}
+	if level == declared { // with no script or configuration of its own, it relies on the outer one
+		return config != ""
+	}
+	top, _, _ := strings.Cut(strings.TrimPrefix(dir, outer+"/"), "/")
+	return (gathering || gathers.MatchString(config)) && strings.Contains(config, top)
 }
 
 // suites returns a runner's suites, outermost first.
@@ -94,9 +107,7 @@ func (r *repository) suites(runner string) (suites []suite) {
 		if _, rival := r.rivalry(dir, runner); level == unused || level == declared && rival > declared {
 			continue
 		}
-		if slices.ContainsFunc(suites, func(outer suite) bool {
-			return plugins.Within(outer.Dir, dir) && r.installRoot(outer.Dir) == r.installRoot(dir) && r.gathersMembers(outer.Dir, runner)
-		}) {
+		if slices.ContainsFunc(suites, func(outer suite) bool { return r.runsMember(outer.Dir, dir, runner, level) }) {
 			continue
 		}
 		for i, outer := range suites {

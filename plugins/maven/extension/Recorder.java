@@ -111,6 +111,9 @@ public final class Recorder implements MojoExecutionListener {
         }
         if (versions.containsKey("junit-jupiter-api") && !versions.containsKey("junit-jupiter-engine")) {
             files.addAll(resolve(event, "org.junit.jupiter:junit-jupiter-engine:" + versions.get("junit-jupiter-api")));
+            if (versions.containsKey("junit") && !versions.containsKey("junit-vintage-engine")) {
+                files.addAll(resolve(event, "org.junit.vintage:junit-vintage-engine:" + versions.get("junit-jupiter-api")));
+            }
         }
         String platform = versions.getOrDefault("junit-platform-engine", versions.get("junit-platform-commons"));
         for (File file : files) {

@@ -18,5 +18,6 @@ public class FlagTest {
     @Category(Slow.class)
     public void slow() {
         assertEquals("slow", System.getProperty("task"));
+        assertEquals("UTC", System.getenv("TZ"));
     }
 }
