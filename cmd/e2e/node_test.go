@@ -91,9 +91,6 @@ func TestNodeManagers(t *testing.T) {
 		"berry": {"touch yarn.lock && YARN_ENABLE_IMMUTABLE_INSTALLS=0 npx -y -p @yarnpkg/cli-dist@4 yarn install --mode=update-lockfile", "workspace:*"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if name != "pnpm" {
-				onlyIfThorough(t)
-			}
 			p := newProjectIn(t, "sandbox", "projects/node-workspace", "node")
 			p.write("packages/app/package.json", fmt.Sprintf(`{"name": "app", "version": "1.0.0", "dependencies": {"sibling": %q, "ms": "2.1.3"}}`, c.sibling))
 			p.shell(c.lock)

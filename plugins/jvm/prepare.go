@@ -203,7 +203,8 @@ func (f *Fork) write(dir string, k kit, layout plugins.Layout) *plugins.Command 
 	if k.Archived {
 		lead := f.lead(k)
 		entries = slices.Concat(lead, slices.DeleteFunc(entries, func(entry string) bool { return slices.Contains(lead, entry) }))
-		f.Prepared.Args = []string{"-XX:SharedArchiveFile=" + path.Join(k.Dir, "classes.jsa"), "-Xlog:cds*=off"}
+		// Performance counters cost each attempt a mapped file and a sampling task, and only jstat reads them.
+		f.Prepared.Args = []string{"-XX:SharedArchiveFile=" + path.Join(k.Dir, "classes.jsa"), "-Xlog:cds*=off", "-XX:-UsePerfData"}
 	}
 	f.Prepared.Settings = path.Join(dir, "settings")
 	files := map[string]string{f.Prepared.Settings: strings.Join(f.settings(), "\n")}
