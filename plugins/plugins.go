@@ -42,6 +42,8 @@ type Info struct {
 	Runtime string `json:"runtime,omitempty"`
 	// Programs lists the commands of its ecosystem, to choose among drivers for a user's own command.
 	Programs []string `json:"programs"`
+	// Audits is set if it has the stages Watch and Declare.
+	Audits bool `json:"audits,omitempty"`
 }
 
 // A Query asks what a target means.
@@ -139,6 +141,8 @@ type Turn struct {
 	BuildArgs []string  `json:"build_args"`
 	// Fetched is the State that the fetch stage ended with.
 	Fetched json.RawMessage `json:"fetched,omitempty"`
+	// Subject is set for the stages of an audit.
+	Subject Subject `json:"subject,omitzero"`
 	// State and Last are those of the previous step. Both are absent on a stage's first turn.
 	State json.RawMessage `json:"state,omitempty"`
 	Last  *Result         `json:"last,omitempty"`
@@ -150,6 +154,8 @@ type Step struct {
 	State     json.RawMessage `json:"state,omitempty"`
 	Toolchain Toolchain       `json:"toolchain"`
 	Built     Built           `json:"built"`
+	Watching  Watching        `json:"watching,omitzero"`
+	Inventory Inventory       `json:"inventory,omitzero"`
 	// Fault says why the work cannot be done, and what would mend it. It is for
 	// a missing tool or download. Code that does not compile is Built.Failures.
 	Fault string `json:"fault,omitempty"`

@@ -1,6 +1,9 @@
 package plugins
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"slices"
+)
 
 // Pack encodes a driver's own value for one of the contract's opaque fields.
 // It panics on a type that JSON cannot hold.
@@ -18,4 +21,9 @@ func Unpack[T any](data json.RawMessage) (value T, err error) {
 		err = json.Unmarshal(data, &value)
 	}
 	return value, err
+}
+
+// Set returns the distinct values of lists, in order.
+func Set(lists ...[]string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
 }
