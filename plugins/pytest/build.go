@@ -76,6 +76,8 @@ func build(turn plugins.Turn) (plugins.Step, error) {
 	return plugins.Step{Built: plugins.Built{Template: plugins.Pack(t), Env: env, Program: t.Python}}, nil
 }
 
+const findPytest = `import importlib.util, sys; sys.exit(None if importlib.util.find_spec("pytest") else sys.executable + " has no pytest")`
+
 // onHost installs nothing. It only makes sure of pytest, whose absence is no result of a test.
 func onHost(turn plugins.Turn, sel selection) (template, []task) {
 	python := turn.Toolchain.Settings["python"]
@@ -85,7 +87,7 @@ func onHost(turn plugins.Turn, sel selection) (template, []task) {
 	}
 	return t, []task{{
 		Command: plugins.Command{
-			Argv:  []string{python, "-c", `import importlib.util, sys; sys.exit(None if importlib.util.find_spec("pytest") else sys.executable + " has no pytest")`},
+			Argv:  []string{python, "-c", findPytest},
 			Write: scripts(turn.Layout, launcherSources...),
 		},
 		remedy: "Activate the environment that you test in, or leave out the host arm with --host-count 0",

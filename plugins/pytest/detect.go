@@ -208,12 +208,10 @@ func (s *search) makeProjects() {
 	}
 	for _, dir := range slices.Sorted(maps.Keys(s.filters)) {
 		f := s.filters[dir]
-		f.Parts, f.Tests = unique(f.Parts), unique(f.Tests)
-		f.Nested = slices.DeleteFunc(unique(owners), func(other string) bool { return other == dir || !plugins.Within(dir, other) })
+		f.Parts, f.Tests = plugins.Set(f.Parts), plugins.Set(f.Tests)
+		f.Nested = slices.DeleteFunc(plugins.Set(owners), func(other string) bool { return other == dir || !plugins.Within(dir, other) })
 		s.found.Projects = append(s.found.Projects, plugins.Project{
 			Dir: dir, Tests: f.Tests, Parts: plugins.PathParts(f.Parts, dir, "::"), Selection: plugins.Pack(selection{}), Filter: plugins.Pack(f),
 		})
 	}
 }
-
-func unique(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

@@ -64,7 +64,7 @@ func fetch(turn plugins.Turn) (plugins.Step, error) {
 		state.Wheels = string(lastLine(last.Stdout))
 		return plugins.Step{State: plugins.Pack(state)}, err
 	}
-	files := unique(strings.Split(string(last.Stdout), "\x00"))
+	files := plugins.Set(strings.Split(string(last.Stdout), "\x00"))
 	p, widest := makePlan(checkout{files: files, read: func(name string) (string, bool) {
 		if _, ok := slices.BinarySearch(files, name); !ok {
 			return "", false

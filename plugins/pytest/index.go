@@ -1,6 +1,7 @@
 package pytest
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"regexp"
@@ -17,6 +18,8 @@ var (
 	marker = regexp.MustCompile(`^(pyproject\.toml|setup\.(py|cfg)|tox\.ini|\.?pytest\.(ini|toml)|Pipfile|(\w+[-_])?requirements([-_.]\w+)?\.txt)$`)
 	// inTests matches a folder whose markers belong to the project above it, or to a fixture.
 	inTests = regexp.MustCompile(`(^|/)(tests?|testing|requirements)(/|$)`)
+	// notEntered is pytest's default for norecursedirs.
+	notEntered = []string{"*.egg", ".*", "_darcs", "build", "CVS", "dist", "node_modules", "venv", "{arch}"}
 )
 
 // An index knows the repository's Python projects and their test files.
@@ -30,6 +33,8 @@ type index struct {
 // A config is what pytest's settings say about finding tests.
 type config struct {
 	files, classes, functions, testpaths []string
+	norecursedirs, addopts               []string
+	home                                 string // the folder of the settings, which is pytest's root
 }
 
 func newIndex(root string, files []string) *index {
@@ -88,6 +93,7 @@ func (x *index) config(project string) config {
 		return otherwise
 	}
 	c := config{files: words("python_files", "test_*.py", "*_test.py"), classes: words("python_classes", "Test"), functions: words("python_functions", "test")}
+	c.norecursedirs, c.addopts, c.home = words("norecursedirs", notEntered...), settings["addopts"], cmp.Or(home, project)
 	if home == project {
 		c.testpaths = words("testpaths")
 	}
@@ -133,6 +139,18 @@ func (x *index) inSuite(file string) bool {
 	return len(paths) == 0 || slices.ContainsFunc(paths, func(pattern string) bool {
 		return doublestar.MatchUnvalidated(path.Join(plugins.Literal(project), pattern, "**"), file)
 	})
+}
+
+// testpaths lists the folders and files at which a bare `pytest` in a project starts.
+func (x *index) testpaths(project string) (paths []string) {
+	for _, pattern := range x.config(project).testpaths {
+		found, _ := doublestar.Glob(os.DirFS(x.root), path.Join(plugins.Literal(project), pattern))
+		paths = append(paths, found...)
+	}
+	if len(paths) == 0 {
+		return []string{project}
+	}
+	return paths
 }
 
 // below lists the test files within a folder.

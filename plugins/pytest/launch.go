@@ -42,9 +42,6 @@ func (Driver) Launch(_ context.Context, request plugins.LaunchRequest) ([]plugin
 	layout, profile, dir := request.Layout, request.Profile, request.Project.Dir
 	argv := func(a arrangement, targets []string) []string {
 		words := []string{t.Python, script(layout, "repro_launch.py"), "--repro-seed=" + plugins.SeedPlaceholder, "--repro-plan=" + string(plugins.Pack(a))}
-		for _, nested := range f.Nested {
-			words = append(words, "--ignore="+relative(dir, nested))
-		}
 		return slices.Concat(words, f.arguments(dir, targets), testArgs(request.TestArgs))
 	}
 	whole := slices.Contains(f.Parts, dir)
@@ -75,16 +72,19 @@ func (Driver) Launch(_ context.Context, request plugins.LaunchRequest) ([]plugin
 	return []plugins.Process{p}, nil
 }
 
-// arguments lists the files and folders that hold targets. It gives no node id,
+// arguments lists the files and folders that hold targets, and leaves out nested projects. It gives no node id,
 // because pytest takes one that it cannot find for bad usage, and runs nothing.
 func (f filter) arguments(project string, targets []string) (args []string) {
+	for _, nested := range f.Nested {
+		args = append(args, "--ignore="+relative(project, nested))
+	}
 	var places []string
 	for _, target := range targets {
 		file, _, _ := strings.Cut(target, "::")
 		places = append(places, file)
 	}
-	if places = unique(places); len(f.Tests) == 0 && slices.Equal(places, []string{project}) {
-		return nil // so that testpaths applies
+	if places = plugins.Set(places); len(f.Tests) == 0 && slices.Equal(places, []string{project}) {
+		return args // so that testpaths applies
 	}
 	for _, place := range places {
 		// Versions of pytest differ in what they make of arguments that overlap.

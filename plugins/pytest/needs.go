@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"repro/plugins"
 )
 
 // A checkout reads the files of the clean checkout, by their paths from its root.
@@ -146,11 +148,11 @@ func (n *needs) finish() {
 		n.dynamic = true
 		for _, l := range n.locals {
 			if l.Required || l.dynamic {
-				published = append(published, fmt.Sprintf(`-e "%s"`, withExtras(n.fromProject(l.Dir), unique(l.extras))))
+				published = append(published, fmt.Sprintf(`-e "%s"`, withExtras(n.fromProject(l.Dir), plugins.Set(l.extras))))
 			}
 		}
 	}
-	n.Lines = unique(published)
+	n.Lines = plugins.Set(published)
 }
 
 func withExtras(name string, extras []string) string {
@@ -177,11 +179,11 @@ func (n *needs) addLock() {
 				}
 			}
 			for name, found := range versions {
-				if len(unique(found)) == 1 && found[0] != "" {
+				if len(plugins.Set(found)) == 1 && found[0] != "" {
 					n.Pins = append(n.Pins, name+"=="+found[0])
 				}
 			}
-			n.Pins = unique(n.Pins)
+			n.Pins = plugins.Set(n.Pins)
 			return
 		}
 	}

@@ -24,8 +24,8 @@ type Driver struct{}
 func (Driver) Describe(context.Context) (plugins.Info, error) {
 	return plugins.Info{
 		Name: "pytest", Summary: "pytest: requirements files, pyproject.toml, setup.py and Poetry",
-		Factors: []string{"scope", "order", "repeat"},
-		Files:   []string{"*.py"}, Programs: []string{"python", "python3", "pytest", "coverage", "mypy", "pyright", "ruff", "flake8", "pylint"},
+		Factors: []string{"scope", "order", "repeat"}, Audits: true,
+		Files: []string{"*.py"}, Programs: []string{"python", "python3", "pytest", "coverage", "mypy", "pyright", "ruff", "flake8", "pylint"},
 	}, nil
 }
 
@@ -43,6 +43,10 @@ func (Driver) Next(_ context.Context, turn plugins.Turn) (plugins.Step, error) {
 		return fetch(turn)
 	case plugins.Build:
 		return build(turn)
+	case plugins.Watch:
+		return watch(turn)
+	case plugins.Declare:
+		return declare(turn)
 	}
 	return plugins.Step{}, fmt.Errorf("unknown stage %q", turn.Stage)
 }

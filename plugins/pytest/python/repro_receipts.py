@@ -18,16 +18,16 @@ CHANNEL = os.dup(2)
 _write, _dumps = os.write, json.dumps
 
 
-def say(text: str) -> None:
-    _write(CHANNEL, text.encode("utf-8", "replace"))
+def say(text: str, to: int = CHANNEL) -> None:
+    _write(to, text.encode("utf-8", "replace"))
 
 
-def emit(event: str, **fields: Any) -> None:
+def emit(event: str, to: int = CHANNEL, **fields: Any) -> None:
     while True:
         line = MARKER + _dumps(dict(fields, event=event), ensure_ascii=False) + "\n"
         long = max(("message", "stack"), key=lambda name: len(fields.get(name, "")))
         if len(line.encode("utf-8", "replace")) <= LINE_LIMIT or not fields.get(long):
-            return say(line)
+            return say(line, to)
         fields[long] = fields[long][: min(LINE_LIMIT, len(fields[long]) * 3 // 4)]
 
 
@@ -79,8 +79,8 @@ class Try:
 class Receipts:
     """Watches reports as they are made, since plugins that retry keep them from being logged."""
 
-    def __init__(self, names: Names, named: list[str], worker: bool) -> None:
-        self.names, self.named, self.worker = names, named, worker
+    def __init__(self, names: Names, named: list[str], worker: bool, to: int = CHANNEL) -> None:
+        self.names, self.named, self.worker, self.to = names, named, worker, to
         self.open: dict[Any, Try] = {}
         self.unshown: dict[int, Any] = {}  # failures that pytest will not print
 
@@ -92,7 +92,7 @@ class Receipts:
             self.fail(self.open.pop(item), "%s: %s" % (kind.__name__, error), trace)
         if item not in self.open:
             self.open[item] = Try(self.names.lineage(item))
-            emit("start", **self.open[item].identity)
+            emit("start", self.to, **self.open[item].identity)
         yield
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -120,11 +120,11 @@ class Receipts:
         own = {report.when: report for report, _ in ended.reports}
         last = own.get("call") or own.get("setup")
         if last and last.skipped:
-            emit("end", status="skip", message=explain(last), **ended.identity)
+            emit("end", self.to, status="skip", message=explain(last), **ended.identity)
         elif "call" in own:
-            emit("end", status="pass", **ended.identity)
+            emit("end", self.to, status="pass", **ended.identity)
         else:
-            emit("end", status="skip", message="it was set up and never called", **ended.identity)
+            emit("end", self.to, status="skip", message="it was set up and never called", **ended.identity)
 
     def fail(self, ended: Try, message: str, trace: Any) -> None:
         frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(trace) if self.names.owns(frame.f_code.co_filename)]
@@ -133,7 +133,7 @@ class Receipts:
             code, line = frames[-1]
             stack = '  File "%s", line %s in %s' % (code.co_filename, line, code.co_name)
             message = "%s:%s: %s" % (code.co_filename.rpartition("/")[2], line, message)
-        emit("end", status="fail", message=message, stack=stack, **ended.identity)
+        emit("end", self.to, status="fail", message=message, stack=stack, **ended.identity)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if not report.failed:
@@ -155,14 +155,14 @@ class Receipts:
         if report.failed:
             # A folder is no group of its tests, so in a suite its failure is the whole project's.
             whole = not within and not self.named and not os.path.isfile(self.names.prefix + name)
-            emit("end", test="" if whole else name, within=within, status="fail", kind="load", message=explain(report))
+            emit("end", self.to, test="" if whole else name, within=within, status="fail", kind="load", message=explain(report))
             return
         for test in [test for test in self.named if test.startswith((name + "::", name + "/"))] or [name]:
-            emit("end", test=test, within=within, status="skip", message=explain(report))
+            emit("end", self.to, test=test, within=within, status="skip", message=explain(report))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, exitstatus: int) -> None:
         for report in self.unshown.values():
-            say("\n%s failed, and was tried again:\n%s\n" % (report.nodeid, report.longreprtext))
+            say("\n%s failed, and was tried again:\n%s\n" % (report.nodeid, report.longreprtext), self.to)
         if not self.worker and exitstatus in (0, 1, 5):  # the others mean that it was cut short
-            emit("done")
+            emit("done", self.to)
