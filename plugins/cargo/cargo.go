@@ -22,7 +22,7 @@ type Driver struct{}
 func (Driver) Describe(context.Context) (plugins.Info, error) {
 	return plugins.Info{
 		Name: "cargo", Summary: "cargo test: workspaces, unit and integration tests",
-		Factors: []string{"scope", "order"}, Files: []string{manifestName}, Programs: []string{"cargo", "rustc"},
+		Factors: []string{"scope", "order"}, Files: []string{manifestName}, Programs: []string{"cargo", "rustc"}, Audits: true,
 	}, nil
 }
 
@@ -52,6 +52,10 @@ func (Driver) Next(_ context.Context, turn plugins.Turn) (plugins.Step, error) {
 		return fetch(turn, sel)
 	case plugins.Build:
 		return build(turn, sel)
+	case plugins.Watch:
+		return watch(turn, sel), nil
+	case plugins.Declare:
+		return declare(turn, sel)
 	}
 	return plugins.Step{}, fmt.Errorf("unknown stage %q", turn.Stage)
 }

@@ -202,7 +202,7 @@ func (s *search) makeProjects(named bool) {
 			if !named && len(s.query.Targets) > 1 {
 				p.Parts = s.parts[root]
 			}
-			p.Filter = plugins.Pack(filter{Paths: slices.Compact(slices.Sorted(slices.Values(s.paths))), Apart: p.Parts != nil})
+			p.Filter = plugins.Pack(filter{Paths: plugins.Set(s.paths), Apart: p.Parts != nil})
 			s.found.Projects = append(s.found.Projects, p)
 		}
 	}

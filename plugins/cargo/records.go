@@ -23,6 +23,14 @@ type binary struct {
 
 var listedTest = regexp.MustCompile(`(?m)^(.+): (?:test|benchmark)$`)
 
+// listedTests reads the output of libtest's --list.
+func listedTests(list string) (names []string) {
+	for _, m := range listedTest.FindAllStringSubmatch(list, -1) {
+		names = append(names, m[1])
+	}
+	return names
+}
+
 // takeRecords reads the files of record.sh.
 func (b *building) takeRecords(r plugins.Result) (fault string) {
 	records := map[string]string{} // executable to the folder of its record
@@ -43,9 +51,7 @@ func (b *building) takeRecords(r plugins.Result) (fault string) {
 			b.fail(bin.File, "its tests cannot be listed: "+strings.TrimSpace(string(read("list"))))
 			continue
 		}
-		for _, m := range listedTest.FindAllSubmatch(read("list"), -1) {
-			bin.Tests = append(bin.Tests, string(m[1]))
-		}
+		bin.Tests = listedTests(string(read("list")))
 		for _, pair := range fields(read("env")) {
 			switch name, value, _ := strings.Cut(pair, "="); {
 			case name == "LD_PRELOAD":
