@@ -73,13 +73,17 @@ func (s *session) workerArm(ctx context.Context, p *project, profile profiles.Pr
 	return a, a.launch(ctx)
 }
 
+func (a *arm) launchRequest() plugins.LaunchRequest {
+	return plugins.LaunchRequest{
+		Project: a.project.Project, Layout: plugins.Layout(a.build.snapshot.Layout), Built: a.build.Built,
+		Profile: a.profile, TestArgs: a.session.TestArgs, Timeout: a.timeout(""),
+	}
+}
+
 // launch asks the driver for the processes of an attempt, and notes what the build left out.
 func (a *arm) launch(ctx context.Context) (err error) {
 	s, p := a.session, a.project
-	a.processes, err = p.driver.Launch(ctx, plugins.LaunchRequest{
-		Project: p.Project, Layout: plugins.Layout(a.build.snapshot.Layout), Built: a.build.Built,
-		Profile: a.profile, TestArgs: s.TestArgs, Timeout: a.timeout(""),
-	})
+	a.processes, err = p.driver.Launch(ctx, a.launchRequest())
 	for _, f := range a.build.Failures {
 		c := plugins.Case{Test: f.Test, Status: plugins.Failed, Kind: plugins.KindBuild, Message: f.Message}
 		a.Unbuilt = append(a.Unbuilt, s.receipt(f.Unit, c))

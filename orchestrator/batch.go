@@ -115,6 +115,7 @@ func (s *session) keep(a *arm, at attempt) {
 	s.attempts++
 	at.Number = s.attempts
 	a.Add(at.Attempt)
+	a.witness(at.Attempt)
 	if o := at.observed; a.Observed.Scope == "" && o["scope"] != "" {
 		a.Observed.Scope, a.Observed.Order, a.Observed.Race = o["scope"], o["order"], o["race"] == "true"
 		a.Observed.Repeat, _ = strconv.Atoi(o["repeat"])

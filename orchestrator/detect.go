@@ -39,12 +39,16 @@ type project struct {
 	fetched   *plugins.Step
 	builds    map[string]*build
 	durations durations
+	suite     *suite // set if its attempts are audited
 	// renames is set once a test was seen to need a real copy of the workspace.
 	renames atomic.Bool
 }
 
 // detect asks the drivers what the target means.
 func (s *session) detect(ctx context.Context) error {
+	if s.Repo.Root == "" {
+		return nil
+	}
 	if err := s.readTree(ctx); err != nil {
 		return err
 	}
@@ -87,10 +91,10 @@ func (s *session) detect(ctx context.Context) error {
 	switch {
 	case misuse != nil && (len(s.projects) == 0 || len(s.run.Unknown) > 0):
 		return misuse
-	case len(s.projects) == 0 && len(leftOut) > 0:
+	case len(s.projects) == 0 && len(leftOut) > 0 && !s.mayFindNothing:
 		s.run.Unknown = nil
 		return errors.New(strings.Join(leftOut, "\n"))
-	case len(s.projects) == 0 && len(s.run.Unknown) == 0:
+	case len(s.projects) == 0 && len(s.run.Unknown) == 0 && !s.mayFindNothing:
 		s.run.Unknown = []string{cmp.Or(strings.Join(s.Targets, " "), s.TargetDir)}
 	}
 	for _, text := range leftOut {
@@ -166,7 +170,7 @@ func (s *session) addCommand() {
 	runner := s.drivers[slices.IndexFunc(s.drivers, func(d *driver) bool { return d.RunsCommands })]
 	fit := func(d *driver) int {
 		score := 2 * len(strings.TrimPrefix(d.found.Projects[0].Dir, "."))
-		if slices.Contains(d.info.Programs, path.Base(s.Command.Argv[0])) {
+		if d.info.Runs(s.Command.Argv[0]) {
 			score += 1 << 20
 		}
 		return score

@@ -49,6 +49,6 @@ func (w *hostWatch) noteLeftovers(ctx context.Context) {
 		before[file] = true
 	}
 	if added := slices.DeleteFunc(s.Repo.Others(context.WithoutCancel(ctx)), func(file string) bool { return before[file] }); len(added) > 0 {
-		s.note("The host arm runs in your tree, which is not reset between attempts. New there: %s.", some(added))
+		s.note("The host arm runs in your tree, which is not reset between attempts. New there: %s.", verdict.Some(added))
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"time"
 
+	"repro/orchestrator/audit"
 	"repro/orchestrator/checkout"
 	"repro/orchestrator/record"
 	"repro/orchestrator/store"
@@ -45,6 +46,10 @@ type Options struct {
 	Include    []string
 	PassEnv    []string
 	Forward    []int
+	Excuses    []audit.Excuse
+
+	// mayFindNothing is set for a command that has work to do without any project.
+	mayFindNothing bool
 }
 
 // An ImageChoice is an entry under images in repro.yaml: a name, or a Dockerfile.
@@ -91,6 +96,8 @@ type Progress interface {
 	Batch(names []string, counts []int)
 	Advance(arm int, failed bool)
 	EndBatch()
+	// Echo shows a line that a command of the user's printed.
+	Echo(line string)
 }
 
 // A UsageError is a mistake in the command line or the configuration.

@@ -104,6 +104,9 @@ func (s *session) prepare(ctx context.Context, withHost bool) (hosts, workers []
 		first := len(all)
 		for _, profile := range s.Profiles {
 			a, err := s.workerArm(ctx, p, profile)
+			if err == nil {
+				err = s.declareSuite(ctx, a)
+			}
 			if err != nil {
 				return nil, nil, err
 			}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"repro/orchestrator/checkout"
@@ -69,7 +68,7 @@ func command(ctx context.Context, name string, services Services, options Option
 		err = policy(s, work)
 	}
 	s.closeArms()
-	s.conclude(ctx, work, cmp.Or(err, s.writer.Err()))
+	s.conclude(ctx, work, cmp.Or(s.auditSuites(), err, s.writer.Err()))
 	result := verdict.Judge(s.run)
 	if storeErr = s.writer.Finish(s.run, result); storeErr != nil && s.run.Error == "" {
 		s.run.Error = storeErr.Error()
@@ -93,6 +92,8 @@ func (s *session) conclude(user, work context.Context, err error) {
 	case isOverdue:
 		s.run.Error = fmt.Sprintf("the budget ran out during an attempt that had run for %s, longer than any that ended\n"+
 			"Raise --budget or, if that may be a hang, set a --timeout within the budget", overdue.Age.Round(time.Second))
+	case s.run.Command == "audit":
+		s.run.Error = fmt.Sprintf("the budget of %s ran out before the tests had ended\nRaise --budget", s.Budget)
 	case s.attempts == 0:
 		s.run.Error = fmt.Sprintf("the budget of %s ran out before any attempt ended\nRaise --budget; a first build takes longest", s.Budget)
 	}
@@ -155,19 +156,10 @@ func (s *session) readTree(ctx context.Context) (err error) {
 func (s *session) announceTree() {
 	tell := func(files []string, format string) {
 		if len(files) > 0 {
-			s.note(format, some(files))
+			s.note(format, verdict.Some(files))
 			s.Progress.Status(s.run.Notes[len(s.run.Notes)-1])
 		}
 	}
 	tell(s.tree.Untracked, "Untracked, so not in the clean checkout: %s. `git add -N FILE` takes a file along.")
 	tell(s.tree.Absent, "Submodules that are not checked out: %s. `git submodule update --init` gets them.")
-}
-
-// some lists the first few names.
-func some(names []string) string {
-	const shown = 8
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
 }

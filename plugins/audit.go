@@ -39,6 +39,7 @@ type Watching struct {
 	// Usual lists the tool's usual test commands. They run if the user gave none.
 	Usual []Command `json:"usual"`
 	// Env is added to the variables of whatever runs. It may make the tool leave receipts, and must not change which tests run.
+	// In a value, $NAME stands for what that same variable held, so that several projects can each add to it.
 	Env []string `json:"env"`
 }
 

@@ -16,6 +16,8 @@ package plugins
 import (
 	"context"
 	"encoding/json"
+	"path"
+	"slices"
 	"time"
 
 	"repro/profiles"
@@ -45,6 +47,9 @@ type Info struct {
 	// Audits is set if it has the stages Watch and Declare.
 	Audits bool `json:"audits,omitempty"`
 }
+
+// Runs reports whether a program, given by name or path, is one of the driver's ecosystem.
+func (i Info) Runs(program string) bool { return slices.Contains(i.Programs, path.Base(program)) }
 
 // A Query asks what a target means.
 type Query struct {

@@ -131,12 +131,18 @@ func (o outcome) decoded() outcome {
 // run runs `repro run` with arguments that hold no spaces, and requires a verdict and its exit code.
 func (p *project) run(want verdict.Verdict, args string, more ...string) outcome {
 	p.t.Helper()
-	o := p.repro(append(append([]string{"run", "--format", "json"}, strings.Fields(args)...), more...)...).decoded()
+	return p.judged("run", want, args, more...)
+}
+
+// judged is run for any command that ends with a verdict.
+func (p *project) judged(command string, want verdict.Verdict, args string, more ...string) outcome {
+	p.t.Helper()
+	o := p.repro(append(append([]string{command, "--format", "json"}, strings.Fields(args)...), more...)...).decoded()
 	code, ok := map[verdict.Verdict]int{verdict.Stable: 0, verdict.Hollow: 3, verdict.Error: 4}[want]
 	if !ok {
 		code = 1
 	}
-	o.require(o.Verdict == want && o.code == code, "repro run %s: %s with exit %d, want %s with %d", args, o.Verdict, o.code, want, code)
+	o.require(o.Verdict == want && o.code == code, "repro %s %s: %s with exit %d, want %s with %d", command, args, o.Verdict, o.code, want, code)
 	o.require(strings.HasPrefix(o.Next, "repro "), "no next command")
 	return o
 }

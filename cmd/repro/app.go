@@ -21,23 +21,20 @@ import (
 type app struct {
 	config.Settings
 	repo     checkout.Repo
+	repoErr  error // why there is none
 	progress *report.Progress
 	cache    string
 }
 
 // load finds the repository and reads the settings. Some commands also work outside a repository.
-func load(cmd *cobra.Command, targets []string, needsRepo bool) (*app, error) {
+func load(cmd *cobra.Command, targets []string) (*app, error) {
 	a := &app{progress: report.NewProgress(os.Stderr, isTerminal(os.Stderr))}
-	dir, repoErr := os.Getwd()
-	if repoErr == nil {
-		a.repo, repoErr = checkout.Find(cmd.Context(), dir)
+	dir, err := os.Getwd()
+	if a.repoErr = err; err == nil {
+		a.repo, a.repoErr = checkout.Find(cmd.Context(), dir)
 	}
-	var err error
 	if a.Settings, err = config.Load(cmd.Flags(), a.repo, targets); err != nil {
 		return a, orchestrator.Usage(err)
-	}
-	if repoErr != nil && needsRepo {
-		return a, repoErr
 	}
 	cache := os.Getenv("XDG_CACHE_HOME")
 	if !filepath.IsAbs(cache) {
@@ -61,6 +58,9 @@ const (
 	scratchDir = "scratch"
 )
 
+// noRepo stands in for a repository's key outside any.
+const noRepo = "none"
+
 func (a *app) cached(dir string) string { return filepath.Join(a.cache, dir) }
 
 func (a *app) newScratch() (*workers.Scratch, error) { return workers.NewScratch(a.cached(scratchDir)) }
@@ -77,7 +77,7 @@ func (a *app) storeDir() (string, error) {
 		}
 		state = filepath.Join(home, ".local", "state")
 	}
-	return filepath.Join(state, "repro", a.repo.Key), nil
+	return filepath.Join(state, "repro", cmp.Or(a.repo.Key, noRepo)), nil
 }
 
 func (a *app) openStore() (*store.Store, error) {

@@ -15,7 +15,7 @@ func cleanCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "clean", Short: "Remove repro's snapshots, caches and abandoned workers; stored runs stay", Args: cobra.NoArgs,
 		RunE: does(func(cmd *cobra.Command, _ []string) error {
-			a, err := load(cmd, nil, false)
+			a, err := load(cmd, nil)
 			if err != nil {
 				return err
 			}

@@ -41,7 +41,7 @@ func doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "doctor", Short: "Check that repro can work here, and say how to mend what it cannot", Args: cobra.NoArgs,
 		RunE: does(func(cmd *cobra.Command, _ []string) error {
-			a, err := load(cmd, nil, false)
+			a, err := load(cmd, nil)
 			if err != nil {
 				return err
 			}
@@ -68,7 +68,7 @@ func doctorCommand() *cobra.Command {
 }
 
 func (a *app) checkProject(cmd *cobra.Command, scratch string) []check {
-	_, err := load(cmd, nil, true)
+	err := a.repoErr
 	checks := []check{checked("repository", a.repo.Root, err, !orchestrator.IsUsage(err))}
 	if err != nil {
 		return checks

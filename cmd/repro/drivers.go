@@ -130,7 +130,7 @@ func driversCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "drivers", Short: "List the build drivers", Args: cobra.NoArgs,
 		RunE: does(func(cmd *cobra.Command, _ []string) error {
-			a, err := load(cmd, nil, false)
+			a, err := load(cmd, nil)
 			if err != nil {
 				return err
 			}

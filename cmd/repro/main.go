@@ -96,7 +96,7 @@ func rootCommand() *cobra.Command {
 		return nil
 	}
 	run := runCommand()
-	root.AddCommand(run, showCommand(), profilesCommand(), driversCommand(), doctorCommand(), cleanCommand(), versionCommand())
+	root.AddCommand(run, auditCommand(), showCommand(), profilesCommand(), driversCommand(), doctorCommand(), cleanCommand(), versionCommand())
 	addCompletions(run)
 	return root
 }
@@ -108,7 +108,7 @@ func addCompletions(run *cobra.Command) {
 		}
 	}
 	_ = run.RegisterFlagCompletionFunc("profile", func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-		app, _ := load(cmd, nil, false)
+		app, _ := load(cmd, nil)
 		return app.Catalog.Names(), cobra.ShellCompDirectiveNoFileComp
 	})
 }

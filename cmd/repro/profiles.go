@@ -12,7 +12,7 @@ func profilesCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "profiles", Short: "List the built-in profiles and those of repro.yaml", Args: cobra.NoArgs,
 		RunE: does(func(cmd *cobra.Command, _ []string) error {
-			a, err := load(cmd, nil, false)
+			a, err := load(cmd, nil)
 			if err != nil {
 				return err
 			}

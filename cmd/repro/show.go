@@ -19,9 +19,9 @@ func showCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "show [ID]", Short: "Print a stored run, by default the latest", Args: cobra.MaximumNArgs(1)}
 	attempt := cmd.Flags().Int("attempt", 0, "print the log of the attempt with this `number`")
 	cmd.RunE = does(func(cmd *cobra.Command, args []string) error {
-		a, err := load(cmd, nil, false)
+		a, err := load(cmd, nil)
 		if err == nil && a.Store == "" {
-			a, err = load(cmd, nil, true)
+			err = a.repoErr
 		}
 		if err != nil {
 			return err

@@ -30,6 +30,10 @@ type Run struct {
 	Suggestions map[string]string `json:"suggestions"`
 	Notes       []string          `json:"notes"`
 
+	Audits []Audit `json:"audits,omitempty"`
+	// Exits words each audited command that failed.
+	Exits []string `json:"exits,omitempty"`
+
 	// HostLooks is 2 if the host arm could be extended after a first look at its results.
 	HostLooks   int    `json:"host_looks"`
 	FailFast    bool   `json:"fail_fast"` // it stopped at a failure, so its rates prove nothing

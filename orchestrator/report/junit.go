@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"strings"
 
 	"repro/orchestrator/verdict"
 )
@@ -25,6 +26,7 @@ type junitCase struct {
 	Name    string        `xml:"name,attr"`
 	Failure *junitProblem `xml:"failure"`
 	Error   *junitProblem `xml:"error"`
+	Out     string        `xml:"system-out,omitempty"`
 }
 
 type junitProblem struct {
@@ -43,7 +45,7 @@ func junit(w io.Writer, r verdict.Result) error {
 		if f.Signature != "" {
 			name += " [" + f.Signature + "]"
 		}
-		suite.Cases = append(suite.Cases, junitCase{Class: "repro", Name: name, Failure: &junitProblem{f.Verdict, oneLine(f.Summary), Plain(f.Message)}})
+		suite.Cases = append(suite.Cases, junitCase{Class: "repro", Name: name, Failure: &junitProblem{f.Verdict, oneLine(f.Summary), Plain(strings.TrimSpace(f.Message + "\n" + f.Mend))}})
 		suite.Failures++
 	}
 	v, text := verdict.Error, r.Error
@@ -56,9 +58,12 @@ func junit(w io.Writer, r verdict.Result) error {
 	}
 	for _, a := range r.Arms {
 		if r.Verdict == verdict.Stable {
-			suite.Cases = append(suite.Cases, junitCase{Class: "repro", Name: oneLine(a.Project + " under " + a.Profile)})
+			suite.Cases = append(suite.Cases, junitCase{Class: "repro", Name: oneLine(a.Project + " under " + a.Profile), Out: r.Summary})
 		}
 		suite.Out += oneLine(fmt.Sprintf("%s under %s: %d attempts, %d tests run, %d failed", a.Project, a.Profile, a.Attempts, a.TestsRun, a.Failed)) + "\n"
+	}
+	if r.Audit != nil {
+		suite.Out += "Audit: " + r.Audit.Summary() + "\n"
 	}
 	suite.Tests, suite.Out = len(suite.Cases), suite.Out+"Next: "+oneLine(r.Next)
 	data, err := xml.MarshalIndent(suite, "", "  ")

@@ -75,6 +75,9 @@ func (p *Progress) say(text string) {
 	_, _ = fmt.Fprintln(w, "repro:", oneLine(text))
 }
 
+// Echo prints a line of another program's output.
+func (p *Progress) Echo(line string) { _, _ = fmt.Fprintln(p.w, Plain(line)) }
+
 // Transfer shows a download.
 func (p *Progress) Transfer(name string, done, total int64) {
 	p.mu.Lock()

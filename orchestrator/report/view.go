@@ -41,8 +41,12 @@ type item struct {
 func viewOf(r verdict.Result) view {
 	v := view{ID: r.ID, Verdict: r.Verdict, Next: oneLine(r.Next)}
 	v.Header, v.Rows = armTable(slices.Concat(r.Arms, r.Checks))
+	if r.Command == "audit" && r.Audit != nil {
+		v.Header, v.Rows = auditTable(r.Audit)
+	}
 	var last verdict.Finding
-	findings, alike := fold(r.Findings)
+	absences, findings := absenceBlocks(r.Findings)
+	findings, alike := fold(findings)
 	for i, f := range findings[:min(len(findings), shownFindings)] {
 		if len(v.Blocks) == 0 || f.Test != last.Test || f.Verdict != last.Verdict {
 			v.Blocks = append(v.Blocks, block{Verdict: f.Verdict, Headline: oneLine(f.Summary)})
@@ -53,6 +57,7 @@ func viewOf(r verdict.Result) view {
 		}
 		last = f
 	}
+	v.Blocks = append(v.Blocks, absences[:min(len(absences), shownFindings)]...)
 	if r.Error != "" {
 		headline, rest, _ := strings.Cut(Plain(r.Error), "\n")
 		v.Blocks = append(v.Blocks, block{Verdict: verdict.Error, Headline: headline})
@@ -67,11 +72,16 @@ func viewOf(r verdict.Result) view {
 			attempts += a.Attempts
 		}
 		v.Blocks = append(v.Blocks, block{Verdict: verdict.Interrupted, Headline: "after " + verdict.Plural(attempts, "attempt") + ", stored as run " + r.ID})
+	case r.Verdict == verdict.Stable && r.Command == "audit":
+		v.Blocks = []block{{Verdict: r.Verdict, Headline: r.Summary}}
 	case r.Verdict == verdict.Stable:
 		v.Blocks = []block{{r.Verdict, r.Summary, []item{{Details: []string{"not varied: " + cmp.Or(strings.Join(r.NotVaried, ", "), "nothing")}}}}}
 	}
-	if more := len(findings) - shownFindings; more > 0 {
+	if more := max(0, len(findings)-shownFindings) + max(0, len(absences)-shownFindings); more > 0 {
 		v.Notes = append(v.Notes, fmt.Sprintf("--format json lists %s more.", verdict.Plural(more, "finding")))
+	}
+	if r.Audit != nil {
+		v.Notes = append(v.Notes, auditNotes(r)...)
 	}
 	for _, note := range r.Notes {
 		v.Notes = append(v.Notes, oneLine(note))
@@ -98,6 +108,7 @@ func itemOf(f verdict.Finding, alike int) (it item) {
 	if f.Message != f.Summary && !strings.HasPrefix(f.Summary, f.Message) {
 		it.Message = excerpt(f.Message)
 	}
+	it.Message = cmp.Or(it.Message, oneLine(f.Where))
 	if f.Failed > 0 {
 		it.Count = strconv.Itoa(f.Failed) + "×"
 	}
@@ -108,7 +119,14 @@ func itemOf(f verdict.Finding, alike int) (it item) {
 		it.Details = append(it.Details, "not what --match asks for")
 	}
 	for _, c := range f.Causes {
-		it.Details = append(it.Details, oneLine(fmt.Sprintf("cause: %s (%s): %s", c.Kind, c.Name, c.Detail)))
+		cause := fmt.Sprintf("cause: %s (%s)", c.Kind, c.Name)
+		if !strings.HasSuffix(f.Summary, c.Detail) {
+			cause += ": " + c.Detail
+		}
+		it.Details = append(it.Details, oneLine(cause))
+	}
+	if f.Mend != "" {
+		it.Details = append(it.Details, "mend: "+oneLine(f.Mend))
 	}
 	if f.Log != "" {
 		it.Details = append(it.Details, "log: "+oneLine(f.Log))
@@ -160,7 +178,10 @@ var columns = []column{
 }
 
 // numeric names the columns that align to the right.
-var numeric = []string{"ATTEMPTS", "TESTS RUN", "SKIPPED", "LOST", "FAILED", "UNMATCHED", "MEDIAN"}
+var numeric = []string{
+	"ATTEMPTS", "TESTS RUN", "SKIPPED", "LOST", "FAILED", "UNMATCHED", "MEDIAN",
+	"DECLARED", "RAN", "LEFT OUT", "EXCUSED", "MISSING", "CASES", "DISABLED", "RETRIED", "UNPROVED",
+}
 
 func armTable(arms []verdict.Arm) (header []string, rows [][]string) {
 	rows = make([][]string, len(arms))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"repro/orchestrator/record"
+	"repro/plugins"
 	"repro/profiles"
 )
 
@@ -34,6 +35,13 @@ func Judge(run *record.Run) Result {
 			p := newProject(run, i)
 			r.Findings = slices.Concat(r.Findings, p.failures(), p.hollows())
 		}
+	}
+	r.Findings, r.Audit = addAudits(run, r.Findings), auditOf(run)
+	if len(run.Arms) == 0 {
+		r.Arms = append(r.Arms, auditArms(run)...)
+	}
+	if len(r.Findings) > 0 && r.Findings[0].Kind != plugins.KindExit {
+		r.Notes = append(r.Notes, run.Exits...)
 	}
 	for i := range r.Findings {
 		f := &r.Findings[i]
@@ -67,6 +75,8 @@ func conclude(r *Result) (Verdict, string) {
 	case r.Error != "":
 	case len(r.Arms) == 0:
 		r.Error = "nothing was run"
+	case r.Command == "audit":
+		return Stable, r.Audit.Summary()
 	case idle >= 0:
 		r.Error = fmt.Sprintf("no attempt under %s ended within the budget; raise --budget", r.Arms[idle].Profile)
 	default:

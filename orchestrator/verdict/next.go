@@ -20,8 +20,10 @@ func showCommand(run *record.Run, args ...string) string {
 	return shellquote.Join(slices.Concat([]string{"repro", "show", run.ID}, args, run.Invocation.Where)...)
 }
 
-func runCommand(in record.Invocation) string {
-	words := slices.Concat([]string{"repro", "run"}, in.Targets, in.Factors)
+func runCommand(in record.Invocation) string { return commandLine("run", in) }
+
+func commandLine(name string, in record.Invocation) string {
+	words := slices.Concat([]string{"repro", name}, in.Targets, in.Factors)
 	if in.Count > 0 {
 		words = append(words, "--count", strconv.Itoa(in.Count))
 	}
@@ -39,6 +41,8 @@ func next(run *record.Run, r Result) string {
 		planned = max(planned, a.Planned)
 	}
 	switch {
+	case run.Command == "audit" && r.Verdict != Error:
+		return nextForAudit(run, r)
 	case len(r.Findings) > 0:
 		return nextForFinding(run, r.Findings[0], planned)
 	case r.Verdict == Error:
@@ -85,4 +89,16 @@ func nextForFinding(run *record.Run, f Finding, planned int) string {
 		return showCommand(run, "--format", "json")
 	}
 	return runCommand(in)
+}
+
+// nextForAudit sends a failure to `repro run`, and anything else back to the audit.
+func nextForAudit(run *record.Run, r Result) string {
+	in := run.Invocation
+	switch {
+	case r.Verdict == Stable:
+		return runCommand(record.Invocation{Targets: in.Targets, Where: in.Where})
+	case len(r.Findings) > 0 && r.Findings[0].Failed > 0 && r.Audit.Declared > 0:
+		return runCommand(record.Invocation{Targets: []string{r.Findings[0].Test}, Where: in.Where, Count: telling})
+	}
+	return commandLine("audit", in)
 }

@@ -54,6 +54,7 @@ type Result struct {
 	Arms      []Arm     `json:"arms"`
 	Checks    []Arm     `json:"checks"`
 	Findings  []Finding `json:"findings"`
+	Audit     *Audit    `json:"audit,omitempty"`
 	NotVaried []string  `json:"not_varied"`
 	Notes     []string  `json:"notes"`
 	Next      string    `json:"next"`
@@ -100,6 +101,7 @@ type Observed struct {
 type Finding struct {
 	Test      string  `json:"test"`
 	Parent    string  `json:"parent,omitempty"` // the test that it is a subtest of
+	Where     string  `json:"where,omitempty"`  // where a test that never ran is declared
 	Verdict   Verdict `json:"verdict"`
 	Summary   string  `json:"summary"`
 	Signature string  `json:"signature"`
@@ -111,6 +113,7 @@ type Finding struct {
 	Attempts int     `json:"attempts"`
 	Rates    []Rate  `json:"rates,omitempty"`
 	Causes   []Cause `json:"causes"`
+	Mend     string  `json:"mend,omitempty"` // what usually helps
 	// P is the adjusted p-value of the comparison that Summary makes.
 	P          *float64 `json:"p,omitempty"`
 	Attempt    int      `json:"attempt,omitempty"` // one whose log shows it

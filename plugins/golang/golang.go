@@ -23,7 +23,7 @@ func (Driver) Describe(context.Context) (plugins.Info, error) {
 	return plugins.Info{
 		Name: "go", Summary: "go test: modules, workspaces, vendoring and cgo",
 		Factors: []string{"scope", "order", "repeat", "race"},
-		Files:   []string{"go.mod", "*_test.go"}, Programs: []string{"go", "gotestsum"},
+		Files:   []string{"go.mod", "*_test.go"}, Programs: []string{"go", "gotestsum"}, Audits: true,
 	}, nil
 }
 
@@ -63,6 +63,10 @@ func (Driver) Next(_ context.Context, turn plugins.Turn) (plugins.Step, error) {
 	switch turn.Stage {
 	case plugins.Probe:
 		return probe(turn, sel)
+	case plugins.Watch:
+		return watch(turn, sel), nil
+	case plugins.Declare:
+		return declare(turn, sel)
 	case plugins.Fetch:
 		return fetch(turn, sel)
 	case plugins.Build:

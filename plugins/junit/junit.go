@@ -33,6 +33,7 @@ type Case struct {
 	// Problems lists its failures and errors, also those that a retry hid from its Status.
 	Problems []Problem
 	Reason   string // for a skip
+	HasSkip  bool   // it holds a skipped element, which a failure outranks
 	// Time is its suite's timestamp. It is zero if there is none; Zoned is set if it names its zone.
 	Time  time.Time
 	Zoned bool
@@ -47,6 +48,15 @@ type Problem struct {
 
 // Retried reports whether the case passed only after it had failed.
 func (c Case) Retried() bool { return c.Status != plugins.Failed && len(c.Problems) > 0 }
+
+// Message says why the case failed at first or, failing that, why it was skipped.
+func (c Case) Message() string {
+	if len(c.Problems) == 0 {
+		return c.Reason
+	}
+	first, _, _ := strings.Cut(c.Problems[0].Text, "\n")
+	return cmp.Or(strings.TrimSpace(c.Problems[0].Message), first, "failed with no message")
+}
 
 type element struct {
 	Class    string  `xml:"classname,attr"`
@@ -66,7 +76,9 @@ var (
 	declaration = regexp.MustCompile(`^\s*<\?xml[^>]*?(?:encoding\s*=\s*["']([^"']+)["'][^>]*)?\?>`)
 	// controlRef is a reference to a character that XML 1.0 forbids, such as the escape of a colour code.
 	controlRef = regexp.MustCompile(`&#(?:x0*(?:[0-8bcefBCEF]|1[0-9a-fA-F]|[fF]{3}[efEF])|0*(?:[0-8]|1[124-9]|2[0-9]|3[01]|6553[45]));`)
-	colourCode = regexp.MustCompile(`(?:\x1b|&#27;|&#[xX]1[bB];)\[[0-9;]*m`)
+	// Each of these starts with fixed text, which makes a search of a large report many times faster.
+	colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+	colourRef  = regexp.MustCompile(`&#(?:27|[xX]1[bB]);\[[0-9;]*m`)
 )
 
 // asXML10 returns a report as the UTF-8 XML 1.0 that encoding/xml insists on.
@@ -87,7 +99,10 @@ func asXML10(data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data = controlRef.ReplaceAll(colourCode.ReplaceAll(declaration.ReplaceAll(data, nil), nil), nil)
+	if at := declaration.FindIndex(data); at != nil {
+		data = data[at[1]:]
+	}
+	data = controlRef.ReplaceAll(colourRef.ReplaceAll(colourCode.ReplaceAll(data, nil), nil), nil)
 	data, _, err = transform.Bytes(runes.Remove(runes.Predicate(func(r rune) bool {
 		return r < ' ' && !unicode.IsSpace(r) || r == '\v' || r == '\f' || r == 0xfffe || r == 0xffff
 	})), data)
@@ -179,7 +194,7 @@ func (e element) caseIn(suite Case) Case {
 		name := strings.ToLower(child.XMLName.Local)
 		switch name {
 		case "skipped":
-			skipped, c.Reason = true, cmp.Or(child.Message, strings.TrimSpace(child.Text))
+			skipped, c.HasSkip, c.Reason = true, true, cmp.Or(child.Message, strings.TrimSpace(child.Text))
 		case "failure", "error", "flakyfailure", "flakyerror", "rerunfailure", "rerunerror":
 			failed = failed || !strings.HasPrefix(name, "flaky")
 			text := cmp.Or(strings.TrimSpace(child.Stack), strings.TrimSpace(child.Text))

@@ -1,11 +1,9 @@
 package junit
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"repro/plugins"
@@ -36,11 +34,9 @@ func Receipts(result plugins.Result, name func(Case) string) (cases []plugins.Ca
 			continue
 		}
 		for _, c := range parsed {
-			found := plugins.Case{Test: name(c), Status: c.Status, Message: c.Reason}
+			found := plugins.Case{Test: name(c), Status: c.Status, Message: c.Message()}
 			if len(c.Problems) > 0 {
-				p := c.Problems[0]
-				first, _, _ := strings.Cut(p.Text, "\n")
-				found.Status, found.Kind, found.Message = plugins.Failed, plugins.KindAssertion, cmp.Or(strings.TrimSpace(p.Message), first, "failed with no message")
+				found.Status, found.Kind = plugins.Failed, plugins.KindAssertion
 			}
 			cases = append(cases, found)
 		}

@@ -34,6 +34,7 @@ type Settings struct {
 	Format, Store, Backend, Engine, Driver string
 	Catalog                                profiles.Catalog
 	Fetch                                  Fetch
+	Audit                                  orchestrator.AuditOptions
 	File                                   string // the repro.yaml in use, if any
 }
 
@@ -71,10 +72,10 @@ func Load(flags *pflag.FlagSet, repo checkout.Repo, args []string) (Settings, er
 			Seed:      int64(r.number("seed", 1+rand.IntN(math.MaxInt32), 0, math.MaxInt)),
 			BuildArgs: r.list("build-arg"), TestArgs: r.list("test-arg"),
 			Images: f.images, ScriptDir: f.dir, Setup: r.raw("setup"), BeforeEach: r.raw("before-each"),
-			PassEnv: r.variables("pass-env", r.raw("pass-env")),
+			PassEnv: r.variables("pass-env", r.raw("pass-env")), Excuses: f.excuses,
 		},
 	}
-	if len(f.values)+len(f.images)+len(f.profiles)+len(f.fetch) > 0 {
+	if len(f.values)+len(f.images)+len(f.profiles)+len(f.fetch)+len(f.excuses) > 0 {
 		s.File = f.name
 	}
 	if r.fromFile("store") && !filepath.IsAbs(s.Store) {
@@ -90,8 +91,9 @@ func Load(flags *pflag.FlagSet, repo checkout.Repo, args []string) (Settings, er
 		s.Match, err = regexp.Compile(pattern)
 		r.fail("match", err)
 	}
-	s.Command = r.command(targets, argv)
-	if len(args) == 0 && len(r.raw("target")) > 0 {
+	if flags.Lookup("reports") != nil {
+		s.Audit = r.audit(argv, repo.Root)
+	} else if s.Command = r.command(targets, argv); len(args) == 0 && len(r.raw("target")) > 0 {
 		s.Targets, s.TargetDir = r.targets(), f.dir
 	}
 	for _, pattern := range r.raw("include") {

@@ -17,6 +17,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"repro/orchestrator"
+	"repro/orchestrator/audit"
 	"repro/orchestrator/suggest"
 	"repro/profiles"
 )
@@ -38,6 +39,7 @@ type file struct {
 	images   map[string]orchestrator.ImageChoice
 	profiles []profiles.Entry
 	fetch    map[string][]string
+	excuses  []audit.Excuse
 }
 
 // findFile reads the nearest repro.yaml from dir up to the root. Without one, the result is empty.
@@ -79,7 +81,7 @@ func (f *file) read(in io.Reader) error {
 	if err := dec.Decode(&more); !errors.Is(err, io.EOF) && (err != nil || !isNull(more.Content[0])) {
 		return errors.New("it holds more than one YAML document; remove the `---` between them")
 	}
-	known := slices.Concat(fileLists, []string{"images", "profiles", "fetch"})
+	known := slices.Concat(fileLists, []string{"images", "profiles", "fetch", "excuse"})
 	for _, key := range Keys {
 		known = append(known, key.Name)
 	}
@@ -112,6 +114,8 @@ func (f *file) set(key string, n *yaml.Node) error {
 		return eachEntry(n, f.setImage)
 	case "profiles":
 		return eachEntry(n, f.addProfile)
+	case "excuse":
+		return eachEntry(n, f.addExcuse)
 	case "fetch":
 		f.fetch = map[string][]string{}
 		return eachKey(n, []string{"network", "pass-env", "files"}, func(key string, n *yaml.Node) (err error) {

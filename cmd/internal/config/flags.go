@@ -38,6 +38,8 @@ type Key struct {
 	Choices []string
 	// Shared marks a flag of every command, and not only of those that run tests.
 	Shared bool
+	// own marks a flag that only the commands which name it have.
+	own bool
 
 	help  string // a word in backquotes names the value
 	shape shape
@@ -65,6 +67,8 @@ var Keys = append([]Key{
 	{Name: "test-arg", shape: verbatim, help: "`argument` for the tests, such as -short (repeatable)"},
 	{Name: "junit", shape: verbatim, help: "`pattern` of the JUnit XML reports that the command after -- writes (repeatable)"},
 	{Name: "check", shape: toggle, help: "judge the command after -- by its exit status alone, and count no tests"},
+	{Name: "reports", own: true, shape: verbatim, help: "`pattern` or folder of the JUnit XML reports to judge (repeatable)"},
+	{Name: "since", own: true, help: "`time` before which a report is too old: a date and time, Unix seconds, or an age such as 20m"},
 }, factorKeys()...)
 
 func factorKeys() (keys []Key) {
@@ -81,18 +85,26 @@ func factorKeys() (keys []Key) {
 	return keys
 }
 
-// AddFlags defines either the shared flags or all the others. Values stay text
-// until Load, which checks them alike wherever they came from.
+// AddFlags defines either the shared flags or those of every command that runs attempts.
+// Values stay text until Load, which checks them alike wherever they came from.
 func AddFlags(flags *pflag.FlagSet, shared bool) {
 	for _, key := range Keys {
-		switch {
-		case key.Shared != shared:
-		case key.shape == commas || key.shape == verbatim:
-			flags.Var(&list{}, key.Name, key.help)
-		case key.shape == toggle:
-			flags.Bool(key.Name, false, key.help)
-		default:
-			flags.String(key.Name, "", key.help)
+		if key.Shared == shared && !key.own {
+			AddNamed(flags, key.Name)
+		}
+	}
+}
+
+// AddNamed defines the flags of some keys.
+func AddNamed(flags *pflag.FlagSet, names ...string) {
+	for _, name := range names {
+		switch key, _ := keyOf(name); key.shape {
+		case commas, verbatim:
+			flags.Var(&list{}, name, key.help)
+		case toggle:
+			flags.Bool(name, false, key.help)
+		case single:
+			flags.String(name, "", key.help)
 		}
 	}
 }
