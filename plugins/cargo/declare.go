@@ -114,16 +114,13 @@ for executable; do
 done`
 
 func (d *declaring) command() *plugins.Command {
-	run, launched := &plugins.Command{Dir: workspaceDir(d.turn)}, d.turn.Subject.Launch != nil
+	run := &plugins.Command{Dir: workspaceDir(d.turn)}
 	switch {
 	case d.Step == askMetadata:
 		run.Argv = []string{"cargo", "metadata", "--no-deps", "--offline", "--format-version=1"}
 	case d.Step == askFiles:
 		run.Argv, run.Dir = []string{"git", "ls-files", "-zco", "--exclude-standard", "*.rs"}, d.turn.Layout.Root
-		if launched { // a clean checkout has no others
-			run.Argv[2] = "-zc"
-		}
-	case d.Step == askBuild && !launched && d.needsBuild():
+	case d.Step == askBuild && d.needsBuild():
 		run.Argv = slices.Concat([]string{"cargo"}, d.request.toolchain, []string{"test", "--no-run", "--message-format=json"}, d.request.build)
 		if d.turn.Subject.Existing && !d.request.picksPackages() {
 			run.Argv = append(run.Argv, "--workspace")
@@ -150,7 +147,7 @@ func (d *declaring) standsWithin() bool {
 
 // needsBuild reports whether tests ran without cargo's naming their executables.
 func (d *declaring) needsBuild() bool {
-	return d.nextest || len(d.Executables) == 0 && len(d.printouts) > 0 && d.printouts[0].began && d.printouts[0].executable == "" && !d.request.narrow
+	return d.nextest || d.wasQuiet()
 }
 
 func (d *declaring) take(r plugins.Result) (fault string) {

@@ -10,7 +10,8 @@ import (
 
 // A printout is what one test executable, or one crate's doctests, printed for people.
 type printout struct {
-	executable string // as cargo spelt it; a quiet cargo does not
+	executable string // as cargo spelt it
+	announced  bool   // a quiet cargo announces nothing
 	began      bool
 	finished   bool
 	total      int // the tests that it chose, with the ignored
@@ -23,7 +24,7 @@ type printout struct {
 
 var (
 	colour      = regexp.MustCompile(`\x1b(?:\[[0-9;]*[A-Za-z]|\(B)|\x0f|\r`)
-	runningLine = regexp.MustCompile("^ +(?:Running (?:[^`].*\\.rs \\((.+-[0-9a-f]{16})\\)$|`(?:.*[ '])??([^ ']*/(?:deps|examples)/\\w+-[0-9a-f]{16})[ '`])|Doc-tests )")
+	runningLine = regexp.MustCompile("^ +(?:Running (?:[^`].*\\.rs \\((.+-[0-9a-f]{16})\\)$|`(?:[\\w-]+=(?:'[^']*'|\\\\.|[^ '])* )*'?(/.*?/(?:deps|examples)/\\w+-[0-9a-f]{16})[ '`])|Doc-tests )")
 	beganLine   = regexp.MustCompile(`^running (\d+) tests?$`)
 	resultLine  = regexp.MustCompile(`test (\S+|\S+ - .*?\(line \d+\))(?: - (?:should panic|compile fail|compile))? \.\.\. (?:(ok|FAILED|ignored)(?:, (.*))?$)?`)
 	summaryLine = regexp.MustCompile(`^test result: \w+\. \d+ passed; \d+ failed; (\d+) ignored; \d+ measured; (\d+) filtered out`)
@@ -42,7 +43,7 @@ func readPrintouts(log string) (all []*printout) {
 		line = strings.TrimSuffix(line, "\n")
 		if m := runningLine.FindStringSubmatch(line); m != nil {
 			start(m[1] + m[2])
-			depth = 0
+			depth, p.announced = 0, true
 		} else if m := beganLine.FindStringSubmatch(line); m != nil {
 			if depth++; depth == 1 {
 				if p == nil || p.began {

@@ -13,7 +13,7 @@ func (d *declaring) receipts(c chooser) (cases []plugins.Case, whyMissing map[st
 	whyMissing = map[string]plugins.Reason{}
 	for _, p := range d.printouts {
 		at := slices.IndexFunc(d.Executables, func(e executable) bool { return p.executable != "" && e.Path == d.locate(p.executable) })
-		if p.executable == "" && p.finished && d.needsMatching() {
+		if p.finished && d.wasQuiet() {
 			// A quiet run shows only how many tests each executable has.
 			at = slices.IndexFunc(d.Executables, func(e executable) bool {
 				_, taken := whyMissing[e.Path]
@@ -44,14 +44,17 @@ func (d *declaring) receipts(c chooser) (cases []plugins.Case, whyMissing map[st
 	return cases, whyMissing
 }
 
-func (d *declaring) needsMatching() bool {
-	return !slices.ContainsFunc(d.printouts, func(p *printout) bool { return p.executable != "" })
+func (d *declaring) wasQuiet() bool {
+	return len(d.printouts) > 0 && !slices.ContainsFunc(d.printouts, func(p *printout) bool { return p.announced })
 }
 
 // chosenOf lists the tests that an executable set out to run.
 func (d *declaring) chosenOf(e executable, p *printout) []string {
 	if p.total == len(e.Tests) {
 		return e.Tests
+	}
+	if d.request.narrow && p.total == len(e.Ignored) && len(p.names) == 0 {
+		return e.Ignored
 	}
 	if chosen := slices.DeleteFunc(slices.Clone(e.Tests), func(name string) bool { return !d.request.chooses(name) }); len(chosen) == p.total {
 		return chosen

@@ -83,7 +83,7 @@ func (a audit) wants(test string) bool {
 
 func (a audit) list() *plugins.Command {
 	layout := a.turn.Layout
-	request := listRequest{Dir: a.turn.Project.Dir, Rules: a.expected.Rules, Nested: a.Nested, Tracked: a.turn.Subject.Launch != nil}
+	request := listRequest{Dir: a.turn.Project.Dir, Rules: a.expected.Rules, Nested: a.Nested}
 	named := a.expected.Paths
 	if len(a.sessions) > 0 {
 		request.Rules, named = a.sessions[0].Rules, nil

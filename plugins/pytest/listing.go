@@ -21,8 +21,6 @@ type listRequest struct {
 	Parts  []string `json:"parts,omitempty"`
 	Nested []string `json:"nested,omitempty"`
 	Named  []string `json:"named,omitempty"` // files that pytest collects whatever their names
-	// Tracked leaves out the files that a clean checkout lacks.
-	Tracked bool `json:"tracked"`
 }
 
 // A listing is what repro_list.py finds in the source.

@@ -29,9 +29,9 @@ SKIPS = re.compile(rb"importorskip|allow_module_level|SkipTest")
 DROPS_ITEMS = re.compile(rb"pytest_deselected|items\[:\]|items\.(remove|pop|clear)|del items|_nodeid|pytest_pycollect_make|config\.option\.\w+ *=[^=]")
 
 
-def repository_files(tracked: bool) -> list[str]:
+def repository_files() -> list[str]:
     try:
-        listed = subprocess.run(["git", "ls-files", "-zc" if tracked else "-zco", "--exclude-standard"], capture_output=True, check=True).stdout
+        listed = subprocess.run(["git", "ls-files", "-zco", "--exclude-standard"], capture_output=True, check=True).stdout
         return sorted(set(os.fsdecode(listed).split("\0")[:-1]))
     except (OSError, subprocess.CalledProcessError):
         return sorted(posixpath.join(folder, name)[2:] for folder, _, names in os.walk(".") for name in names)
@@ -43,7 +43,7 @@ def within(folder: str, file: str) -> bool:
 
 class Project:
     def __init__(self, request: dict[str, Any]) -> None:
-        self.request, self.all = request, repository_files(request["tracked"])
+        self.request, self.all = request, repository_files()
         self.repository = Repository([file for file in self.all if file.endswith(".py") and not FOREIGN.search(posixpath.relpath(file, request["dir"]).replace("../", ""))])
         self.lister = Lister(self.repository, request["rules"])
         self.matched = {file for file in self.repository.files if self.matches(file)}

@@ -1,0 +1,4 @@
+#[test]
+fn forgotten() {
+    assert_eq!(2 + 2, 4);
+}

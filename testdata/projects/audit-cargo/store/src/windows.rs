@@ -1,0 +1,4 @@
+#[test]
+fn on_windows() {
+    panic!("not here");
+}

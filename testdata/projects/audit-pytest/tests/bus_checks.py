@@ -1,0 +1,2 @@
+def test_misfiled() -> None:
+    assert [1]

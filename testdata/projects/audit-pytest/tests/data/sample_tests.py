@@ -1,0 +1,2 @@
+def test_sample() -> None:
+    assert False

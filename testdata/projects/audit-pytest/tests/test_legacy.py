@@ -1,0 +1,2 @@
+def test_legacy() -> None:
+    assert False
