@@ -163,7 +163,7 @@ func (a *auditor) runTests(ctx context.Context, all []*watched) error {
 
 // judge adds one project's audit to the run.
 func (a *auditor) judge(project int, inventory plugins.Inventory, receipts []audit.Receipt, unread []string) error {
-	receipts = append(audit.FromCases(inventory.Cases), receipts...)
+	receipts = append(receipts, audit.FromCases(inventory.Cases)...)
 	found, err := a.compareDeclared(project, inventory, receipts)
 	for _, why := range unread {
 		found.Unread = append(found.Unread, a.masker.Mask(a.relative(why)))

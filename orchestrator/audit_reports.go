@@ -92,6 +92,7 @@ func newShare(p *project, inventory plugins.Inventory, files []string) *share {
 
 // deal gives each report to a project that has one of its classes, or else lies around it; of several, to the innermost.
 func (a *auditor) deal(receipts []audit.Receipt, shares []*share) (strays []audit.Receipt) {
+	files := map[*[]audit.Receipt][][]audit.Receipt{}
 	for len(receipts) > 0 {
 		file := receipts[0].Report
 		n := slices.IndexFunc(receipts, func(r audit.Receipt) bool { return r.Report != file })
@@ -113,7 +114,10 @@ func (a *auditor) deal(receipts []audit.Receipt, shares []*share) (strays []audi
 				to = &best.receipts
 			}
 		}
-		*to, receipts = append(*to, receipts[:n]...), receipts[n:]
+		files[to], receipts = append(files[to], receipts[:n]), receipts[n:]
+	}
+	for to, parts := range files {
+		*to = slices.Concat(parts...)
 	}
 	return strays
 }

@@ -83,7 +83,7 @@ func BenchmarkMemory(b *testing.B) {
 			p := newProject(b, backend, "projects/cases")
 			cmd := p.command("run", "TestSleep", "--cpus", "0.5", "--count", "3000", "--host-count", "0")
 			must(b, cmd.Start())
-			total := peakMegabytes(cmd)
+			total := peakMegabytes(cmd, 250*time.Millisecond)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(total, "MB")
 			if !cmd.ProcessState.Success() || total > 150 {
@@ -93,7 +93,7 @@ func BenchmarkMemory(b *testing.B) {
 	}
 }
 
-func peakMegabytes(cmd *exec.Cmd) (total float64) {
+func peakMegabytes(cmd *exec.Cmd, every time.Duration) (total float64) {
 	done := make(chan struct{})
 	go func() {
 		_ = cmd.Wait() // the caller looks at its state
@@ -107,7 +107,7 @@ func peakMegabytes(cmd *exec.Cmd) (total float64) {
 				total += kilobytes / 1000
 			}
 			return total
-		case <-time.After(250 * time.Millisecond):
+		case <-time.After(every):
 		}
 		dirs, _ := filepath.Glob("/proc/[0-9]*")
 		for _, dir := range dirs {

@@ -26,7 +26,7 @@ func TestImportsRunOneWay(t *testing.T) {
 			ours, standard := strings.HasPrefix(to, "repro/"), !strings.Contains(strings.Split(to, "/")[0], ".")
 			wrong := ours && layer(to) != layer(from) && layers[layer(to)] >= layers[layer(from)] ||
 				slices.Contains(backends, to) && layer(from) != "cmd" ||
-				strings.HasPrefix(to, "repro/plugins/") && layer(from) == "orchestrator"
+				strings.HasPrefix(to, "repro/plugins/") && to != "repro/plugins/junit" && layer(from) == "orchestrator"
 			if from == "repro/workers/agent" || from == "repro/workers/wire" {
 				wrong = wrong || (ours || !standard) && to != "repro/workers/wire" && !strings.HasPrefix(to, "golang.org/x/sys/")
 			}

@@ -44,10 +44,10 @@ var (
 
 // Compare gives each declared test its receipt, and counts what came of that.
 func Compare(e Evidence) (record.Audit, error) {
-	given, order := make([]*Receipt, len(e.Tests)), claims(e.Tests)
+	given := make([]*Receipt, len(e.Tests))
 	current := newPool(e.Receipts, func(r *Receipt) bool { return r.Age != Stale })
 	old := newPool(e.Receipts, func(r *Receipt) bool { return r.Age == Stale })
-	if err := cmp.Or(current.deal(e.Tests, order, given), old.deal(e.Tests, order, given)); err != nil {
+	if err := cmp.Or(current.deal(e.Tests, given), old.deal(e.Tests, given)); err != nil {
 		return record.Audit{}, err
 	}
 	l := ledger{counts: map[string]*record.Count{}, missing: absences{}, leftOut: absences{}, excuse: excuser(e.Excuses)}

@@ -35,42 +35,43 @@ func newPool(receipts []Receipt, wanted func(*Receipt) bool) *pool {
 // A claim is one spelling of one test.
 type claim struct {
 	test int
-	plugins.Spelling
+	*plugins.Spelling
 }
 
-// claims lists every spelling, in the order in which they get their pick: the
-// most exact first, and tests that are expected to run before those that are not.
-func claims(tests []plugins.Declared) (list []claim) {
+// claims lists the spellings that the pool may have, in the order in which they get their
+// pick: the most exact first, and tests that are expected to run before those that are not.
+func (p *pool) claims(tests []plugins.Declared) (list []claim) {
 	for i, t := range tests {
-		if !t.Shadowed {
-			list = append(list, claim{i, plugins.Spelling{Name: t.Test}})
-			for _, s := range t.Spellings {
-				list = append(list, claim{i, s})
+		if !t.Shadowed && len(p.classes[""]) > 0 {
+			list = append(list, claim{i, &plugins.Spelling{Name: t.Test}})
+		}
+		for j, s := range t.Spellings {
+			if !t.Shadowed && len(p.classes[s.Class]) > 0 {
+				list = append(list, claim{i, &t.Spellings[j]})
 			}
 		}
 	}
-	order := func(c claim) [4]int {
-		why := tests[c.test].Why
-		var idle int
-		if why.OnPurpose || why.ShowsAsSkip {
-			idle = 1
+	order := func(c claim) (key [5]int) {
+		if c.Prefix {
+			key = [5]int{1, -len(c.Name), -len(c.Pattern)}
 		}
-		if !c.Prefix {
-			return [4]int{0, 0, 0, idle}
+		if why := &tests[c.test].Why; why.OnPurpose || why.ShowsAsSkip {
+			key[3] = 1
 		}
-		return [4]int{1, -len(c.Name), -len(c.Pattern), idle}
+		key[4] = c.test
+		return key
 	}
 	slices.SortFunc(list, func(a, b claim) int {
 		x, y := order(a), order(b)
-		return cmp.Or(slices.Compare(x[:], y[:]), a.test-b.test)
+		return slices.Compare(x[:], y[:])
 	})
 	return list
 }
 
 // deal gives a receipt to each test that has none in given, where there is one.
-func (p *pool) deal(tests []plugins.Declared, claims []claim, given []*Receipt) error {
-	for _, c := range claims {
-		if given[c.test] != nil || len(p.classes[c.Class]) == 0 {
+func (p *pool) deal(tests []plugins.Declared, given []*Receipt) error {
+	for _, c := range p.claims(tests) {
+		if given[c.test] != nil {
 			continue
 		}
 		if c.Pattern != "" && p.patterns[c.Pattern] == nil {
@@ -79,7 +80,7 @@ func (p *pool) deal(tests []plugins.Declared, claims []claim, given []*Receipt) 
 				return fmt.Errorf("the driver's spelling of %s: %w", tests[c.test].Test, err)
 			}
 		}
-		if r := p.pick(c.Spelling, tests[c.test].Within); r != nil {
+		if r := p.pick(*c.Spelling, tests[c.test].Within); r != nil {
 			given[c.test], p.owners[r] = r, &tests[c.test]
 			if r.group {
 				p.groups[r.Name] = true

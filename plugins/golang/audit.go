@@ -105,7 +105,7 @@ func (l *lister) addPackage(m module, p pkg) {
 			}
 			d := plugins.Declared{Test: qualify(p.Unit, t.name)[0], Unit: p.Unit, Where: t.where, Why: l.why(m, p, f, t.name, run, hasMain)}
 			if l.turn.Subject.Log == "" && l.built == nil || l.gotestsum {
-				d.Spellings = []plugins.Spelling{{Class: importPath, Name: t.name}, {Class: path.Base(importPath), Name: t.name}}
+				d.Spellings = []plugins.Spelling{{Class: importPath, Name: t.name}, {Class: path.Base(importPath), Name: t.name}} // as reporters differ
 			}
 			l.Tests = append(l.Tests, d)
 		}
