@@ -124,7 +124,7 @@ func TestDeclaredFollowsSettings(t *testing.T) {
 	}))
 	want := []string{
 		"other/spec_c.py::check_d paths", "specs/old/spec_b.py::check_c --ignore",
-		"specs/spec_a.py::XSuite::check_a -m not slow", "specs/spec_a.py::XSuite::check_b -m not slow",
+		"specs/spec_a.py::XSuite::check_a", "specs/spec_a.py::XSuite::check_b -m not slow",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)

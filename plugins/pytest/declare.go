@@ -19,6 +19,7 @@ type audit struct {
 	index    *index
 	sessions []session // those that were watched, and came near the project
 	expected options   // stands in if there are none
+	unseen   bool      // a command ran, and left no trace of pytest
 }
 
 // declare has the host's Python list the source, and then says of each test why it might lack a receipt.
@@ -60,6 +61,8 @@ func newAudit(turn plugins.Turn) (a audit, err error) {
 	}
 	if a.expected = expectedOptions(a.index, dir, args); subject.Launch == nil && !subject.Existing {
 		a.sessions, err = readSessions(turn.Layout)
+		_, noReport := os.Stat(spareReport(turn.Layout))
+		a.unseen = len(a.sessions) == 0 && noReport != nil
 	}
 	// A command may test several projects, each by its own rules.
 	near := slices.DeleteFunc(slices.Clone(a.sessions), func(s session) bool {
@@ -111,7 +114,7 @@ func (a audit) declared(file string, t listedTest, why plugins.Reason) plugins.D
 
 // fromSource is for a run whose collection was not seen. It leaves out whatever only that could confirm.
 func (a audit) fromSource(found listing) (inventory plugins.Inventory) {
-	subject, absent := a.turn.Subject, a.whyAbsent(found)
+	subject, absent := a.turn.Subject, a.whyAbsent()
 	if inventory.UniqueNames = subject.Launch == nil; subject.Launch == nil && !subject.Existing {
 		inventory.Reports = []string{plugins.Literal(spareReport(a.turn.Layout))}
 	}
@@ -140,7 +143,7 @@ func (a audit) fromSource(found listing) (inventory plugins.Inventory) {
 			case maySkip:
 				why = skippedModule
 			default:
-				why = absent
+				why = cmp.Or(a.mayLeaveOut(t, found), absent)
 			}
 			d := a.declared(file.Name, t, why)
 			d.Spellings = spellings(d.Test, modules, t, file.Grouped)
@@ -150,23 +153,31 @@ func (a audit) fromSource(found listing) (inventory plugins.Inventory) {
 	return inventory
 }
 
+// mayLeaveOut names what could keep a test from running in ways that the source does not show.
+// Reports may well be incomplete, so with them the test itself must give grounds for that.
+func (a audit) mayLeaveOut(t listedTest, found listing) (why plugins.Reason) {
+	launch, filtered := a.turn.Subject.Launch, a.expected.filtered()
+	switch {
+	case a.unseen:
+	case filtered.Name != "" && (launch != nil || found.Marking || t.Wrapped || slices.Contains(t.Marks, "parametrize")):
+		return filtered
+	case len(found.Hooks) > 0 && (launch != nil || len(t.Marks) > 0):
+		return onPurpose("hook", "a hook in "+found.Hooks[0]+" may take the test out")
+	case launch != nil && len(launch.TestArgs) > 0:
+		return onPurpose("--test-arg", "an option may take the test out")
+	}
+	return why
+}
+
 // whyAbsent is the reason of a test that pytest should have collected.
-func (a audit) whyAbsent(found listing) plugins.Reason {
-	subject := a.turn.Subject
-	_, err := os.Stat(spareReport(a.turn.Layout))
-	switch filtered := a.expected.filtered(); {
-	case subject.Launch == nil && !subject.Existing && err != nil:
+func (a audit) whyAbsent() plugins.Reason {
+	switch {
+	case a.unseen:
 		return plugins.Reason{
 			Name: "no pytest", Detail: "the command did not start pytest, or started it without repro's variables",
 			Mend: "Let PYTHONPATH and REPRO_PYTEST_* reach pytest, or write a report with --junitxml and pass it to --reports.",
 		}
-	case filtered.Name != "": // parameters and hooks add marks that the source does not show
-		return filtered
-	case len(found.Hooks) > 0:
-		return onPurpose("hook", "a hook in "+found.Hooks[0]+" may take the test out")
-	case subject.Launch != nil && len(subject.Launch.TestArgs) > 0:
-		return onPurpose("--test-arg", "an option may take the test out")
-	case subject.Launch != nil:
+	case a.turn.Subject.Launch != nil:
 		return plugins.Reason{Name: "not run", Detail: "pytest did not collect the test, or stopped before it", Mend: "Run `repro audit`, which sees what pytest collects."}
 	}
 	return plugins.Reason{

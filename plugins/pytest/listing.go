@@ -29,6 +29,7 @@ type listing struct {
 	Ignored  []string // patterns of the paths that a conftest.py may ignore
 	Skipping []string // files and folders that may skip themselves on import
 	Hooks    []string // files whose hooks may drop or rename tests
+	Marking  bool     // a hook may add marks
 }
 
 type listedFile struct {

@@ -71,8 +71,11 @@ class Lister:
         return [it if isinstance(it, str) else "." + (getattr(it.node, "name", "") or dotted(getattr(it.node, "value", None))) for it in found]
 
     def marks(self, scopes: list[Scope]) -> tuple[str, ...]:
-        given = [scope.names["pytestmark"].node for scope in scopes if "pytestmark" in scope.names]
-        return marks_among([dotted(node) for statement in given for node in ast.walk(statement) if isinstance(node, ast.Attribute)])
+        found = (
+            self.repository.resolve(scope, dotted(node)) for scope in scopes if "pytestmark" in scope.names
+            for node in ast.walk(scope.names["pytestmark"].node) if isinstance(node, (ast.Attribute, ast.Name))
+        )
+        return marks_among([name for name in found if isinstance(name, str)])
 
     def of_function(self, file: str, binding: Binding, context: Context, shadowed: bool) -> Iterator[dict[str, Any]]:
         node, fault, marks = binding.node, context.fault, context.marks

@@ -27,6 +27,7 @@ NEVER_TESTS = ("conftest.py", "setup.py", "noxfile.py")
 RUNNERS = re.compile(r"(^|/)(Makefile|[Jj]ustfile|tox\.ini|setup\.cfg|pyproject\.toml|[^/]*\.sh)$|^\.[^/]*(/.*)?\.ya?ml$")
 SKIPS = re.compile(rb"importorskip|allow_module_level|SkipTest")
 DROPS_ITEMS = re.compile(rb"pytest_deselected|items\[:\]|items\.(remove|pop|clear)|del items|_nodeid|pytest_pycollect_make|config\.option\.\w+ *=[^=]")
+ADDS_MARKS = re.compile(rb"add_marker|extra_keyword_matches|marks *=")
 
 
 def repository_files() -> list[str]:
@@ -87,6 +88,12 @@ class Project:
             not isinstance(it, str) and SKIPS.search(self.repository.text(it.scope.file)) for it in called
         )
 
+    def value_of(self, file: str, node: Any) -> Any:
+        """Looks through a name that is assigned once, and used once."""
+        binding = self.repository.module(file).names.get(node.id) if isinstance(node, ast.Name) else None
+        once = binding and len(re.findall(rb"\b%s\b" % node.id.encode(), self.repository.text(file))) == 2
+        return binding.node.value if once and isinstance(binding.node, ast.Assign) else node
+
     def ignored_by(self, conftest: str) -> list[str]:
         """Returns patterns of the paths that a conftest.py may keep pytest from."""
         folder, patterns = posixpath.dirname(conftest), []
@@ -98,12 +105,12 @@ class Project:
                 values = [node.value] if dotted(getattr(node, "target", None) or node.targets[0]).startswith("collect_ignore") else []
             elif isinstance(node, ast.Call) and dotted(node).startswith("collect_ignore"):
                 values = node.args
-            for value in map(literal, values):
+            for value in (literal(self.value_of(conftest, node)) for node in values):
                 patterns += [word for word in value if isinstance(word, str)] if isinstance(value, (list, tuple)) else [value if isinstance(value, str) else "*"]
         return [posixpath.normpath(posixpath.join(folder, pattern)) for pattern in patterns]
 
     def listing(self) -> dict[str, Any]:
-        found: dict[str, Any] = {"files": [], "ignored": [], "skipping": [], "hooks": []}
+        found: dict[str, Any] = {"files": [], "ignored": [], "skipping": [], "hooks": [], "marking": False}
         request, repository = self.request, self.repository
         for file in sorted(repository.files):
             folder, name = posixpath.split(file)
@@ -114,8 +121,9 @@ class Project:
             if name in ("conftest.py", "__init__.py") and self.skips_itself(file):
                 found["skipping"].append(folder or ".")
             # A plugin of the project's own has the hooks that a conftest.py has.
-            if re.search("conftest|plugin", file) and b"def pytest_" in repository.text(file) and DROPS_ITEMS.search(repository.text(file)):
-                found["hooks"].append(file)
+            if re.search("conftest|plugin", file) and b"def pytest_" in repository.text(file):
+                found["hooks"] += [file] if DROPS_ITEMS.search(repository.text(file)) else []
+                found["marking"] |= bool(ADDS_MARKS.search(repository.text(file)))
             if not any(within(part, file) for part in request["parts"]) or any(within(nested, file) for nested in request["nested"]):
                 continue
             if file in self.matched:
