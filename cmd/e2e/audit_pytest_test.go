@@ -26,7 +26,7 @@ func blamesPytestFaults(o outcome) {
 func TestAuditPytest(t *testing.T) {
 	p := newProject(t, "sandbox", "projects/audit-pytest")
 	preparePytest(p)
-	for _, args := range []string{"", venvPytest + "--junitxml=own.xml", "--reports own.xml"} {
+	for _, args := range []string{"", "--reports own.xml " + venvPytest + "--junitxml=own.xml", "--reports own.xml"} {
 		o := p.audit(verdict.Hollow, args)
 		blamesPytestFaults(o)
 		o.counts(6, 5, 4)

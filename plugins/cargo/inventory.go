@@ -10,12 +10,13 @@ import (
 )
 
 var (
-	ignoredTest = plugins.Reason{Name: "#[ignore]", Detail: "the test is marked to be ignored", OnPurpose: true}
-	filteredOut = plugins.Reason{Name: "filter", Detail: "the command's filter does not select the test", OnPurpose: true}
-	notChosen   = plugins.Reason{Name: "target", Detail: "the command's packages, targets or features leave the target out", OnPurpose: true}
-	idleFilter  = plugins.Reason{Name: "filter", Detail: "the filter matches no test", Mend: "Correct the filter."}
-	endedEarly  = plugins.Reason{Name: "ended early", Detail: "the test executable ended without its summary", Mend: "Look for a crash, or a call of process::exit."}
-	notDefault  = plugins.Reason{
+	ignoredTest  = plugins.Reason{Name: "#[ignore]", Detail: "the test is marked to be ignored", OnPurpose: true}
+	filteredOut  = plugins.Reason{Name: "filter", Detail: "the command's filter does not select the test", OnPurpose: true}
+	notChosen    = plugins.Reason{Name: "target", Detail: "the command's packages, targets or features leave the target out", OnPurpose: true}
+	idleFilter   = plugins.Reason{Name: "filter", Detail: "the filter matches no test", Mend: "Correct the filter."}
+	endedEarly   = plugins.Reason{Name: "ended early", Detail: "the test executable ended without its summary", Mend: "Look for a crash, or a call of process::exit."}
+	stoppedEarly = plugins.Reason{Name: "stopped early", Detail: "cargo stopped at a failure before the target's turn", Mend: "Mend the failure, or pass --no-fail-fast."}
+	notDefault   = plugins.Reason{
 		Name: "default-members", Detail: "a bare `cargo test` takes only the workspace's default members, or else its root package",
 		Mend: "Pass --workspace, or list the package in default-members.",
 	}
@@ -181,7 +182,7 @@ func (d *declaring) unlisted() []plugins.Declared {
 		case bare && !c.Default:
 			return notDefault
 		case subject.Failed:
-			return plugins.Reason{Name: "stopped early", Detail: "cargo stopped at a failure before the target's turn", Mend: "Mend the failure, or pass --no-fail-fast."}
+			return stoppedEarly
 		case !d.nextest && !slices.ContainsFunc(d.printouts, func(p *printout) bool { return p.began }):
 			return plugins.Reason{Name: "no output", Detail: "the command's output shows no test executable at work", Mend: "Have it run `cargo test` without --no-run, and let the output through."}
 		}

@@ -1,6 +1,7 @@
 package cargo
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -14,12 +15,12 @@ func (d *declaring) receipts(c chooser) (cases []plugins.Case, whyMissing map[st
 	for _, p := range d.printouts {
 		at := slices.IndexFunc(d.Executables, func(e executable) bool { return p.executable != "" && e.Path == d.locate(p.executable) })
 		if p.finished && d.wasQuiet() {
-			// A quiet run shows only how many tests each executable has.
-			at = slices.IndexFunc(d.Executables, func(e executable) bool {
-				_, taken := whyMissing[e.Path]
-				return !taken && len(e.Tests) == p.total+p.filtered && len(d.chosenOf(e, p)) == p.total &&
-					!slices.ContainsFunc(p.names, func(name string) bool { return !slices.Contains(e.Tests, name) })
-			})
+			at = d.fitting(p, whyMissing)
+		}
+		if at < 0 && d.request.docs && p.finished && d.wasQuiet() {
+			for range p.total - p.skipped - len(p.names) {
+				cases = append(cases, plugins.Case{Test: fmt.Sprint("doctest ", len(cases)+1), Status: plugins.Passed})
+			}
 		}
 		if at < 0 {
 			cases = append(cases, d.undeclared(p)...)
@@ -37,11 +38,35 @@ func (d *declaring) receipts(c chooser) (cases []plugins.Case, whyMissing map[st
 		}
 	}
 	for _, e := range d.Executables {
-		if _, seen := whyMissing[e.Path]; !seen {
+		switch _, seen := whyMissing[e.Path]; {
+		case seen:
+		case d.turn.Subject.Failed:
+			whyMissing[e.Path] = stoppedEarly
+		case d.request.narrow:
+			whyMissing[e.Path] = filteredOut
+		default:
 			whyMissing[e.Path] = plugins.Reason{Name: "quiet output", Detail: "no summary in cargo's output fits the test's executable", Mend: "Run cargo without --quiet."}
 		}
 	}
 	return cases, whyMissing
+}
+
+// fitting finds the executable of a quiet printout, which shows little but counts, among those not taken.
+func (d *declaring) fitting(p *printout, taken map[string]plugins.Reason) int {
+	best := -1
+	for i, e := range d.Executables {
+		if _, gone := taken[e.Path]; gone || d.request.docs || len(e.Tests) != p.total+p.filtered {
+			continue
+		}
+		chosen := d.chosenOf(e, p)
+		if len(chosen) != p.total || slices.ContainsFunc(p.names, func(name string) bool { return !slices.Contains(e.Tests, name) }) {
+			continue
+		}
+		if best = i; len(chosen)+len(e.Ignored)-len(plugins.Set(chosen, e.Ignored)) == p.skipped {
+			break
+		}
+	}
+	return best
 }
 
 func (d *declaring) wasQuiet() bool {

@@ -11,7 +11,7 @@ type request struct {
 	toolchain       []string // as in +nightly
 	build           []string // the flags that decide what is compiled
 	filters, skips  []string
-	exact           bool
+	exact, docs     bool
 	nextest, narrow bool // narrow is set if some other flag picks among the tests
 }
 
@@ -61,7 +61,7 @@ func (r *request) take(args []string, past bool) {
 		case flag == "--skip":
 			r.skips = append(r.skips, value)
 		case slices.Contains(narrowing, flag):
-			r.narrow = true
+			r.narrow, r.docs = true, r.docs || flag == "--doc"
 		case !strings.HasPrefix(flag, "-"):
 			r.filters = append(r.filters, args[i])
 		case past || r.nextest && flag == "--profile":

@@ -207,7 +207,8 @@ func spellings(test string, modules []string, t listedTest, grouped bool) (all [
 		return []plugins.Spelling{{Name: test + "@", Prefix: true}}
 	}
 	classes, name := "", t.ID
-	if at := strings.LastIndex(t.ID, "::"); at >= 0 {
+	if function, _, _ := strings.Cut(t.ID, "["); strings.Contains(function, "::") {
+		at := strings.LastIndex(function, "::")
 		classes, name = "."+strings.ReplaceAll(t.ID[:at], "::", "."), t.ID[at+2:]
 	}
 	for _, module := range modules {

@@ -36,7 +36,17 @@ func (a audit) fromSessions(found listing) (inventory plugins.Inventory, err err
 			}
 		}
 	}
-	inventory.Tests = tests
+	// The user may have asked for their own reports to be judged.
+	modules := map[string][]string{}
+	for i, d := range tests {
+		if file, id, ok := strings.Cut(d.Test, "::"); ok {
+			if modules[file] == nil {
+				modules[file] = a.moduleNames(file)
+			}
+			tests[i].Spellings = spellings(d.Test, modules[file], listedTest{ID: id}, false)
+		}
+	}
+	inventory.Tests, inventory.UniqueNames = tests, true
 	return inventory, err
 }
 
