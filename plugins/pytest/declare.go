@@ -2,7 +2,6 @@ package pytest
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path"
@@ -31,9 +30,13 @@ func declare(turn plugins.Turn) (plugins.Step, error) {
 	if turn.Last == nil {
 		return plugins.Step{Run: a.list()}, nil
 	}
-	var found listing
-	if last := turn.Last; last.Failed() || json.Unmarshal(lastLine(last.Stdout), &found) != nil {
+	last := turn.Last
+	if last.Failed() {
 		return plugins.Step{Fault: "the tests could not be listed: " + last.Ending(last.StartErr+string(last.Log))}, nil
+	}
+	found, err := plugins.Unpack[listing](last.Stdout)
+	if err != nil {
+		return plugins.Step{}, fmt.Errorf("reading the list of tests: %w", err)
 	}
 	if len(a.sessions) == 0 {
 		return plugins.Step{Inventory: a.fromSource(found)}, nil
