@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -50,11 +51,23 @@ func (p *classPath) file(entry, name string) []byte {
 
 func classFile(class string) string { return strings.ReplaceAll(class, ".", "/") + ".class" }
 
-// class returns nil for one that is not there, as those of the JDK are not.
+func className(file string) string {
+	return strings.ReplaceAll(strings.TrimSuffix(file, ".class"), "/", ".")
+}
+
+var wellKnownPackage = regexp.MustCompile(`^(java|kotlin|junit\.framework|org\.junit\.jupiter\.(api|params)|org\.testng\.annotations)\.|^org\.junit\.(runner\.)?[A-Z]`)
+
+// wellKnown reports whether a class's name says all that matters of it, which spares a search of every jar.
+func wellKnown(class string) bool { return wellKnownPackage.MatchString(class) }
+
+// class returns nil for one that is not there, or is well known.
 func (p *classPath) class(name string) *classfile.Class {
 	c, known := p.read[name]
-	if known || name == "" || strings.HasPrefix(name, "java.") || strings.HasPrefix(name, "kotlin.") {
+	if known {
 		return c
+	}
+	if p.read[name] = nil; name == "" || wellKnown(name) {
+		return nil
 	}
 	for _, entry := range p.entries {
 		if data := p.file(entry, classFile(name)); data != nil {
@@ -71,9 +84,8 @@ func (p *classPath) class(name string) *classfile.Class {
 	return c
 }
 
-// in returns the classes of some folders, sorted by name.
-func (p *classPath) in(dirs []string) (classes []*classfile.Class) {
-	var files []string
+// files lists the class files of some folders, relative to them and sorted.
+func (p *classPath) files(dirs []string) (files []string) {
 	for _, dir := range dirs {
 		for file := range maps.Keys(p.collected) {
 			if rel, ok := strings.CutPrefix(file, path.Clean(dir)+"/"); ok {
@@ -87,11 +99,14 @@ func (p *classPath) in(dirs []string) (classes []*classfile.Class) {
 			})
 		}
 	}
-	for _, file := range sortedSet(files) {
-		if name, ok := strings.CutSuffix(file, ".class"); ok {
-			if c := p.class(strings.ReplaceAll(name, "/", ".")); c != nil {
-				classes = append(classes, c)
-			}
+	return slices.DeleteFunc(sortedSet(files), func(file string) bool { return path.Ext(file) != ".class" })
+}
+
+// in returns the classes of some folders.
+func (p *classPath) in(dirs []string) (classes []*classfile.Class) {
+	for _, file := range p.files(dirs) {
+		if c := p.class(className(file)); c != nil {
+			classes = append(classes, c)
 		}
 	}
 	return classes
@@ -139,11 +154,8 @@ func (p *classPath) marks(annotations []classfile.Annotation) marks {
 	for i := 0; i < len(all); i++ {
 		a := all[i]
 		all = append(all, classfile.Elements[classfile.Annotation](a, "value")...)
-		// The frameworks' own are known by name, which spares opening their jars.
-		if !seen[a.Type] && !strings.HasPrefix(a.Type, "org.junit.") && !strings.HasPrefix(a.Type, "org.testng.") {
-			if c := p.class(a.Type); c != nil {
-				all = append(all, c.Annotations...)
-			}
+		if c := p.class(a.Type); c != nil && !seen[a.Type] {
+			all = append(all, c.Annotations...)
 		}
 		seen[a.Type] = true
 	}

@@ -38,6 +38,10 @@ type Test struct {
 	// Source is the file that has the method, below its source folder: "pkg/Base.kt".
 	Source string
 	Line   int
+	// RootSource is the same for Root.
+	RootSource string
+	// Helper, if set, is why Root need not be run itself: other tests extend it, or take it as a sample. It applies where no pattern selects Root.
+	Helper plugins.Reason `json:",omitzero"`
 	// Excuse, if set, is why it may leave no receipt although its class is run: a condition, or an empty list of cases.
 	Excuse plugins.Reason `json:",omitzero"`
 }
@@ -65,8 +69,14 @@ func (f Fork) Declare(collected map[string][]byte) (tests []Test, unread []strin
 	}
 	included, excluded, filtered := matcher(f.Include), matcher(f.Exclude), f.filters()
 	place := map[string]int{}
-	for _, c := range classes.in(f.TestDirs) {
+	own := classes.in(f.TestDirs)
+	helpers := d.helpers(own)
+	for _, c := range own {
 		for _, t := range d.testsOf(c) {
+			t.RootSource, t.Helper = sourceOf(c), helpers[c.Name]
+			if t.unsure && len(f.IncludeTags)+len(f.ExcludeTags) > 0 {
+				t.Excuse = cmp.Or(t.Excuse, onPurpose("tag filter", "a library's annotation or class may carry a tag that is left out"))
+			}
 			t.Unit, t.Included, t.Excluded = f.Unit, len(f.Include) == 0 || included(classFile(t.Root)), excluded(classFile(t.Root))
 			if !t.Why.OnPurpose {
 				t.Why = cmp.Or(filtered(t.Test), t.Why, f.engineFault(t.Kind))

@@ -59,7 +59,8 @@ type candidate struct {
 
 type found struct {
 	Test
-	key string // tells overloads apart
+	key    string // tells overloads apart
+	unsure bool   // a class that may give it tags could not be read
 }
 
 func concrete(c *classfile.Class) bool {
@@ -98,7 +99,7 @@ func (d discovery) testsIn(c *classfile.Class, outer *scope, root string) (tests
 			// Only JUnit 4 runs an override that lacks the annotation.
 			if kind := m.kind(); kind != "" && !listed[signature] && (!overridden[signature] || kind == KindJUnit4) {
 				listed[signature] = true
-				tests = append(tests, found{d.test(m, kind, root), c.Name + "#" + signature})
+				tests = append(tests, found{d.test(m, kind, root), c.Name + "#" + signature, d.unsure(m)})
 			}
 			overridden[signature] = true
 		}
@@ -150,10 +151,40 @@ func (d discovery) test(m candidate, kind Kind, root string) Test {
 	t := Test{
 		Declared: plugins.Declared{Test: m.in.Name + "#" + m.Name, Why: cmp.Or(m.disabled(kind), m.fault(kind))},
 		Kind:     kind, Class: m.in.Name, Root: root, Tags: d.tags(m, kind), Excuse: m.excuse(kind),
-		Source: path.Join(path.Dir(classFile(m.owner.Name)), m.owner.SourceFile), Line: m.Line,
+		Source: sourceOf(m.owner), Line: m.Line,
 	}
 	t.Spellings = d.spellings(m, t)
 	return t
+}
+
+func sourceOf(c *classfile.Class) string { return path.Join(path.Dir(classFile(c.Name)), c.SourceFile) }
+
+// unsure reports whether an annotation or a superclass is in a jar that was not collected.
+func (d discovery) unsure(m candidate) bool {
+	unknown := func(class string) bool { return class != "" && !wellKnown(class) && d.class(class) == nil }
+	return d.collected != nil && (slices.ContainsFunc(slices.Concat(m.marks, m.in.around()), func(a classfile.Annotation) bool { return unknown(a.Type) }) ||
+		slices.ContainsFunc(m.in.lineage, func(c *classfile.Class) bool { return unknown(c.Super) }))
+}
+
+// helpers finds the classes that serve other tests, and says how.
+func (d discovery) helpers(classes []*classfile.Class) map[string]plugins.Reason {
+	helpers := map[string]plugins.Reason{}
+	for _, c := range classes {
+		for _, m := range c.Methods {
+			for _, literal := range m.ClassLiterals(c.Pool) {
+				// A class names itself for a logger, and a suite names the classes that it means to run.
+				if !strings.HasPrefix(c.Name+"$", literal+"$") && m.Name != "suite" {
+					helpers[literal] = onPurpose("sample class", "another test takes the class as its input")
+				}
+			}
+		}
+		if concrete(c) && outermost(c.Name) != c.Super {
+			for _, base := range d.lineage(c)[1:] {
+				helpers[base.Name] = onPurpose("base class", "the class is the base of others, which have its tests")
+			}
+		}
+	}
+	return helpers
 }
 
 func (d discovery) tags(m candidate, kind Kind) (tags []string) {

@@ -22,6 +22,9 @@ func (d discovery) spellings(m candidate, t Test) (all []plugins.Spelling) {
 	loose := t.Why.Name == "" || t.Why.OnPurpose
 	switch {
 	case t.Kind == KindJupiter:
+		if !loose { // the prefixes would match an overload
+			names = names[:1]
+		}
 		names = append(names, d.jupiterNames(m, loose)...)
 		classes = append(classes, d.classNames(m.in)...)
 	case t.Kind == KindTestNG || m.in.inherited.has(runWith): // a runner may decorate the name

@@ -22,14 +22,21 @@ var (
 	recorderComponents string
 )
 
-// recordScript compiles the extension in the folder $1 against the Maven $2, and runs that with the other arguments.
-const recordScript = `dir=$1 mvn=$(command -v "$2") || { echo "repro: found no $2" >&2; exit 127; }
+// compileScript compiles the extension in the folder $1 against the Maven $2. Any JDK from 8 on can load it.
+const compileScript = `dir=$1 mvn=$(command -v "$2") || { echo "repro: found no $2" >&2; exit 127; }
 shift 2
 lib=$(dirname "$(readlink -f "$mvn" 2>/dev/null || echo "$mvn")")/../lib
 mkdir -p "$dir/records"
-"${JAVA_HOME:+$JAVA_HOME/bin/}javac" -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -proc:none -nowarn -cp "$lib/*" -d "$dir/classes" "$dir/Recorder.java" ||
+"${JAVA_HOME:+$JAVA_HOME/bin/}javac" -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -proc:none -nowarn -Xlint:-options -source 8 -target 8 -cp "$lib/*" -d "$dir/classes" "$dir"/*.java ||
   { echo "repro: the extension does not compile" >&2; exit 127; }
-REPRO_MAVEN_RECORDS=$dir/records MAVEN_OPTS="-XX:TieredStopAtLevel=1 $MAVEN_OPTS" "$mvn" "-Dmaven.ext.class.path=$dir/classes" "$@"`
+`
+
+// extendedScript runs $mvn with the extension and the script's arguments.
+const extendedScript = `MAVEN_OPTS="-XX:TieredStopAtLevel=1 $MAVEN_OPTS" "$mvn" "-Dmaven.ext.class.path=$dir/classes" "$@"`
+
+const recordScript = compileScript + `REPRO_MAVEN_RECORDS=$dir/records ` + extendedScript
+
+const componentsFile = "/classes/META-INF/plexus/components.xml"
 
 // common returns the arguments of every Maven command in a stage.
 func common(turn plugins.Turn) []string {
@@ -43,21 +50,27 @@ func common(turn plugins.Turn) []string {
 	return append(args, turn.BuildArgs...)
 }
 
+// projectList limits a command to some modules and what they need. No modules means all.
+func projectList(modules []string) []string {
+	if len(modules) == 0 {
+		return nil
+	}
+	return []string{"-pl", strings.Join(modules, ","), "-am"}
+}
+
 // record builds the selection, and collects its test executions in place of running them.
 func record(turn plugins.Turn, sel selection) *plugins.Command {
 	dir := path.Join(turn.Layout.Out, "maven")
 	// A build cache would skip the executions that are to be recorded.
 	argv := slices.Concat([]string{"sh", "-c", recordScript, "sh", dir, program(turn, sel), "-q", "-fae", "-Dmaven.build.cache.enabled=false"}, common(turn))
-	if len(sel.Modules) > 0 {
-		argv = append(argv, "-pl", strings.Join(sel.Modules, ","), "-am")
-	}
+	argv = append(argv, projectList(sel.Modules)...)
 	phase := "test"
 	if sel.Failsafe {
 		phase = "post-integration-test" // which stops what the set-up started
 	}
 	return &plugins.Command{
 		Argv: append(argv, phase), Dir: path.Join(turn.Layout.Root, turn.Project.Dir), Env: jvm.JavaEnv(turn),
-		Write:   map[string]string{dir + "/Recorder.java": recorderSource, dir + "/classes/META-INF/plexus/components.xml": recorderComponents},
+		Write:   map[string]string{dir + "/Recorder.java": recorderSource, dir + componentsFile: recorderComponents},
 		Collect: []string{plugins.Literal(dir) + "/records/*.json"},
 	}
 }
@@ -92,6 +105,14 @@ func fetch(turn plugins.Turn, sel selection) plugins.Step {
 type building struct {
 	Preparation *jvm.Preparation
 	Failures    []plugins.BuildFailure
+	Executions  []execution // until their classes have been read
+	Suite       suite
+}
+
+// A template is what a build leaves for Launch and Declare.
+type template struct {
+	Forks []jvm.Fork
+	Suite json.RawMessage // which Launch need not decode
 }
 
 func build(turn plugins.Turn, sel selection) (plugins.Step, error) {
@@ -110,24 +131,32 @@ func build(turn plugins.Turn, sel selection) (plugins.Step, error) {
 			return plugins.Step{Fault: fault}, nil
 		}
 		b.Preparation = &jvm.Preparation{}
+		var classFiles []string
 		for _, file := range slices.Sorted(maps.Keys(turn.Last.Files)) {
 			var e execution
 			if err := json.Unmarshal(turn.Last.Files[file], &e); err != nil {
 				return plugins.Step{}, fmt.Errorf("read Surefire's settings: %w", err)
 			}
-			if fork, ok := e.fork(turn, sel); ok {
+			fork, ok := e.fork(turn, sel)
+			if b.Executions, classFiles = append(b.Executions, e), append(classFiles, fork.ClassFiles()...); ok {
 				b.Preparation.Forks = append(b.Preparation.Forks, fork)
 			}
 		}
 		if turn.Last.Failed() {
 			b.Failures = []plugins.BuildFailure{failure(turn)}
 		}
+		if len(b.Executions) > 0 {
+			return plugins.Step{Run: &plugins.Command{Dir: turn.Layout.Root, Collect: plugins.Set(classFiles)}, State: plugins.Pack(b)}, nil
+		}
+	}
+	if len(b.Executions) > 0 {
+		b.Suite, b.Executions = builtSuite(turn, sel, b.Executions), nil
 	}
 	run, fault := b.Preparation.Next(turn.Layout, turn.Last)
 	if run != nil || fault != "" {
 		return plugins.Step{Run: run, State: plugins.Pack(b), Fault: fault}, nil
 	}
-	return plugins.Step{Built: plugins.Built{Template: plugins.Pack(b.Preparation.Forks), Failures: b.Failures}}, nil
+	return plugins.Step{Built: plugins.Built{Template: plugins.Pack(template{b.Preparation.Forks, plugins.Pack(b.Suite)}), Failures: b.Failures}}, nil
 }
 
 // install points a user's own mvn at what was fetched. Before 3.9 it ignores MAVEN_ARGS, but needs no network for releases that it has.

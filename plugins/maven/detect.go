@@ -93,6 +93,7 @@ func (Driver) Detect(_ context.Context, query plugins.Query) (found plugins.Dete
 		filter := jvm.NewFilter(byReactor[reactor])
 		whole := slices.ContainsFunc(filter.Folders, func(folder string) bool { return plugins.Within(folder, reactor) })
 		sel := selection{Wrapper: wrapped(reactor)}
+		sel.Reactor = slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(module string) bool { return reactorOf(module) != reactor })
 		for _, module := range slices.Sorted(slices.Values(modules[reactor])) {
 			if rel, _ := filepath.Rel(reactor, module); !whole {
 				sel.Modules = append(sel.Modules, rel)

@@ -19,13 +19,14 @@ type Driver struct{}
 func (Driver) Describe(context.Context) (plugins.Info, error) {
 	return plugins.Info{
 		Name: "maven", Summary: "Maven: Surefire and Failsafe, with JUnit 4, 5 and 6 or TestNG",
-		Runtime: "jvm", Factors: jvm.Factors, Files: []string{"pom.xml"}, Programs: []string{"mvn", "mvnw"},
+		Runtime: "jvm", Factors: jvm.Factors, Files: []string{"pom.xml"}, Programs: []string{"mvn", "mvnw"}, Audits: true,
 	}, nil
 }
 
 // A selection is what to build of one reactor.
 type selection struct {
 	Modules  []string // relative to the reactor; none means all
+	Reactor  []string // the folders of all its modules, relative to the repository
 	Failsafe bool     // it may have integration tests, which need packaging
 	Wrapper  bool
 	Install  bool // for a user's own command
@@ -44,18 +45,22 @@ func (Driver) Next(_ context.Context, turn plugins.Turn) (plugins.Step, error) {
 		return fetch(turn, sel), nil
 	case plugins.Build:
 		return build(turn, sel)
+	case plugins.Watch:
+		return watch(turn, sel), nil
+	case plugins.Declare:
+		return declare(turn, sel)
 	}
 	return plugins.Step{}, fmt.Errorf("unknown stage %q", turn.Stage)
 }
 
 // Launch implements plugins.Driver.
 func (Driver) Launch(_ context.Context, request plugins.LaunchRequest) ([]plugins.Process, error) {
-	forks, err := plugins.Unpack[[]jvm.Fork](request.Built.Template)
+	built, err := plugins.Unpack[template](request.Built.Template)
 	if err != nil {
 		return nil, err
 	}
 	var refusal error
-	processes, err := jvm.Launch(request, forks, func(fork jvm.Fork, share jvm.Share) plugins.Process {
+	processes, err := jvm.Launch(request, built.Forks, func(fork jvm.Fork, share jvm.Share) plugins.Process {
 		process, err := throughMaven(request, fork, share)
 		if err != nil {
 			refusal = err

@@ -17,14 +17,17 @@ import (
 type execution struct {
 	Failsafe, SetUp                   bool
 	ID, Module, Basedir               string
-	Packaged, Output                  string
+	Version, Phase                    string
+	Target, Packaged, Output          string
 	JavaHome, LocalRepository         string
 	ProjectProperties, UserProperties map[string]string
 	Dependencies                      [][3]string // group:artifact, scope and file
+	PluginJars                        []string    // the names of the plugin's own dependencies
 	Provided                          []string
 
 	// The rest are the plugin's parameters.
 	Skip, SkipTests, SkipExec, SkipITs, EnableAssertions            bool
+	DisableXMLReport                                                bool
 	ReuseForks                                                      *bool
 	Test, Groups, ExcludedGroups, ArgLine, JVM, ForkMode            string
 	Includes, Excludes, IncludesFile, ExcludesFile                  []string
@@ -40,13 +43,10 @@ type execution struct {
 
 // fork describes the JVM that the execution would start. ok is false if it would run no tests.
 func (e execution) fork(turn plugins.Turn, sel selection) (f jvm.Fork, ok bool) {
-	f = jvm.Fork{
-		Unit: e.Module + ":test", Java: cmp.Or(e.JVM, path.Join(e.JavaHome, "bin/java")), Dir: e.expand(cmp.Or(e.WorkingDirectory, e.Basedir)),
-		ClassPath: e.classPath(), TestDirs: []string{e.TestClassesDirectory}, Properties: e.properties(), RunsNamed: true,
-		PerClass:    e.ReuseForks != nil && !*e.ReuseForks || e.ForkMode == "always" || e.ForkMode == "pertest",
-		IncludeTags: commaList(e.Groups), ExcludeTags: commaList(e.ExcludedGroups),
-		IncludeEngines: e.IncludeJUnit5Engines, ExcludeEngines: e.ExcludeJUnit5Engines, Parameters: parameters(e.Properties["configurationParameters"]),
-	}
+	f = e.selection()
+	f.Unit, f.Java, f.Dir = e.Module+":test", cmp.Or(e.JVM, path.Join(e.JavaHome, "bin/java")), e.expand(cmp.Or(e.WorkingDirectory, e.Basedir))
+	f.Properties, f.RunsNamed = e.properties(), true
+	f.PerClass = e.ReuseForks != nil && !*e.ReuseForks || e.ForkMode == "always" || e.ForkMode == "pertest"
 	if e.Failsafe {
 		f.Unit = e.Module + ":integration-test"
 	}
@@ -61,7 +61,6 @@ func (e execution) fork(turn plugins.Turn, sel selection) (f jvm.Fork, ok bool) 
 	for _, name := range slices.Sorted(maps.Keys(e.EnvironmentVariables)) {
 		f.Env = append(f.Env, name+"="+e.EnvironmentVariables[name])
 	}
-	e.patterns(&f)
 	switch {
 	case jvm.JarVersion(f.ClassPath, "junit-platform-launcher") != "":
 		f.Framework = jvm.Platform
@@ -76,7 +75,40 @@ func (e execution) fork(turn plugins.Turn, sel selection) (f jvm.Fork, ok bool) 
 		f.Framework == jvm.JUnit4 && strings.ContainsAny(strings.Join(slices.Concat(f.IncludeTags, f.ExcludeTags), ""), " &|!(") {
 		f.Delegated = plugins.Pack(e.delegation(turn, sel))
 	}
-	return f, !e.Skip && !e.SkipTests && !e.SkipExec && !e.SkipITs
+	return f, e.skippedBy() == ""
+}
+
+// selection is the part of a fork that decides which tests there are.
+func (e execution) selection() jvm.Fork {
+	f := jvm.Fork{
+		Unit: e.Module, ClassPath: e.classPath(), TestDirs: []string{e.TestClassesDirectory},
+		IncludeTags: commaList(e.Groups), ExcludeTags: commaList(e.ExcludedGroups),
+		IncludeEngines: e.IncludeJUnit5Engines, ExcludeEngines: e.ExcludeJUnit5Engines, Parameters: jvm.Parameters(e.Properties["configurationParameters"]),
+	}
+	e.patterns(&f)
+	return f
+}
+
+// property returns one of the command line's, or else of the POM's.
+func (e execution) property(name string) string {
+	return cmp.Or(e.UserProperties[name], e.ProjectProperties[name])
+}
+
+// skippedBy names the property or parameter that turns the execution off, if one does.
+func (e execution) skippedBy() string {
+	switch {
+	case e.Skip && e.property("maven.test.skip") == "true":
+		return "maven.test.skip"
+	case e.SkipTests:
+		return "skipTests"
+	case e.SkipITs:
+		return "skipITs"
+	case e.SkipExec:
+		return "maven.test.skip.exec"
+	case e.Skip:
+		return "<skip>"
+	}
+	return ""
 }
 
 // scopes lists the dependency scopes that each class path scope takes in.
@@ -150,12 +182,4 @@ func commaList(texts ...string) (items []string) {
 		}
 	}
 	return items
-}
-
-func parameters(text string) map[string]string {
-	all := map[string]string{}
-	for _, m := range regexp.MustCompile(`(?m)^\s*([^#!\s=:]+)[ \t]*[=:][ \t]*(.*?)\s*$`).FindAllStringSubmatch(text, -1) {
-		all[m[1]] = m[2]
-	}
-	return all
 }

@@ -16,8 +16,10 @@ import java.util.StringJoiner;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.maven.artifact.Artifact;
+import org.apache.maven.execution.MavenSession;
 import org.apache.maven.execution.MojoExecutionEvent;
 import org.apache.maven.execution.MojoExecutionListener;
+import org.apache.maven.model.Plugin;
 import org.apache.maven.plugin.MojoExecution;
 import org.apache.maven.plugin.MojoExecutionException;
 import org.apache.maven.project.MavenProject;
@@ -35,7 +37,7 @@ public final class Recorder implements MojoExecutionListener {
         "enableAssertions", "systemProperties", "systemPropertyVariables", "environmentVariables", "workingDirectory", "properties",
         "testClassesDirectory", "classesDirectory", "additionalClasspathElements", "classpathDependencyExcludes",
         "classpathDependencyScopeExclude", "reuseForks", "forkMode", "includeJUnit5Engines", "excludeJUnit5Engines",
-        "reportsDirectory", "suiteXmlFiles", "dependenciesToScan",
+        "reportsDirectory", "suiteXmlFiles", "dependenciesToScan", "disableXmlReport",
     };
 
     private final AtomicInteger count = new AtomicInteger();
@@ -46,10 +48,13 @@ public final class Recorder implements MojoExecutionListener {
     public void beforeMojoExecution(MojoExecutionEvent event) throws MojoExecutionException {
         MojoExecution execution = event.getExecution();
         String goal = execution.getArtifactId() + ":" + execution.getGoal();
-        if (goal.equals("maven-surefire-plugin:test") || goal.equals("maven-failsafe-plugin:integration-test")) {
+        if (runsTests(execution)) {
             try {
+                Map<String, Object> record = describe(event);
+                record.put("setUp", withSetUp.contains(event.getProject()));
+                record.put("provided", provided(event));
                 String name = String.format("%05d.json", count.incrementAndGet());
-                Files.write(Paths.get(System.getenv("REPRO_MAVEN_RECORDS"), name), json(describe(event)).getBytes("UTF-8"));
+                Files.write(Paths.get(System.getenv("REPRO_MAVEN_RECORDS"), name), json(record).getBytes("UTF-8"));
                 field(event.getMojo(), "skip").set(event.getMojo(), true);
             } catch (Exception problem) {
                 throw new MojoExecutionException("repro could not read the settings of " + goal + ": " + problem, problem);
@@ -59,10 +64,13 @@ public final class Recorder implements MojoExecutionListener {
         }
     }
 
-    private Map<String, Object> describe(MojoExecutionEvent event) throws Exception {
+    static boolean runsTests(MojoExecution execution) {
+        return (execution.getArtifactId() + ":" + execution.getGoal()).matches("maven-surefire-plugin:test|maven-failsafe-plugin:integration-test");
+    }
+
+    static Map<String, Object> describe(MojoExecutionEvent event) throws Exception {
         Object mojo = event.getMojo();
-        MavenProject project = event.getProject();
-        Map<String, Object> record = new LinkedHashMap<>();
+        Map<String, Object> record = describe(event.getProject(), event.getSession());
         for (String name : PARAMETERS) {
             record.put(name, value(mojo, name));
         }
@@ -76,32 +84,49 @@ public final class Recorder implements MojoExecutionListener {
             loaded.load(new java.io.ByteArrayInputStream(Files.readAllBytes(propertiesFile.toPath())));
             record.put("systemPropertiesFile", loaded);
         }
-        record.put("failsafe", event.getExecution().getGoal().equals("integration-test"));
-        record.put("setUp", withSetUp.contains(project));
+        record.putAll(describe(event.getExecution().getPlugin(), event.getExecution().getVersion()));
         record.put("id", event.getExecution().getExecutionId());
-        record.put("module", project.getArtifactId());
-        record.put("basedir", project.getBasedir());
-        record.put("packaged", project.getArtifact().getFile());
-        record.put("output", project.getBuild().getOutputDirectory());
-        record.put("javaHome", System.getProperty("java.home"));
-        record.put("localRepository", event.getSession().getLocalRepository().getBasedir());
-        record.put("projectProperties", project.getProperties());
-        record.put("userProperties", event.getSession().getUserProperties());
-        List<Object> dependencies = new ArrayList<>();
-        Map<String, String> versions = new LinkedHashMap<>();
-        for (Artifact artifact : project.getArtifacts()) {
-            if (artifact.getArtifactHandler().isAddedToClasspath() && artifact.getFile() != null) {
-                dependencies.add(Arrays.asList(artifact.getGroupId() + ":" + artifact.getArtifactId(), artifact.getScope(), artifact.getFile()));
-                versions.put(artifact.getArtifactId(), artifact.getVersion());
-            }
-        }
-        record.put("dependencies", dependencies);
-        record.put("provided", provided(event, versions));
         return record;
     }
 
+    static Map<String, Object> describe(Plugin plugin, String version) {
+        Map<String, Object> record = new LinkedHashMap<>();
+        record.put("failsafe", plugin.getArtifactId().equals("maven-failsafe-plugin"));
+        record.put("version", version);
+        record.put("pluginJars", plugin.getDependencies().stream().map(d -> d.getArtifactId() + "-" + d.getVersion() + ".jar").toArray());
+        return record;
+    }
+
+    static Map<String, Object> describe(MavenProject project, MavenSession session) {
+        Map<String, Object> record = new LinkedHashMap<>();
+        record.put("module", project.getArtifactId());
+        record.put("basedir", project.getBasedir());
+        record.put("packaged", project.getArtifact().getFile());
+        record.put("target", project.getBuild().getDirectory());
+        record.put("output", project.getBuild().getOutputDirectory());
+        record.put("testClassesDirectory", project.getBuild().getTestOutputDirectory());
+        record.put("javaHome", System.getProperty("java.home"));
+        record.put("localRepository", session.getLocalRepository().getBasedir());
+        record.put("projectProperties", project.getProperties());
+        record.put("userProperties", session.getUserProperties());
+        List<Object> dependencies = new ArrayList<>();
+        for (Artifact artifact : onClassPath(project)) {
+            dependencies.add(Arrays.asList(artifact.getGroupId() + ":" + artifact.getArtifactId(), artifact.getScope(), artifact.getFile()));
+        }
+        record.put("dependencies", dependencies);
+        return record;
+    }
+
+    private static List<Artifact> onClassPath(MavenProject project) {
+        List<Artifact> artifacts = new ArrayList<>(project.getArtifacts());
+        artifacts.removeIf(artifact -> !artifact.getArtifactHandler().isAddedToClasspath() || artifact.getFile() == null);
+        return artifacts;
+    }
+
     /** Resolves the engines and the launcher that Surefire would add to the class path. */
-    private List<File> provided(MojoExecutionEvent event, Map<String, String> versions) throws Exception {
+    private List<File> provided(MojoExecutionEvent event) throws Exception {
+        Map<String, String> versions = new LinkedHashMap<>();
+        onClassPath(event.getProject()).forEach(artifact -> versions.put(artifact.getArtifactId(), artifact.getVersion()));
         List<File> files = new ArrayList<>();
         for (org.apache.maven.model.Dependency extra : event.getExecution().getPlugin().getDependencies()) {
             if (extra.getArtifactId().endsWith("-engine") && !versions.containsKey(extra.getArtifactId())) {
@@ -148,13 +173,13 @@ public final class Recorder implements MojoExecutionListener {
         return files;
     }
 
-    private static Object value(Object mojo, String name) throws IllegalAccessException {
+    static Object value(Object mojo, String name) throws IllegalAccessException {
         Field field = field(mojo, name);
         return field == null ? null : field.get(mojo);
     }
 
     /** Returns null for a parameter that this version of the plugin lacks. */
-    private static Field field(Object mojo, String name) {
+    static Field field(Object mojo, String name) {
         for (Class<?> c = mojo.getClass(); c != null; c = c.getSuperclass()) {
             try {
                 Field field = c.getDeclaredField(name);
@@ -167,7 +192,7 @@ public final class Recorder implements MojoExecutionListener {
         return null;
     }
 
-    private static String json(Object value) {
+    static String json(Object value) {
         if (value == null || value instanceof Boolean) {
             return String.valueOf(value);
         }

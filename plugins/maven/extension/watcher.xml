@@ -1,0 +1,9 @@
+<component-set>
+  <components>
+    <component>
+      <role>org.apache.maven.execution.MojoExecutionListener</role>
+      <role-hint>repro-watcher</role-hint>
+      <implementation>repro.maven.Watcher</implementation>
+    </component>
+  </components>
+</component-set>
