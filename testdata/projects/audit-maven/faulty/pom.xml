@@ -1,0 +1,11 @@
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <parent><groupId>com.acme</groupId><artifactId>audited</artifactId><version>1</version></parent>
+  <artifactId>faulty</artifactId>
+  <dependencies>
+  </dependencies>
+  <build>
+    <plugins>
+    </plugins>
+  </build>
+</project>

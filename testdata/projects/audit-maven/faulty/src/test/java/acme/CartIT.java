@@ -1,0 +1,7 @@
+package acme;
+
+import org.junit.jupiter.api.*;
+
+class CartIT {
+    @Test void pays() {}
+}

@@ -1,0 +1,7 @@
+package acme;
+
+import org.junit.jupiter.api.*;
+
+class ServiceIT {
+    @Test void serves() {}
+}

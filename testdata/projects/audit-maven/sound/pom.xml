@@ -1,0 +1,13 @@
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <parent><groupId>com.acme</groupId><artifactId>audited</artifactId><version>1</version></parent>
+  <artifactId>sound</artifactId>
+  <dependencies>
+    <dependency><groupId>org.junit.vintage</groupId><artifactId>junit-vintage-engine</artifactId><version>5.11.4</version><scope>test</scope></dependency>
+  </dependencies>
+  <build>
+    <plugins>
+      <plugin><artifactId>maven-surefire-plugin</artifactId><configuration><excludes><exclude>**/Slow*</exclude></excludes></configuration></plugin>
+    </plugins>
+  </build>
+</project>

@@ -1,0 +1,7 @@
+package acme;
+
+import org.junit.jupiter.api.*;
+
+class SlowTest {
+    @Test void excluded() {}
+}
