@@ -151,6 +151,11 @@ func Parse(data []byte) (cases []Case, err error) {
 			}
 			suite := suites[len(suites)-1]
 			cases = append(cases, element{Name: suite.Class, Children: []child{problem}}.caseIn(suite))
+		case name == "property" && len(suites) > 1:
+			if suite := &suites[len(suites)-2]; suite.Time.IsZero() {
+				suite.Time = surefireTime(start)
+			}
+			suites = append(suites, Case{})
 		default:
 			rooted, suites = true, append(suites, inherit(suites, start))
 		}
@@ -172,6 +177,21 @@ func inherit(suites []Case, start xml.StartElement) (suite Case) {
 		}
 	}
 	return suite
+}
+
+var surefireRun = regexp.MustCompile(` (\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d)_(\d{3})-jvmRun`)
+
+// surefireTime finds when Surefire began, in local time. It writes no timestamp, but that is among its fork's arguments.
+func surefireTime(property xml.StartElement) (t time.Time) {
+	if !slices.ContainsFunc(property.Attr, func(a xml.Attr) bool { return a.Value == "sun.java.command" }) {
+		return t
+	}
+	for _, attr := range property.Attr {
+		if m := surefireRun.FindStringSubmatch(attr.Value); m != nil {
+			t, _ = time.Parse("2006-01-02T15-04-05.000", m[1]+"."+m[2])
+		}
+	}
+	return t
 }
 
 func parseTime(text string) (t time.Time, zoned bool) {

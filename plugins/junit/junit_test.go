@@ -163,3 +163,15 @@ func TestReceipts(t *testing.T) {
 		t.Errorf("got %q", unread)
 	}
 }
+
+func TestSurefiresArgumentsTellTheTime(t *testing.T) {
+	for command, want := range map[string]time.Time{
+		"/a/surefirebooter1.jar /a 2026-03-01T12-00-42_510-jvmRun1 surefire1tmp": time.Date(2026, 3, 1, 12, 0, 42, 510e6, time.UTC),
+		"org.codehaus.plexus.classworlds.launcher.Launcher test":                 {},
+	} {
+		cases, err := Parse(fmt.Appendf(nil, `<testsuite><properties><property name="sun.java.command" value=%q/><property name="a"/></properties><testcase/></testsuite>`, command))
+		if err != nil || !cases[0].Time.Equal(want) || cases[0].Zoned {
+			t.Errorf("%s gave %+v (%v)", command, cases, err)
+		}
+	}
+}
