@@ -109,6 +109,9 @@ func (a audit) inventory() (inventory plugins.Inventory) {
 		if len(modulesWith[t.Class]) == 1 { // its reports may then have been moved anywhere
 			t.Within = ""
 		}
+		if t.Why.OnPurpose { // Surefire's names lead with the method's, and one that fits anything would take another test's spare case
+			t.Spellings = slices.DeleteFunc(t.Spellings, func(s plugins.Spelling) bool { return s.Name == "" })
+		}
 		inventory.Tests = append(inventory.Tests, t.Declared)
 	}
 	inventory.Tests = append(inventory.Tests, a.idleFilters()...)
