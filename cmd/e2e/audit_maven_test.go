@@ -69,8 +69,8 @@ func TestAuditMavenSkipsAndReports(t *testing.T) {
 	p.audit(verdict.Stable, "-- mvn test -Dtest=ServiceTest").counts(1, 1, 0)
 	p.audit(verdict.Hollow, "--reports **/TEST-*.xml").blames(verdict.Undiscovered, "Failsafe", "acme.ServiceIT#serves")
 	p.audit(verdict.Stable, "-- sh -c", "cd service && mvn test-compile failsafe:integration-test surefire:test").counts(2, 0, 0)
-	existing := p.audit(verdict.Stable, "--reports **/TEST-*.xml --since 1h")
-	existing.require(existing.Audit.Proved, "Surefire's properties tell the time of the run")
+	p.audit(verdict.Stable, "--reports **/TEST-*.xml --since 1h").counts(2, 0, 0)
+	p.audit(verdict.Hollow, "-- sh -c", "touch service/target/*-reports/*.xml").blames(verdict.Cached, "earlier run", "acme.ServiceTest#starts")
 }
 
 func TestAuditMavenWithOneFramework(t *testing.T) {

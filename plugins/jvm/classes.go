@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"repro/plugins"
 	"repro/plugins/jvm/classfile"
 )
 
@@ -99,7 +100,7 @@ func (p *classPath) files(dirs []string) (files []string) {
 			})
 		}
 	}
-	return slices.DeleteFunc(sortedSet(files), func(file string) bool { return path.Ext(file) != ".class" })
+	return slices.DeleteFunc(plugins.Set(files), func(file string) bool { return path.Ext(file) != ".class" })
 }
 
 // in returns the classes of some folders.

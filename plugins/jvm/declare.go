@@ -94,7 +94,7 @@ func (f Fork) Declare(collected map[string][]byte) (tests []Test, unread []strin
 
 // ClassFiles is for the Collect of a command with no Argv, whose Result.Files are for Declare.
 func (f Fork) ClassFiles() (patterns []string) {
-	for _, entry := range sortedSet(slices.Concat(f.TestDirs, f.ClassPath)) {
+	for _, entry := range plugins.Set(f.TestDirs, f.ClassPath) {
 		if path.Ext(entry) != ".jar" {
 			patterns = append(patterns, plugins.Literal(entry)+"/**/*.class", plugins.Literal(entry)+"/junit-platform.properties")
 		}

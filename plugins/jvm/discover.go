@@ -203,5 +203,5 @@ func (d discovery) tags(m candidate, kind Kind) (tags []string) {
 			}
 		}
 	}
-	return sortedSet(tags)
+	return plugins.Set(tags)
 }

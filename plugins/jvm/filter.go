@@ -36,7 +36,7 @@ func (f Filter) Tests() (tests []string) {
 			tests = append(tests, p.Test)
 		}
 	}
-	return sortedSet(tests)
+	return plugins.Set(tests)
 }
 
 // A Share is the part of a Filter that falls to one fork.
@@ -71,7 +71,7 @@ func (f Filter) shares(forks []Fork) []Share {
 		}
 	}
 	for i := range shares {
-		shares[i].Classes, shares[i].Tests = sortedSet(shares[i].Classes), sortedSet(shares[i].Tests)
+		shares[i].Classes, shares[i].Tests = plugins.Set(shares[i].Classes), plugins.Set(shares[i].Tests)
 	}
 	return shares
 }

@@ -16,7 +16,6 @@ import (
 	"encoding/json"
 	"path"
 	"regexp"
-	"slices"
 )
 
 // Factors is for plugins.Info.
@@ -96,5 +95,3 @@ func LauncherFor(classPath []string) string {
 	}
 	return versionIn(classPath, platformJar)
 }
-
-func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

@@ -59,7 +59,7 @@ func (s Share) byClass(f Fork) (parts []classShare) {
 			}
 		}
 	}
-	for _, class := range sortedSet(classes) {
+	for _, class := range plugins.Set(classes) {
 		parts = append(parts, classShare{Share{Classes: []string{class}}, class})
 	}
 	for _, test := range s.Tests {
@@ -95,12 +95,12 @@ func (f Fork) process(request plugins.LaunchRequest, share Share, unit string) p
 		Context: plugins.Pack(parseContext{Unit: unit, Named: share.Tests, Classes: share.Classes, Packages: f.Prepared.Packages}),
 	}
 	if len(share.Tests) > 0 {
-		p.Survey = slices.Concat(argv, setting("class", sortedSet(around)...))
+		p.Survey = slices.Concat(argv, setting("class", plugins.Set(around)...))
 	}
 	argv = slices.Concat(argv, setting("class", share.Classes...), setting("test", share.Tests...))
 	wide := len(share.Tests) > 0 && profile.Scope == profiles.ScopePackage
 	if wide {
-		argv = append(argv, setting("class", sortedSet(around)...)...)
+		argv = append(argv, setting("class", plugins.Set(around)...)...)
 	}
 	// All that shares the JVM can pollute a test, so its "package" is the whole fork.
 	if share.Whole || wide && !f.PerClass {

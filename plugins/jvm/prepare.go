@@ -109,7 +109,7 @@ func (p *Preparation) advance(f *Fork, layout plugins.Layout, last *plugins.Resu
 // list prints each folder of the class path, and then its class files.
 func (f *Fork) list(layout plugins.Layout) *plugins.Command {
 	const script = `for dir; do if [ -d "$dir" ]; then printf '%s\n' "$dir"; (cd "$dir" && find . -name '*.class'); fi; done`
-	return &plugins.Command{Argv: append([]string{"sh", "-c", script, "sh"}, sortedSet(slices.Concat(f.TestDirs, f.ClassPath))...), Dir: layout.Root}
+	return &plugins.Command{Argv: append([]string{"sh", "-c", script, "sh"}, plugins.Set(f.TestDirs, f.ClassPath)...), Dir: layout.Root}
 }
 
 var anonymous = regexp.MustCompile(`\$\d|(module|package)-info$`)
@@ -132,7 +132,7 @@ func (f *Fork) index(listing string) {
 			p.Included = append(p.Included, name)
 		}
 	}
-	f.Prepared = Prepared{Classes: sortedSet(p.Classes), Included: sortedSet(p.Included), Packages: sortedSet(p.Packages)}
+	f.Prepared = Prepared{Classes: plugins.Set(p.Classes), Included: plugins.Set(p.Included), Packages: plugins.Set(p.Packages)}
 }
 
 var frameworkJar = regexp.MustCompile(`^(junit|junit-(platform|jupiter|vintage)[a-z-]*|opentest4j|apiguardian-api|testng)-\d.*\.jar$`)

@@ -36,7 +36,7 @@ func (d discovery) spellings(m candidate, t Test) (all []plugins.Spelling) {
 			}
 		}
 	}
-	for _, class := range sortedSet(classes) {
+	for _, class := range plugins.Set(classes) {
 		for _, name := range names {
 			if name.Class = class; !slices.Contains(all, name) {
 				all = append(all, name)
