@@ -92,16 +92,6 @@ func (f Fork) Declare(collected map[string][]byte) (tests []Test, unread []strin
 	return tests, classes.unread
 }
 
-// ClassFiles is for the Collect of a command with no Argv, whose Result.Files are for Declare.
-func (f Fork) ClassFiles() (patterns []string) {
-	for _, entry := range plugins.Set(f.TestDirs, f.ClassPath) {
-		if path.Ext(entry) != ".jar" {
-			patterns = append(patterns, plugins.Literal(entry)+"/**/*.class", plugins.Literal(entry)+"/junit-platform.properties")
-		}
-	}
-	return patterns
-}
-
 // Locate sets each test's Where, from files that are relative to the repository. It prefers those below home.
 // A test whose source is not among them keeps an empty Where: it is generated, inherited from a jar, or stale.
 func Locate(tests []Test, home string, files []string) {

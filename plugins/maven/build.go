@@ -105,8 +105,7 @@ func fetch(turn plugins.Turn, sel selection) plugins.Step {
 type building struct {
 	Preparation *jvm.Preparation
 	Failures    []plugins.BuildFailure
-	Executions  []execution // until their classes have been read
-	Suite       suite
+	Reading     reading
 }
 
 // A template is what a build leaves for Launch and Declare.
@@ -131,32 +130,28 @@ func build(turn plugins.Turn, sel selection) (plugins.Step, error) {
 			return plugins.Step{Fault: fault}, nil
 		}
 		b.Preparation = &jvm.Preparation{}
-		var classFiles []string
 		for _, file := range slices.Sorted(maps.Keys(turn.Last.Files)) {
 			var e execution
 			if err := json.Unmarshal(turn.Last.Files[file], &e); err != nil {
 				return plugins.Step{}, fmt.Errorf("read Surefire's settings: %w", err)
 			}
-			fork, ok := e.fork(turn, sel)
-			if b.Executions, classFiles = append(b.Executions, e), append(classFiles, fork.ClassFiles()...); ok {
+			b.Reading.Executions = append(b.Reading.Executions, e)
+			if fork, ok := e.fork(turn, sel); ok {
 				b.Preparation.Forks = append(b.Preparation.Forks, fork)
 			}
 		}
 		if turn.Last.Failed() {
 			b.Failures = []plugins.BuildFailure{failure(turn)}
 		}
-		if len(b.Executions) > 0 {
-			return plugins.Step{Run: &plugins.Command{Dir: turn.Layout.Root, Collect: plugins.Set(classFiles)}, State: plugins.Pack(b)}, nil
-		}
 	}
-	if len(b.Executions) > 0 {
-		b.Suite, b.Executions = builtSuite(turn, sel, b.Executions), nil
+	if run := b.Reading.next(turn, sel); run != nil {
+		return plugins.Step{Run: run, State: plugins.Pack(b)}, nil
 	}
 	run, fault := b.Preparation.Next(turn.Layout, turn.Last)
 	if run != nil || fault != "" {
 		return plugins.Step{Run: run, State: plugins.Pack(b), Fault: fault}, nil
 	}
-	return plugins.Step{Built: plugins.Built{Template: plugins.Pack(template{b.Preparation.Forks, plugins.Pack(b.Suite)}), Failures: b.Failures}}, nil
+	return plugins.Step{Built: plugins.Built{Template: plugins.Pack(template{b.Preparation.Forks, b.Reading.Suite}), Failures: b.Failures, LeftOut: b.Reading.LeftOut}}, nil
 }
 
 // install points a user's own mvn at what was fetched. Before 3.9 it ignores MAVEN_ARGS, but needs no network for releases that it has.

@@ -1,6 +1,7 @@
 package maven
 
 import (
+	"encoding/json"
 	"path"
 	"slices"
 
@@ -19,6 +20,38 @@ type builtModule struct {
 	Tests      []jvm.Test
 	// Skipped is set if the module has no tests, and a property may have kept them from being compiled.
 	Skipped plugins.Reason `json:",omitzero"`
+}
+
+// A reading brings a build's classes from the worker, and makes a suite of them.
+type reading struct {
+	Executions []execution // until it is done
+	Commands   int
+	Suite      json.RawMessage
+	LeftOut    []string
+}
+
+// next returns the next command, or nil at the end.
+func (r *reading) next(turn plugins.Turn, sel selection) *plugins.Command {
+	if len(r.Executions) == 0 {
+		return nil
+	}
+	var forks []jvm.Fork
+	for _, e := range r.Executions {
+		forks = append(forks, e.selection())
+	}
+	switch r.Commands++; r.Commands {
+	case 1:
+		return jvm.WeighClasses(turn.Layout, forks)
+	case 2:
+		if run := jvm.CollectClasses(turn.Layout, forks, *turn.Last); run != nil {
+			return run
+		}
+		r.LeftOut = []string{jvm.TooManyClasses}
+	default:
+		r.Suite = plugins.Pack(builtSuite(turn, sel, r.Executions))
+	}
+	r.Executions = nil
+	return nil
 }
 
 // builtSuite reads the class files that the turn's last command collected.

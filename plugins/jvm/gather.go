@@ -1,0 +1,71 @@
+package jvm
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"repro/plugins"
+)
+
+// collectable is a little under what a worker sends back for one command.
+const collectable = 60 << 20
+
+// TooManyClasses is for Built.LeftOut, when CollectClasses finds no room.
+const TooManyClasses = "the check for undiscovered tests, as the test classes are too large to read from a worker; `repro audit` makes it"
+
+// WeighClasses is the command whose result CollectClasses takes. It prints the bytes of class files in each of the forks' folders.
+func WeighClasses(layout plugins.Layout, forks []Fork) *plugins.Command {
+	const script = `for dir; do echo $(find "$dir" -name '*.class' -exec cat {} + 2>/dev/null | wc -c) "$dir"; done`
+	var dirs []string
+	for _, f := range forks {
+		dirs = plugins.Set(dirs, f.folders())
+	}
+	return &plugins.Command{Argv: append([]string{"sh", "-c", script, "sh"}, dirs...), Dir: layout.Root}
+}
+
+// CollectClasses is the command whose Result.Files are for Declare. It takes the forks' TestDirs, and
+// those of their other folders for which there is room. It is nil if there is none for the TestDirs.
+func CollectClasses(layout plugins.Layout, forks []Fork, weighed plugins.Result) *plugins.Command {
+	sizes := map[string]int{}
+	for line := range strings.SplitSeq(string(weighed.Stdout), "\n") {
+		size, dir, _ := strings.Cut(line, " ")
+		sizes[dir], _ = strconv.Atoi(size)
+	}
+	var taken Fork
+	room := collectable
+	take := func(dirs []string) (all bool) {
+		for _, dir := range dirs {
+			if slices.Contains(taken.TestDirs, dir) {
+				continue
+			}
+			if sizes[dir] > room {
+				return false
+			}
+			room, taken.TestDirs = room-sizes[dir], append(taken.TestDirs, dir)
+		}
+		return true
+	}
+	for _, f := range forks {
+		if !take(f.TestDirs) {
+			return nil
+		}
+	}
+	for _, f := range forks {
+		take(f.folders())
+	}
+	return &plugins.Command{Dir: layout.Root, Collect: taken.ClassFiles()}
+}
+
+func (f Fork) folders() []string {
+	return slices.DeleteFunc(plugins.Set(f.TestDirs, f.ClassPath), func(entry string) bool { return path.Ext(entry) == ".jar" })
+}
+
+// ClassFiles is for the Collect of a command with no Argv, whose Result.Files are for Declare. A large build needs CollectClasses.
+func (f Fork) ClassFiles() (patterns []string) {
+	for _, dir := range f.folders() {
+		patterns = append(patterns, plugins.Literal(dir)+"/**/*.class", plugins.Literal(dir)+"/junit-platform.properties")
+	}
+	return patterns
+}
