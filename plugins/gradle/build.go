@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,16 +15,17 @@ import (
 
 // A template is what a build leaves for Launch.
 type template struct {
-	Forks  []jvm.Fork
-	Gradle plugins.Command // how an attempt runs Gradle, without a task
+	Forks   []jvm.Fork
+	Gradle  plugins.Command // how an attempt runs Gradle, without a task
+	Listing listing
 }
 
 // building is the state of the build stage: read the tasks, make a Gradle home
-// for attempts if any will run Gradle, and prepare the launcher.
+// for attempts if any will run Gradle, prepare the launcher, and list the tests.
 type building struct {
-	Read, Settling bool
-	Preparation    jvm.Preparation
-	Failures       []plugins.BuildFailure
+	Read, Settling, Listing bool
+	Preparation             jvm.Preparation
+	Failures                []plugins.BuildFailure
 }
 
 func (s stage) build() (plugins.Step, error) {
@@ -39,6 +39,8 @@ func (s stage) build() (plugins.Step, error) {
 	}
 	w := workplace{s, deps}
 	switch {
+	case b.Listing:
+		return w.built(b, s.list(b.Preparation.Forks, s.Last.Files)), nil
 	case b.Settling:
 		if b.Settling = false; s.Last.Failed() {
 			return plugins.Step{Fault: "could not make a Gradle home for attempts: " + s.Last.StartErr + s.Last.Ending(string(s.Last.Log))}, nil
@@ -61,8 +63,16 @@ func (s stage) build() (plugins.Step, error) {
 	if run, fault := b.Preparation.Next(s.Layout, s.Last); run != nil || fault != "" {
 		return plugins.Step{Run: run, Fault: fault, State: plugins.Pack(b)}, nil
 	}
-	gradle := plugins.Command{Argv: append(w.gradle(), s.flags()...), Dir: s.dir(), Env: w.attemptEnv()}
-	return plugins.Step{Built: plugins.Built{Template: plugins.Pack(template{b.Preparation.Forks, gradle}), Failures: b.Failures}}, nil
+	if run := classFiles(b.Preparation.Forks, s.dir()); run != nil {
+		b.Listing = true
+		return plugins.Step{Run: run, State: plugins.Pack(b)}, nil
+	}
+	return w.built(b, listing{}), nil
+}
+
+func (w workplace) built(b building, tests listing) plugins.Step {
+	gradle := plugins.Command{Argv: append(w.gradle(), w.flags()...), Dir: w.dir(), Env: w.attemptEnv()}
+	return plugins.Step{Built: plugins.Built{Template: plugins.Pack(template{b.Preparation.Forks, gradle, tests}), Failures: b.Failures}}
 }
 
 // A workplace is where a build runs: a worker with what was fetched, or the host with the user's own.
@@ -123,8 +133,8 @@ func (w workplace) take(b *building) (fault string, err error) {
 	}
 	b.Read, b.Settling = true, w.Install
 	root := w.Layout.Root
-	if resolved, err := filepath.EvalSymlinks(root); err == nil && w.onHost() {
-		root = resolved // as Gradle spells it
+	if w.onHost() {
+		root = realPath(root)
 	}
 	for _, t := range r.Tasks {
 		b.Preparation.Forks, b.Settling = append(b.Preparation.Forks, t.fork(root)), b.Settling || t.Reason != ""

@@ -31,7 +31,7 @@ func missingIn(log string) (names []string) {
 	for _, m := range missing.FindAllStringSubmatch(log, -1) {
 		names = append(names, m[1]+m[2])
 	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
+	return plugins.Set(names)
 }
 
 // faults are the failures of a build that say nothing about the code, each with its remedy.

@@ -21,7 +21,7 @@ type Driver struct{}
 func (Driver) Describe(context.Context) (plugins.Info, error) {
 	return plugins.Info{
 		Name: "gradle", Summary: "Gradle: JUnit 4, 5 and 6 and TestNG, in every Test task",
-		Runtime: "jvm", Factors: jvm.Factors, Files: []string{"*.gradle", "*.gradle.kts"}, Programs: []string{"gradle", "gradlew"},
+		Runtime: "jvm", Factors: jvm.Factors, Files: []string{"*.gradle", "*.gradle.kts"}, Programs: []string{"gradle", "gradlew"}, Audits: true,
 	}, nil
 }
 
@@ -46,6 +46,10 @@ func (Driver) Next(_ context.Context, turn plugins.Turn) (plugins.Step, error) {
 		return s.fetch()
 	case plugins.Build:
 		return s.build()
+	case plugins.Watch:
+		return s.watch()
+	case plugins.Declare:
+		return s.declare()
 	}
 	return plugins.Step{}, fmt.Errorf("unknown stage %q", turn.Stage)
 }

@@ -84,14 +84,15 @@ func (s stage) usersInitScripts() (files []string) {
 	return files
 }
 
-// flags are those of every Gradle command that repro writes. The init scripts need
-// the whole build configured, and nothing may outlive the command.
+// plainly configures the whole build, as the init scripts need, and keeps its messages readable.
+var plainly = []string{
+	"--no-scan", "--console=plain", "--warning-mode=none",
+	"--no-configuration-cache", "--no-configure-on-demand", "-Dorg.gradle.unsafe.isolated-projects=false", "-Dorg.gradle.isolated-projects=false",
+}
+
+// flags are those of the Gradle commands of a run. Nothing may outlive such a command.
 func (s stage) flags() []string {
-	flags := []string{
-		"--no-daemon", "--no-watch-fs", "--no-scan", "--console=plain", "--warning-mode=none",
-		"--no-configuration-cache", "--no-configure-on-demand", "-Dorg.gradle.unsafe.isolated-projects=false", "-Dorg.gradle.isolated-projects=false",
-	}
-	return append(flags, s.BuildArgs...)
+	return slices.Concat([]string{"--no-daemon", "--no-watch-fs"}, plainly, s.BuildArgs)
 }
 
 // brief suits a small JVM that lives for seconds, too few to repay an optimising compiler.
@@ -100,20 +101,25 @@ const brief = "-XX:TieredStopAtLevel=1 -Xss8m -XX:+UseSerialGC"
 
 // read is the command that builds and describes the Test tasks.
 func (s stage) read(gradle, env []string, p plan, more ...string) *plugins.Command {
-	files := s.initScripts(ownDir(s.Layout.Out, "init"), p, "read.gradle")
-	argv := slices.Concat(gradle, []string{"reproRead", "--continue"}, more)
+	run := s.describe("read.gradle", p, slices.Concat(gradle, []string{"reproRead", "--continue"}, more))
+	if !s.setsJVMArgs() { // these are Gradle's defaults
+		run.Argv = append(run.Argv, "-Dorg.gradle.jvmargs=-Xmx512m -XX:MaxMetaspaceSize=384m "+brief)
+	}
+	run.Argv, run.Env = append(run.Argv, s.flags()...), append(jvm.JavaEnv(s.Turn), env...)
+	return run
+}
+
+// describe adds to a command a script that describes Test tasks. Its result is for readingOf.
+func (s stage) describe(name string, p plan, argv []string) *plugins.Command {
+	dir := ownDir(s.Layout.Out, "init")
+	files := s.initScripts(dir, p, name)
+	files[path.Join(dir, name)] += "\n" + script("selects.gradle")
 	for _, file := range slices.Sorted(maps.Keys(files)) {
 		if path.Ext(file) == ".gradle" {
 			argv = append(argv, "--init-script", file)
 		}
 	}
-	if !s.setsJVMArgs() { // these are Gradle's defaults
-		argv = append(argv, "-Dorg.gradle.jvmargs=-Xmx512m -XX:MaxMetaspaceSize=384m "+brief)
-	}
-	return &plugins.Command{
-		Argv: append(argv, s.flags()...), Dir: s.dir(), Env: append(jvm.JavaEnv(s.Turn), env...),
-		Write: files, Collect: []string{plugins.Literal(ownDir(s.Layout.Out, "results")) + "/*"},
-	}
+	return &plugins.Command{Argv: argv, Dir: s.dir(), Write: files, Collect: []string{plugins.Literal(ownDir(s.Layout.Out, "results")) + "/*"}}
 }
 
 func (s stage) setsJVMArgs() bool {
@@ -129,6 +135,7 @@ type reading struct {
 	Distribution string
 	Tasks        []task
 	Mirrors      map[string][]string
+	Strays       []string // files of tests that no source set holds
 	// Complete is set if every Test task was reached. Gradle may still have failed, in a task that follows tests.
 	Complete bool
 }
@@ -143,6 +150,9 @@ func readingOf(result plugins.Result) (r reading, err error) {
 			err = json.Unmarshal(data, &r.Mirrors)
 		case ".projects":
 			err = json.Unmarshal(data, &projects)
+		case ".stray":
+			r.Strays = append(r.Strays, "")
+			err = json.Unmarshal(data, &r.Strays[len(r.Strays)-1])
 		case ".done":
 			done++
 		case ".fork":

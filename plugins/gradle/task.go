@@ -17,6 +17,9 @@ type task struct {
 	Left                  []string // the class files that its patterns leave out
 	Matching, NotMatching []string // its filter, in the syntax of --tests
 	Reason                string   // why it must run through Gradle, if it must
+	// These come from declare.gradle.
+	Reports string // the folder of its XML reports, if it writes any
+	NoTask  bool   // it is a source set that no task runs
 }
 
 func (t task) fork(root string) jvm.Fork {
@@ -55,10 +58,16 @@ func testPattern(pattern string) string {
 }
 
 // admits reports whether a fork's filter lets a test run.
-func admits(f jvm.Fork, test string) bool {
-	matches := func(expression string) bool {
-		ok, _ := regexp.MatchString("^(?:"+expression+")$", jvm.Method(test))
-		return ok
+func admits(f jvm.Fork, test string) bool { return admitter(f)(test) }
+
+// admitter is admits for many tests.
+func admitter(f jvm.Fork) func(test string) bool {
+	anyOf := func(expressions []string) *regexp.Regexp {
+		return regexp.MustCompile("^(?:" + strings.Join(expressions, "|") + ")$") // testPattern quoted them
 	}
-	return (len(f.IncludeTests) == 0 || slices.ContainsFunc(f.IncludeTests, matches)) && !slices.ContainsFunc(f.ExcludeTests, matches)
+	included, excluded := anyOf(f.IncludeTests), anyOf(f.ExcludeTests)
+	return func(test string) bool {
+		name := jvm.Method(test)
+		return (len(f.IncludeTests) == 0 || included.MatchString(name)) && (len(f.ExcludeTests) == 0 || !excluded.MatchString(name))
+	}
 }
