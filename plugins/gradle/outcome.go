@@ -104,24 +104,25 @@ func (s session) outcome(one suite) (plugins.Reason, standing) {
 	case outcome == executed, (s.Outcomes == nil || s.Several) && (isUsual(one.Unit) || one.hasReports()):
 		return plugins.Reason{}, runsIt
 	case s.passesBy(one.Unit):
-		return plugins.Reason{Name: "other tasks", Detail: "the command names only other tasks or projects", OnPurpose: true}, unwanted
+		return plugins.Reason{Name: "other tasks", Detail: "the command names only other tests, tasks or projects", OnPurpose: true}, unwanted
 	case s.Failed:
 		return because("not reached", "the command failed, and had not reached "+one.Unit, "Mend that failure, and see that the command asks for the task."), unwanted
 	}
 	return because("not requested", "the command never reaches "+one.Unit, "Add "+one.Unit+" to the command, or make a task of the command depend on it."), unwanted
 }
 
-// passesBy reports whether the command chose other tests: those of other projects, or of tasks other than the usual one.
+// passesBy reports whether the command chose other tests: by name, by project, or by a task other than the usual one.
 func (s session) passesBy(task string) bool {
 	project, _ := split(task)
-	inProject := func(r request) bool {
-		_, name := split(r.Name)
-		return selects(r.Name, s.From, project+":"+name)
+	all := func(holds func(request) bool) bool {
+		return len(s.Tasks) > 0 && !slices.ContainsFunc(s.Tasks, func(r request) bool { return !strings.HasPrefix(r.Name, "clean") && !holds(r) })
 	}
-	return len(s.Tasks) > 0 && !slices.ContainsFunc(s.Tasks, inProject) ||
-		len(s.Reached) > 0 && !slices.ContainsFunc(s.Reached, isUsual) && !slices.ContainsFunc(s.Tasks, func(r request) bool {
-			return r.Name != "clean" && !slices.ContainsFunc(s.Reached, func(task string) bool { return selects(r.Name, s.From, task) })
-		})
+	return all(func(r request) bool {
+		_, name := split(r.Name)
+		return len(r.Tests) > 0 || !selects(r.Name, s.From, project+":"+name)
+	}) || all(func(r request) bool {
+		return slices.ContainsFunc(s.Reached, func(task string) bool { return !isUsual(task) && selects(r.Name, s.From, task) })
+	})
 }
 
 // patternsFor returns the expressions of the --tests that a task was given.
