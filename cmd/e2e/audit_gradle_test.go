@@ -112,6 +112,7 @@ func TestAuditGradleKotlin(t *testing.T) {
 		}
 		p.write("src/test/kotlin/Sums.kt", source.String())
 	}
+	p.shell(`echo 'dependencies { testRuntimeOnly("org.junit.platform:junit-platform-launcher") }' >> build.gradle.kts`)
 	write("= listOf(1).also { check(it.size == 1) }")
 	o := p.audit(verdict.Hollow, "")
 	o.blames(verdict.Undiscovered, "expression body", "stores.Store0Test#keeps 0", "stores.Store5Test#keeps 15")

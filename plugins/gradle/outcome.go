@@ -101,6 +101,8 @@ func (s session) outcome(one suite) (plugins.Reason, standing) {
 		return because("excluded", "the command excludes "+one.Unit+" with "+option, "Remove "+option+"."), passesOver
 	case outcome == executed && one.Reports == "":
 		return because("has no report", one.Unit+" writes no XML report, so nothing shows what it ran", "Set reports.junitXml.required = true."), runsIt
+	case outcome == executed && s.Failed && !one.hasReports():
+		return because("failed", "the command failed, and "+one.Unit+" left no report", "Mend the failure that Gradle printed."), runsIt
 	case outcome == executed, (s.Outcomes == nil || s.Several) && (isUsual(one.Unit) || one.hasReports()):
 		return plugins.Reason{}, runsIt
 	case s.passesBy(one.Unit):
