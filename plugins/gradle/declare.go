@@ -101,9 +101,9 @@ func testsOf(fork jvm.Fork, collected map[string][]byte, sources []string) ([]jv
 
 // sourcesIn lists the source files of a build, relative to the repository.
 func sourcesIn(root, dir string) (files []string) {
-	_ = fs.WalkDir(os.DirFS(root), dir, func(file string, entry fs.DirEntry, err error) error { // they only say where tests are
+	_ = fs.WalkDir(os.DirFS(root), dir, func(file string, entry fs.DirEntry, _ error) error { // they only say where tests are
 		switch name := path.Base(file); {
-		case err != nil || file == dir:
+		case entry == nil || file == dir:
 		case !entry.IsDir() && jvm.IsTestSource(file):
 			files = append(files, file)
 		case entry.IsDir() && (name[0] == '.' || name == "node_modules" || name == "build" && !strings.Contains("/"+file, "/src/")):
