@@ -65,7 +65,7 @@ func (s stage) declare() (plugins.Step, error) {
 
 // describeAfter configures the build as the user's command did, and so uses a daemon only if that did.
 func (s stage) describeAfter(ran session) *plugins.Command {
-	argv := slices.Concat(s.usersGradle(), []string{"--project-dir", s.dir(), "reproDeclare", "--continue"}, ran.Settings, plainly)
+	argv := slices.Concat(ran.Program, []string{"--project-dir", s.dir(), "reproDeclare", "--continue"}, ran.Settings, plainly)
 	if s.Subject.Existing {
 		argv = slices.Concat(argv, s.BuildArgs, []string{"--no-daemon"})
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"html"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -81,6 +82,8 @@ func outcomesIn(trace string) map[string]string {
 // A session is what is known of the Gradle commands that an audit judges.
 type session struct {
 	invocation // its Dir is absolute
+	// Program starts the Gradle that the command used. Another version would disturb its record of what is up to date.
+	Program []string
 	// Outcomes is nil if Gradle left no trace.
 	Outcomes map[string]string
 	// Several is set if a script started Gradle more than once. The trace is then that of the last start.
@@ -96,7 +99,7 @@ var clientCommand = regexp.MustCompile(`<command>\n.*?(?:\.jar|Main) (.*)\n`)
 
 // session reads the command, and what watch had Gradle leave.
 func (s stage) session(filter jvm.Filter) session {
-	found := session{Failed: s.Subject.Failed}
+	found := session{Program: s.usersGradle(), Failed: s.Subject.Failed}
 	if s.Subject.Existing {
 		return found
 	}
@@ -105,10 +108,15 @@ func (s stage) session(filter jvm.Filter) session {
 		run = s.usual(filter)
 	}
 	args, direct := argumentsIn(run.Argv)
-	if !direct {
+	if direct && len(s.Subject.Argv) > 0 {
+		found.Program = run.Argv[:len(run.Argv)-len(args)]
+	} else if !direct {
 		logs, _ := filepath.Glob(plugins.Literal(s.Layout.Out) + "/gradle-client-*.log")
 		for _, log := range logs {
 			data, _ := os.ReadFile(log)
+			if _, err := exec.LookPath("gradle"); err == nil && !strings.Contains(string(data), "gradle-wrapper.jar") {
+				found.Program = []string{"gradle"}
+			}
 			args = append(args, strings.Fields(html.UnescapeString(group(clientCommand, string(data))))...)
 		}
 		found.Several = len(logs) > 1
