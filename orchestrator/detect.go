@@ -54,7 +54,7 @@ func (s *session) detect(ctx context.Context) error {
 	}
 	query := plugins.Query{
 		Root: s.readable, Dir: s.TargetDir, Files: append(s.tree.Files(), s.tree.Untracked...),
-		Targets: s.Targets, Generates: len(s.Setup) > 0, Install: s.Command != nil, Command: s.Command,
+		Targets: s.Targets, Generates: len(s.Setup) > 0, Install: s.Command != nil, Command: s.Command, Audit: s.run.Command == "audit",
 	}
 	var asking errgroup.Group
 	for _, source := range s.Drivers {

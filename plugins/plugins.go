@@ -63,6 +63,8 @@ type Query struct {
 	// a user's own command can use its dependencies. There are no Targets. Its
 	// build ends with Built.Env, and it is never launched.
 	Install bool `json:"install"`
+	// Audit is set if the tool itself will run the tests, so that what only repro's launcher leaves out is not.
+	Audit bool `json:"audit,omitempty"`
 	// Command is the user's own, for the command driver alone.
 	Command *UserCommand `json:"command,omitempty"`
 }

@@ -185,7 +185,7 @@ func (s *search) noteLeftOut() {
 			documented = append(documented, c.Package.Name)
 		}
 	}
-	if len(documented) > 0 {
+	if len(documented) > 0 && !s.query.Audit {
 		s.leaveOut("the doctests of %s, which `repro run --check -- cargo test --doc --workspace` runs", strings.Join(documented, ", "))
 	}
 }
