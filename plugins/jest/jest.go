@@ -22,6 +22,8 @@ var scripts embed.FS
 func Driver() node.Driver {
 	return node.Driver{Runner: node.Runner{
 		Name: "jest", Scripts: scripts, Args: args, Warms: true, NoFiles: "No tests found",
+		Module: "@jest/globals", Include: []string{"**/__tests__/**/*.?([mc])[jt]s?(x)", "**/?(*.)+(spec|test).?([mc])[jt]s?(x)"}, IncludeKey: "testMatch, testRegex or roots",
+		Selects: selects, InJUnit: inJUnit,
 		Switches: strings.Fields(`--watch --watchAll -u --updateSnapshot -o --onlyChanged -f --onlyFailures --lastCommit --json --coverage
 			--collectCoverage -i --runInBand --ci --verbose --silent --forceExit --detectOpenHandles --passWithNoTests --colors --color --cache
 			--logHeapUsage --noStackTrace --expand -e --randomize --runTestsByPath --notify --errorOnDeprecated`),
@@ -52,4 +54,17 @@ func args(run node.Run) []string {
 		flags = append(flags, "--seed="+plugins.SeedPlaceholder)
 	}
 	return slices.Concat(argv, flags, []string{"--reporters=default", "--reporters=" + path.Join(run.Scripts, "reporter.cjs")})
+}
+
+// selects takes a pattern that only JavaScript can read to choose nothing: the files that it does choose have receipts.
+func selects(filter, file string) bool {
+	ok, _ := regexp.MatchString("(?i)"+strings.TrimLeft(filter, "^./"), file)
+	return ok || filter == file
+}
+
+// inJUnit follows jest-junit, which puts "{classname} {title}" in both places.
+func inJUnit(_, titles []string) [][2]string {
+	last := len(titles) - 1
+	name, trimmed := strings.Join(titles[:last], " ")+" "+titles[last], strings.Join(titles, " ")
+	return slices.Compact([][2]string{{name, name}, {trimmed, trimmed}})
 }

@@ -43,6 +43,8 @@ type template struct {
 	Tools []struct{ Program, Version string } // the runner of each suite
 	// Loaders are the files of Yarn's Plug'n'Play, which stand in for node_modules.
 	Loaders []string
+	// Settings holds how the runner starts in each suite's folder. A build on the host leaves that to the audit.
+	Settings map[string][]start `json:",omitempty"`
 }
 
 // building is the state of the build stage.
@@ -123,6 +125,9 @@ func (b builder) tasks() (tasks []task) {
 	}
 	tasks = append(tasks, b.findLoaders(), b.locate())
 	for i, tool := range b.Template.Tools {
+		if !b.onHost() && tool.Program != "" {
+			tasks = append(tasks, b.readSettings(b.Suites[i], tool.Program))
+		}
 		if b.Warms && !b.onHost() && tool.Program != "" {
 			l := launcher{b.Driver, b.Template, b.selection, b.turn.Layout}
 			run := l.command(i, plan{Task: "warm"}, nil)
@@ -198,6 +203,20 @@ func (b builder) locate() task {
 		if len(b.Suites) > 0 {
 			return b.notInstalled(b.Name+" is", b.Suites[0].Dir)
 		}
+		return ""
+	}}
+}
+
+// readSettings keeps what an audit needs of the configuration, which the host may be unable to load.
+func (b builder) readSettings(s suite, program string) task {
+	layout := b.turn.Layout
+	run := b.settingsCommand(layout, s, slices.Concat([]string{b.Template.Node, "--require=" + watchScript(layout)}, s.NodeFlags, []string{program}), nil)
+	run.Env = append(b.Template.env(layout, b.Install, s.Dir, s.Env), run.Env...)
+	return task{run, func(r plugins.Result) string {
+		if b.Template.Settings == nil {
+			b.Template.Settings = map[string][]start{}
+		}
+		b.Template.Settings[s.Dir] = startsIn(r.Files, layout.Root)
 		return ""
 	}}
 }

@@ -16,6 +16,8 @@ import (
 type choice struct {
 	Paths []string // none for the whole suite
 	Tests []string
+	// Files are those that an audit reads, if no test is named.
+	Files []string `json:",omitempty"`
 }
 
 // A search gathers what a list of targets means.
@@ -126,12 +128,15 @@ func (s *search) placeOf(typed string) (string, bool) {
 	return path.Join(s.query.Dir, typed), s.query.Generates && len(ending) == 0 && testFile.MatchString(typed)
 }
 
+func isFixture(folder string) bool {
+	return strings.Trim(folder, "_") == "fixtures" || folder == "templates"
+}
+
 // testsAt returns the test files at or below a place. The runner decides about a source file that is named outright.
 func (s *search) testsAt(place string) []string {
 	if info, err := os.Stat(filepath.Join(s.root, place)); (err != nil || !info.IsDir()) && sourceFile.MatchString(place) && s.isOwn(place) {
 		return []string{place}
 	}
-	isFixture := func(folder string) bool { return strings.Trim(folder, "_") == "fixtures" || folder == "templates" }
 	return slices.DeleteFunc(slices.Clone(s.tests), func(file string) bool {
 		owner, _ := s.suiteOf(file)
 		return !plugins.Within(place, file) || !plugins.Within(owner.Dir, place) && !plugins.Visible(place, owner.Dir, isFixture)
@@ -224,10 +229,10 @@ func (s *search) makeProjects() {
 		var paths []string
 		for _, st := range byRoot[root] {
 			if c, ok := s.chosen[st.Dir]; ok {
-				filter[st.Dir], project.Tests = c, append(project.Tests, c.Tests...)
 				if len(c.Tests) == 0 {
-					paths = append(paths, c.Paths...)
+					paths, c.Files = append(paths, c.Paths...), s.audited(st, c.Paths)
 				}
+				filter[st.Dir], project.Tests = c, append(project.Tests, c.Tests...)
 			}
 		}
 		project.Filter, project.Parts = plugins.Pack(filter), plugins.PathParts(paths, root, separator)

@@ -85,7 +85,7 @@ func (l launcher) command(i int, p plan, testArgs []string) plugins.Command {
 	s, dir := l.Suites[i], scriptsDir(l.layout)
 	absolute := func(names []string) []string {
 		paths := []string{}
-		for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		for _, name := range plugins.Set(names) {
 			paths = append(paths, path.Join(l.layout.Root, name))
 		}
 		return paths

@@ -32,6 +32,20 @@ type Runner struct {
 	Warms bool
 	// NoFiles is what it prints when no test file matches.
 	NoFiles string
+
+	// The rest is for audits, for which Scripts also holds js/observe.cjs.
+
+	// Once is the arguments that make it run its tests once.
+	Once []string
+	// Module exports its functions to tests.
+	Module string
+	// Include is its default patterns of test files, and IncludeKey the setting that replaces them.
+	Include    []string
+	IncludeKey string
+	// Selects reports whether a filter on its command line chooses a file, given as an absolute path.
+	Selects func(filter, file string) bool
+	// InJUnit returns the classnames and names that its usual JUnit reporter may give a test. files are the spellings of its path.
+	InJUnit func(files, titles []string) [][2]string
 }
 
 // A Run is one launch of a Runner.
@@ -52,7 +66,7 @@ func (d Driver) Describe(context.Context) (plugins.Info, error) {
 	return plugins.Info{
 		Name: d.Name, Summary: d.Name + ": npm, pnpm and Yarn, with workspaces",
 		Factors: []string{"scope", "order", "repeat"}, Files: []string{manifestName},
-		Programs: []string{"node", "npm", "npx", "pnpm", "yarn", "tsc", "mocha", "eslint", d.Name},
+		Programs: []string{"node", "npm", "npx", "pnpm", "yarn", "tsc", "mocha", "eslint", d.Name}, Audits: true,
 	}, nil
 }
 
@@ -77,6 +91,10 @@ func (d Driver) Next(_ context.Context, turn plugins.Turn) (plugins.Step, error)
 		return fetch(turn, sel.Install)
 	case plugins.Build:
 		return d.build(turn, sel)
+	case plugins.Watch:
+		return d.watch(turn, sel)
+	case plugins.Declare:
+		return d.declare(turn, sel)
 	}
 	return plugins.Step{}, fmt.Errorf("unknown stage %q", turn.Stage)
 }

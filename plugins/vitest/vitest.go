@@ -7,6 +7,7 @@ package vitest
 import (
 	"embed"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,8 @@ var scripts embed.FS
 func Driver() node.Driver {
 	return node.Driver{Runner: node.Runner{
 		Name: "vitest", Scripts: scripts, Args: args, NoFiles: "No test files found",
+		Once: []string{"run"}, Module: "vitest", Include: []string{"**/*.{test,spec}.?(c|m)[jt]s?(x)"}, IncludeKey: "test.include",
+		Selects: selects, InJUnit: inJUnit,
 		Commands: []string{"run", "watch", "dev"},
 		Switches: strings.Fields(`--run --watch -w --ui --open --update -u --coverage --coverage.enabled --globals --dom --silent --isolate --typecheck
 			--passWithNoTests --allowOnly --logHeapUsage --hideSkippedTests --fileParallelism --color --sequence.shuffle --sequence.concurrent`),
@@ -48,4 +51,18 @@ func withoutCoverage(flags []string) (kept []string) {
 		}
 	}
 	return kept
+}
+
+// around is what a filter may have before and after a part of a path: steps from the current folder, and a line.
+var around = regexp.MustCompile(`^(\.\.?(/|$))+|:\d+$`)
+
+func selects(filter, file string) bool {
+	return strings.Contains(strings.ToLower(file), strings.ToLower(around.ReplaceAllString(filter, "")))
+}
+
+func inJUnit(files, titles []string) (names [][2]string) {
+	for _, file := range files {
+		names = append(names, [2]string{file, strings.Join(titles, " > ")})
+	}
+	return names
 }

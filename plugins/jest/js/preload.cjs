@@ -2,10 +2,8 @@
 // Wraps Jest's test framework and its sequencer as they are loaded.
 'use strict';
 const receipts = require('./receipts.cjs');
+const { defaultOf, isSequencer, onLoad } = require('./modules.cjs');
 require('./processes.cjs')(__filename, /\/jest-worker\/build\//);
-
-/** @param {any} exported */
-const defaultOf = (exported) => exported.default || exported;
 
 /**
  * @param {NodeModule} loaded A framework, which is a function that runs one file.
@@ -35,16 +33,12 @@ function wrapSequencer(prototype) {
   };
 }
 
-/** @type {any} */
-const Module = require('module');
-const { load } = Module.prototype;
-Module.prototype.load = function (/** @type {string} */ file) {
-  load.call(this, file);
+onLoad((file, loaded) => {
   if (/\/jest-circus\/(build\/)?runner\.js$/.test(file)) {
-    wrapFramework(this, require('./circus.cjs'));
+    wrapFramework(loaded, require('./circus.cjs'));
   } else if (/\/jest-jasmine2\/build\/index\.js$/.test(file)) {
-    wrapFramework(this, require('./jasmine.cjs'));
-  } else if (/\/(@jest\/test-sequencer\/build\/index|(jest-cli|@jest\/core)\/build\/test_?sequencer)\.js$/i.test(file)) {
-    wrapSequencer(defaultOf(this.exports).prototype);
+    wrapFramework(loaded, require('./jasmine.cjs'));
+  } else if (isSequencer(file)) {
+    wrapSequencer(defaultOf(loaded.exports).prototype);
   }
-};
+});

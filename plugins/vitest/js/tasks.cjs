@@ -14,16 +14,21 @@ const receipts = require('./receipts.cjs');
  * @property {boolean} [fails]
  * @property {number} [repeats]
  * @property {{typecheck?: boolean}} [meta]
- * @property {{state: string, errors?: any[], note?: string}} [result]
+ * @property {{state: string, errors?: any[], note?: string, retryCount?: number}} [result]
  */
 
 /** @param {Task} task */
-function identify(task) {
+function titlesOf(task) {
   const titles = [];
   for (let at = /** @type {Task | undefined} */ (task); at && !at.filepath; at = at.suite) {
     if (at.name || at === task) titles.unshift(at.name); // Vitest 1 has a nameless suite around a file's tests
   }
-  return receipts.identify(task.filepath || task.file?.filepath || '', titles);
+  return titles;
+}
+
+/** @param {Task} task */
+function identify(task) {
+  return receipts.identify(task.filepath || task.file?.filepath || '', titlesOf(task));
 }
 
 /**
@@ -34,4 +39,4 @@ function flatten(task) {
   return [task, ...(task.tasks || []).flatMap(flatten)];
 }
 
-module.exports = { identify, flatten };
+module.exports = { titlesOf, identify, flatten };
