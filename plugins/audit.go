@@ -74,6 +74,9 @@ type Declared struct {
 	Why Reason `json:"why,omitzero"`
 }
 
+// AnyClass is the Class of a Spelling that matches in every class of a report, for a class whose name is computed.
+const AnyClass = "*"
+
 // A Spelling matches a testcase of a JUnit report by its classname and name. With no Class, it matches a Case by its Test.
 type Spelling struct {
 	Class string `json:"class,omitempty"`

@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,9 +28,26 @@ func newPool(receipts []Receipt, wanted func(*Receipt) bool) *pool {
 		}
 	}
 	for _, list := range p.classes {
-		slices.SortStableFunc(list, func(a, b *Receipt) int { return strings.Compare(a.Name, b.Name) })
+		sortByName(list)
 	}
 	return p
+}
+
+func sortByName(list []*Receipt) {
+	slices.SortStableFunc(list, func(a, b *Receipt) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// class returns the receipts of a class. Those of all classes are gathered only when a spelling asks for them.
+func (p *pool) class(name string) []*Receipt {
+	if _, known := p.classes[name]; !known && name == plugins.AnyClass {
+		var all []*Receipt
+		for _, class := range slices.Sorted(maps.Keys(p.classes)) {
+			all = append(all, p.classes[class]...)
+		}
+		sortByName(all)
+		p.classes[name] = all
+	}
+	return p.classes[name]
 }
 
 // A claim is one spelling of one test.
@@ -70,7 +88,7 @@ func claims(tests []plugins.Declared) (list []claim) {
 // deal gives a receipt to each test that has none in given, where there is one.
 func (p *pool) deal(tests []plugins.Declared, claims []claim, given []*Receipt) error {
 	for _, c := range claims {
-		if given[c.test] != nil || len(p.classes[c.Class]) == 0 {
+		if given[c.test] != nil || len(p.class(c.Class)) == 0 {
 			continue
 		}
 		if c.Pattern != "" && p.patterns[c.Pattern] == nil {
@@ -91,7 +109,7 @@ func (p *pool) deal(tests []plugins.Declared, claims []claim, given []*Receipt) 
 
 // pick returns a free receipt of that spelling: one that ran, if there is one.
 func (p *pool) pick(s plugins.Spelling, within string) (skip *Receipt) {
-	list := p.classes[s.Class]
+	list := p.class(s.Class)
 	first, _ := slices.BinarySearchFunc(list, s.Name, func(r *Receipt, name string) int { return strings.Compare(r.Name, name) })
 	for _, r := range list[first:] {
 		switch {
