@@ -86,9 +86,6 @@ func (a auditor) testsOf(f *parsed, standing standing, results []result) (tests 
 // longestName keeps clear of the length at which js/receipts.cjs cuts a name.
 const longestName = 700
 
-// anyClass is the class of a Spelling that matches in all of them.
-const anyClass = "*"
-
 func (a auditor) declared(file string, t source.Test, why plugins.Reason) plugins.Declared {
 	var titles []string
 	for _, title := range t.Titles {
@@ -105,7 +102,7 @@ func (a auditor) declared(file string, t source.Test, why plugins.Reason) plugin
 	if a.subject.Existing {
 		for _, pair := range a.InJUnit(a.spellingsOf(file), titles) {
 			if len(source.Title(pair[0]).Fixed()) > 1 {
-				pair[0] = anyClass
+				pair[0] = plugins.AnyClass
 			}
 			d.Spellings = append(d.Spellings, spelling(pair[0], source.Title(pair[1])))
 		}

@@ -6,7 +6,8 @@ const fs = require('fs');
 const path = require('path');
 
 const { env } = process;
-const [, program = ''] = /^(vitest|jest|yarn)(?:-[\d.]+)?(?:\.[cm]?js)?$/.exec(path.basename(process.argv[1] || '')) || [];
+// Any other program may run Jest within itself, as react-scripts does. Its observer waits for that.
+const [, program = 'jest'] = /^(vitest|yarn)(?:-[\d.]+)?(?:\.[cm]?js)?$/.exec(path.basename(process.argv[1] || '')) || [];
 // Each audited project has a variable of its own, as they may share one command.
 const folders = Object.keys(env).filter((name) => name.startsWith(`__REPRO_WATCH_${program}_`));
 
@@ -14,10 +15,10 @@ if (program === 'yarn') {
   keepShimFirst();
 } else if (folders.length > 0 && require('worker_threads').isMainThread) {
   const outs = folders.map((name) => String(env[name]));
-  // A runner that a test starts is no part of the suite.
-  for (const name of Object.keys(env)) if (name.startsWith('__REPRO_WATCH_')) delete env[name];
   const id = `${Date.now()}-${process.pid}.json`;
   require(path.join(outs[0], 'js/observe.cjs'))((/** @type {Start} */ start) => {
+    // A runner that a test starts is no part of the suite.
+    for (const name of Object.keys(env)) if (name.startsWith('__REPRO_WATCH_')) delete env[name];
     const text = JSON.stringify(start);
     for (const out of outs) fs.writeFileSync(path.join(out, `start-${id}`), text);
     if (env.__REPRO_SETTINGS_ONLY) process.exit(0);
