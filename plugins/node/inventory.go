@@ -100,6 +100,7 @@ func (a auditor) declared(file string, t source.Test, why plugins.Reason) plugin
 		d.Spellings = append(d.Spellings, s)
 	}
 	if a.subject.Existing {
+		d.Shadowed = t.Skip == "todo" // jest-junit writes it as a pass
 		for _, pair := range a.InJUnit(a.spellingsOf(file), titles) {
 			if len(source.Title(pair[0]).Fixed()) > 1 {
 				pair[0] = plugins.AnyClass
