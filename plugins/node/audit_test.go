@@ -40,6 +40,7 @@ func TestOnlySilentlyMissedFilesAreBlamed(t *testing.T) {
 		"test/jest-e2e.json":      `{"testRegex": ".e2e-spec.ts$"}`,
 		"test/app.e2e-spec.ts":    one,
 		"src/a.test.js":           "require('./shared.tests');" + one,
+		"src/a2.test.js":          "makeTests(); test.only('t', f)",
 		"src/shared.tests.js":     one,
 		"src/helper.tests.js":     "exports.make = () => { " + one + " }",
 		"src/lost.tests.js":       one,
@@ -66,7 +67,7 @@ func TestOnlySilentlyMissedFilesAreBlamed(t *testing.T) {
 	for _, test := range inventory.Tests {
 		got = append(got, test.Where+" "+test.Why.Name)
 	}
-	want := "lib/outside.test.js:1 not included, src/a.test.js:1 , src/lost.tests.js:1 not included, src/old/b.test.js:1 excluded, test/app.e2e-spec.ts:1 jest-e2e.json"
+	want := "lib/outside.test.js:1 not included, src/a.test.js:1 , src/a2.test.js:1 , src/a2.test.js test.only, src/lost.tests.js:1 not included, src/old/b.test.js:1 excluded, test/app.e2e-spec.ts:1 jest-e2e.json"
 	if strings.Join(got, ", ") != want {
 		t.Errorf("got %q", got)
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"repro/plugins"
@@ -72,13 +71,10 @@ func (a auditor) testsOf(f *parsed, standing standing, results []result) (tests 
 			tests = append(tests, a.declared(f.name, t, why))
 		}
 	}
-	// Only the runner knows the names of the tests that a helper makes.
-	if focused && silenced == 0 && !slices.ContainsFunc(f.Tests, func(t source.Test) bool { return t.Skip != "" }) && !a.hasPattern() {
-		for _, r := range results {
-			if r.Status == plugins.Skipped && r.Message == "" {
-				tests = append(tests, plugins.Declared{Test: testName(f.name, r.Titles), Unit: a.unit(a.suite.Dir), Where: f.name, Why: focusReason(f)})
-			}
-		}
+	if focused && silenced == 0 && f.Delegates { // the tests that a helper makes are silenced too
+		rest := a.declared(f.name, source.Test{Titles: []source.Title{source.Unknown}}, focusReason(f))
+		rest.Shadowed = true
+		tests = append(tests, rest)
 	}
 	return tests
 }

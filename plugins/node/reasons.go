@@ -60,10 +60,6 @@ func (a auditor) whyNot(f *parsed, standing standing, results []result) plugins.
 	}
 }
 
-func (a auditor) hasPattern() bool {
-	return slices.ContainsFunc(a.starts, func(s start) bool { return s.Pattern != "" })
-}
-
 func (s start) ranAny() bool {
 	return slices.ContainsFunc(s.Results, func(r result) bool { return r.Status != plugins.Skipped })
 }

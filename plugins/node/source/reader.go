@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 
 	"github.com/tdewolff/parse/v2/js"
@@ -26,6 +27,7 @@ func (r *reader) block(statements []js.IStmt, c context) {
 			r.block(s.List, c)
 			continue
 		}
+		r.file.Delegates = r.file.Delegates || !c.Focused && c.Skip == "" && callsHelper(statement)
 		inner := c
 		inner.Unsure = true
 		js.Walk(search{r, inner}, statement)
@@ -34,6 +36,18 @@ func (r *reader) block(statements []js.IStmt, c context) {
 			js.Walk(returns{&c.Unsure}, statement)
 		}
 	}
+}
+
+var notHelper = regexp.MustCompile(`^((before|after|around)(All|Each)|require)$`)
+
+func callsHelper(statement js.IStmt) bool {
+	if s, ok := statement.(*js.ExprStmt); ok {
+		if call, ok := s.Value.(*js.CallExpr); ok {
+			name, plain := call.X.(*js.Var)
+			return plain && !notHelper.Match(name.Data)
+		}
+	}
+	return false
 }
 
 // declaration reads a call of test or describe, and reports whether it was one.

@@ -34,6 +34,8 @@ type File struct {
 	// Focus is its first .only as written, such as "it.only" or "fdescribe".
 	Focus     string
 	FocusLine int
+	// Delegates is set if it calls a function that may declare tests, outside any .only.
+	Delegates bool
 	// Imports lists the modules that it loads.
 	Imports []string
 }
