@@ -43,6 +43,7 @@ module.exports = function observe(record) {
   /** @type {any} */ (globalThis)[Symbol.for('repro.vitest')] = (/** @type {any} */ { prototype }) => {
     const { start } = prototype;
     prototype.start = async function (/** @type {string[]} */ filters) {
+      this.config.watch = false; // older releases would wait for changes, even with no terminal
       const known = settings(this, filters || []);
       record(known);
       try {
