@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,9 +28,26 @@ func newPool(receipts []Receipt, wanted func(*Receipt) bool) *pool {
 		}
 	}
 	for _, list := range p.classes {
-		slices.SortStableFunc(list, func(a, b *Receipt) int { return strings.Compare(a.Name, b.Name) })
+		sortByName(list)
 	}
 	return p
+}
+
+func sortByName(list []*Receipt) {
+	slices.SortStableFunc(list, func(a, b *Receipt) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// class returns the receipts of a class. Those of all classes are gathered only when a spelling asks for them.
+func (p *pool) class(name string) []*Receipt {
+	if _, known := p.classes[name]; !known && name == plugins.AnyClass {
+		var all []*Receipt
+		for _, class := range slices.Sorted(maps.Keys(p.classes)) {
+			all = append(all, p.classes[class]...)
+		}
+		sortByName(all)
+		p.classes[name] = all
+	}
+	return p.classes[name]
 }
 
 // A claim is one spelling of one test.
@@ -46,7 +64,7 @@ func (p *pool) claims(tests []plugins.Declared) (list []claim) {
 			list = append(list, claim{i, &plugins.Spelling{Name: t.Test}})
 		}
 		for j, s := range t.Spellings {
-			if !t.Shadowed && len(p.classes[s.Class]) > 0 {
+			if !t.Shadowed && len(p.class(s.Class)) > 0 {
 				list = append(list, claim{i, &t.Spellings[j]})
 			}
 		}
@@ -92,7 +110,7 @@ func (p *pool) deal(tests []plugins.Declared, given []*Receipt) error {
 
 // pick returns a free receipt of that spelling: one that ran, if there is one.
 func (p *pool) pick(s plugins.Spelling, within string) (skip *Receipt) {
-	list := p.classes[s.Class]
+	list := p.class(s.Class)
 	first, _ := slices.BinarySearchFunc(list, s.Name, func(r *Receipt, name string) int { return strings.Compare(r.Name, name) })
 	for _, r := range list[first:] {
 		switch {
