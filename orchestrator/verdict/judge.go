@@ -33,7 +33,7 @@ func Judge(run *record.Run) Result {
 		r.Findings = append(r.Findings, unknownTargets(run)...)
 		for i := range run.Projects {
 			p := newProject(run, i)
-			r.Findings = slices.Concat(r.Findings, p.failures(), p.hollows())
+			r.Findings = append(append(r.Findings, p.failures()...), p.hollows()...)
 		}
 	}
 	r.Findings, r.Audit = addAudits(run, r.Findings), auditOf(run)

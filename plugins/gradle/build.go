@@ -23,9 +23,9 @@ type template struct {
 // building is the state of the build stage: read the tasks, make a Gradle home
 // for attempts if any will run Gradle, prepare the launcher, and list the tests.
 type building struct {
-	Read, Settling, Listing bool
-	Preparation             jvm.Preparation
-	Failures                []plugins.BuildFailure
+	Read, Settling, Weighing, Listing bool
+	Preparation                       jvm.Preparation
+	Failures                          []plugins.BuildFailure
 }
 
 func (s stage) build() (plugins.Step, error) {
@@ -41,6 +41,14 @@ func (s stage) build() (plugins.Step, error) {
 	switch {
 	case b.Listing:
 		return w.built(b, s.list(b.Preparation.Forks, s.Last.Files)), nil
+	case b.Weighing:
+		run := jvm.CollectClasses(s.Layout, b.Preparation.Forks, *s.Last)
+		if b.Listing = true; run != nil {
+			return plugins.Step{Run: run, State: plugins.Pack(b)}, nil
+		}
+		step := w.built(b, listing{})
+		step.Built.LeftOut = []string{jvm.TooManyClasses}
+		return step, nil
 	case b.Settling:
 		if b.Settling = false; s.Last.Failed() {
 			return plugins.Step{Fault: "could not make a Gradle home for attempts: " + s.Last.StartErr + s.Last.Ending(string(s.Last.Log))}, nil
@@ -63,9 +71,8 @@ func (s stage) build() (plugins.Step, error) {
 	if run, fault := b.Preparation.Next(s.Layout, s.Last); run != nil || fault != "" {
 		return plugins.Step{Run: run, Fault: fault, State: plugins.Pack(b)}, nil
 	}
-	if run := classFiles(b.Preparation.Forks, s.dir()); run != nil {
-		b.Listing = true
-		return plugins.Step{Run: run, State: plugins.Pack(b)}, nil
+	if b.Weighing = len(b.Preparation.Forks) > 0; b.Weighing {
+		return plugins.Step{Run: jvm.WeighClasses(s.Layout, b.Preparation.Forks), State: plugins.Pack(b)}, nil
 	}
 	return w.built(b, listing{}), nil
 }

@@ -5,18 +5,6 @@ import (
 	"repro/plugins/jvm"
 )
 
-// classFiles is the command that brings a build's classes to the host, or nil if it has none.
-func classFiles(forks []jvm.Fork, dir string) *plugins.Command {
-	var patterns []string
-	for _, fork := range forks {
-		patterns = append(patterns, fork.ClassFiles()...)
-	}
-	if len(patterns) == 0 {
-		return nil
-	}
-	return &plugins.Command{Dir: dir, Collect: plugins.Set(patterns)}
-}
-
 // A listing is the tests that a build compiled, by task.
 type listing struct {
 	Tests  map[string][]jvm.Test

@@ -55,15 +55,14 @@ func CollectClasses(layout plugins.Layout, forks []Fork, weighed plugins.Result)
 	for _, f := range forks {
 		take(f.folders())
 	}
-	return &plugins.Command{Dir: layout.Root, Collect: taken.ClassFiles()}
+	return &plugins.Command{Dir: layout.Root, Collect: taken.classPatterns()}
 }
 
 func (f Fork) folders() []string {
 	return slices.DeleteFunc(plugins.Set(f.TestDirs, f.ClassPath), func(entry string) bool { return path.Ext(entry) == ".jar" })
 }
 
-// ClassFiles is for the Collect of a command with no Argv, whose Result.Files are for Declare. A large build needs CollectClasses.
-func (f Fork) ClassFiles() (patterns []string) {
+func (f Fork) classPatterns() (patterns []string) {
 	for _, dir := range f.folders() {
 		patterns = append(patterns, plugins.Literal(dir)+"/**/*.class", plugins.Literal(dir)+"/junit-platform.properties")
 	}
