@@ -21,13 +21,17 @@ func (s *session) declare(ctx context.Context, p *project, turn plugins.Turn) (p
 
 // compareDeclared audits one project, and masks what it finds.
 func (s *session) compareDeclared(project int, inventory plugins.Inventory, receipts []audit.Receipt) (record.Audit, error) {
+	var only string // the unit of all declared tests, if they share one
+	if tests := inventory.Tests; len(tests) > 0 && !slices.ContainsFunc(tests, func(t plugins.Declared) bool { return t.Unit != tests[0].Unit }) {
+		only = tests[0].Unit
+	}
 	found, err := audit.Compare(audit.Evidence{
 		Tests: inventory.Tests, Receipts: receipts, Excuses: s.Excuses, UniqueNames: inventory.UniqueNames,
 		Unit: func(r *audit.Receipt) string {
 			if len(inventory.Tests) == 0 && r.Report != "" {
 				return s.relative(r.Report)
 			}
-			return ""
+			return only
 		},
 	})
 	found.Project = project

@@ -47,7 +47,8 @@ var errBudget = errors.New("the budget ran out")
 // command runs a policy from the checkout to the stored result. Its error is
 // for bad usage and for a store that cannot be used; all else is in the result.
 func command(ctx context.Context, name string, services Services, options Options, policy func(*session, context.Context) error) (verdict.Result, error) {
-	s := &session{Services: services, Options: options, masker: secrets.NewMasker(os.Environ(), options.PassEnv)}
+	// A command may set variables too, as in `env TOKEN=… make test`.
+	s := &session{Services: services, Options: options, masker: secrets.NewMasker(append(os.Environ(), options.Invocation.Command...), options.PassEnv)}
 	s.run = &record.Run{Command: name, Started: time.Now(), Seed: options.Seed, Invocation: s.maskInvocation(), Suggestions: map[string]string{}}
 	work := ctx
 	if s.Budget > 0 {

@@ -68,6 +68,9 @@ func TestAuditGo(t *testing.T) {
 	nothing := p.audit(verdict.Hollow, "-- go test -count=1 -run Typo ./...")
 	nothing.contains(nothing.Summary, "-run Typo")
 
+	p.audit(verdict.Hollow, "-- go test -count=1 -run Table/typo ./sound").blames(verdict.Undiscovered, "matches nothing", "sound.TestTable")
+	p.audit(verdict.Hollow, "-- env A=b go test -count=1 -run Table|Typo ./sound").only("Typo")
+
 	// The go command caches no result that rests on a file changed in the last two seconds.
 	p.shell(`find . -name .git -prune -o -exec touch -d '1 hour ago' {} + && go test -v ./silent`)
 	p.audit(verdict.Hollow, "-- go test -v ./silent").blames(verdict.Cached, "cache", "silent.TestHidden")
@@ -77,6 +80,9 @@ func TestAuditGo(t *testing.T) {
 	hidden.contains(hidden.only("sound.TestPlain").Message, "told to break")
 	p.audit(verdict.Flaky, "-- sh -c", "go test -count=1 ./... || BREAK= go test -count=1 ./sound").blames(verdict.Retried, "1 of 2", "sound.TestPlain")
 	p.audit(verdict.Broken, "-- sh -c", "BREAK= go test -count=1 ./... && exit 7").contains(p.repro("show").stdout, "exit status 7")
+	p.write("sound/main_test.go", "package sound\nimport (\"os\"; \"testing\")\nfunc TestMain(m *testing.M) { m.Run(); os.Exit(0) }\n")
+	masked := p.audit(verdict.Broken, "-- env MY_TOKEN=hunter2hunter2 go test -count=1 ./sound")
+	masked.require(!strings.Contains(masked.stdout+masked.stderr, "hunter2"), "a secret got out")
 	p.audit(verdict.Error, "-- no-such-program")
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"repro/orchestrator/audit"
 	"repro/orchestrator/record"
 	"repro/orchestrator/signature"
 	"repro/plugins"
@@ -150,7 +151,10 @@ func failed(failure record.Failure) Finding {
 func idle(run *record.Run, found record.Audit) (Finding, bool) {
 	sum := record.Total(found.Units)
 	elsewhere := slices.ContainsFunc(run.Audits, func(a record.Audit) bool { return record.Total(a.Units).TestsRun > 0 })
-	if len(run.Arms) > 0 || sum.TestsRun+sum.Missing+len(found.Unread) > 0 || elsewhere && sum.LeftOut == 0 {
+	// A filter that leaves nothing is a mistake, where skips and excuses are somebody's decision.
+	filtered := slices.ContainsFunc(found.LeftOut, func(a record.Absence) bool { return a.Name != audit.Excused }) && sum.Skipped+sum.Disabled == 0
+	ran := sum.Ran > 0 || sum.TestsRun > 0 && (sum.Declared == 0 || sum.Unproved == 0)
+	if len(run.Arms) > 0 || ran || sum.Missing+len(found.Unread) > 0 || elsewhere && sum.TestsRun == 0 && !filtered {
 		return Finding{}, false
 	}
 	name := run.Projects[found.Project].Dir
@@ -163,7 +167,7 @@ func idle(run *record.Run, found record.Audit) (Finding, bool) {
 		}
 	}
 	f := missing(record.Place{Test: name}, why)
-	f.Summary = "no test ran: " + cmp.Or(why.Detail, "every one was "+why.Name)
+	f.Summary = "no test ran in " + name + ": " + cmp.Or(why.Detail, "every one was "+why.Name)
 	f.Message, f.Mend = cmp.Or(Some(names), f.Summary), cmp.Or(why.Mend, "Check the filter, and the markers that skip tests.")
 	return f, true
 }

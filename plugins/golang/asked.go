@@ -15,9 +15,9 @@ import (
 type asked struct {
 	flags map[string]string
 	// packages is empty if the command is not known to be `go test`, and then it answers for all.
-	packages  []string
-	dir       string
-	gotestsum bool
+	packages          []string
+	dir               string
+	direct, gotestsum bool // the command is `go test`, or gotestsum
 }
 
 // switches are the flags of `go test` that take no value.
@@ -28,13 +28,15 @@ var switches = []string{
 
 func readCommand(turn plugins.Turn) asked {
 	a := asked{flags: map[string]string{}, dir: turn.Subject.Dir}
-	args, direct := strings.Fields(turn.Toolchain.Settings["GOFLAGS"]), false
-	switch argv := turn.Subject.Argv; {
+	args, argv := strings.Fields(turn.Toolchain.Settings["GOFLAGS"]), turn.Subject.Argv
+	// The program may follow another, such as env or timeout.
+	argv = argv[max(0, slices.IndexFunc(argv, func(word string) bool { return path.Base(word) == "go" || path.Base(word) == "gotestsum" })):]
+	switch {
 	case turn.Subject.Launch != nil:
 		args = joinValues(slices.Concat(args, turn.BuildArgs, turn.Subject.Launch.TestArgs))
 	case len(argv) > 0 && path.Base(argv[0]) == "go" && slices.Contains(argv, "test"):
 		at := slices.Index(argv, "test")
-		args, direct = slices.Concat(args, argv[1:at], argv[at+1:]), true
+		args, a.direct = slices.Concat(args, argv[1:at], argv[at+1:]), true
 	case len(argv) > 0 && path.Base(argv[0]) == "gotestsum":
 		if a.gotestsum = true; slices.Contains(argv, "--") {
 			args = append(args, argv[slices.Index(argv, "--")+1:]...)
@@ -54,7 +56,7 @@ func readCommand(turn plugins.Turn) asked {
 	}
 	if turn.Subject.Launch != nil {
 		a.packages = nil
-	} else if direct && len(a.packages) == 0 {
+	} else if a.direct && len(a.packages) == 0 {
 		a.packages = []string{"."}
 	}
 	a.dir = path.Join(a.dir, a.flags["C"])
@@ -85,17 +87,32 @@ func (a asked) filter(test string) string {
 		return ok
 	}
 	run, skip := a.flags["run"], a.flags["skip"]
-	tops := strings.Split(run, "|")
-	for i := range tops {
-		tops[i], _, _ = strings.Cut(tops[i], "/")
-	}
 	switch {
-	case run != "" && !matches(strings.Join(tops, "|")):
+	case run != "" && !matches(strings.Join(a.alternatives(), "|")):
 		return "-run " + run
 	case skip != "" && matches(skip):
 		return "-skip " + skip
 	}
 	return ""
+}
+
+// alternatives returns what each part of -run asks of a top-level test.
+func (a asked) alternatives() (tops []string) {
+	depth, start, within := 0, 0, false
+	for i, r := range a.flags["run"] + "|" {
+		switch {
+		case r == '(' || r == '[':
+			depth++
+		case r == ')' || r == ']':
+			depth--
+		case depth == 0 && (r == '|' || r == '/'):
+			if !within {
+				tops = append(tops, a.flags["run"][start:i])
+			}
+			start, within = i+1, r == '/'
+		}
+	}
+	return tops
 }
 
 // includes reports whether a file's constraints hold on the host, with the command's tags.

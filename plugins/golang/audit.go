@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -49,6 +50,7 @@ type lister struct {
 	ran map[string]*packageRun
 	// built holds, for `repro run`, the tests that each unit's binary has.
 	built map[string][]string
+	names []string // of all tests, without their packages
 	plugins.Inventory
 }
 
@@ -79,7 +81,16 @@ func declare(turn plugins.Turn, sel selection) (plugins.Step, error) {
 			l.addPackage(m, p)
 		}
 	}
+	for _, part := range l.alternatives() {
+		if pattern, err := regexp.Compile(part); err == nil && l.direct && len(l.alternatives()) > 1 && !slices.ContainsFunc(l.names, pattern.MatchString) {
+			l.Tests = append(l.Tests, plugins.Declared{Test: part, Why: matchesNothing(part)})
+		}
+	}
 	return plugins.Step{Inventory: l.Inventory}, nil
+}
+
+func matchesNothing(pattern string) plugins.Reason {
+	return plugins.Reason{Name: "-run " + pattern, Detail: "the filter -run " + pattern + " matches nothing", Mend: "Check the pattern."}
 }
 
 func (l *lister) addPackage(m module, p pkg) {
@@ -100,7 +111,7 @@ func (l *lister) addPackage(m module, p pkg) {
 			l.Unread = append(l.Unread, fmt.Sprintf("the tests of %s cannot be listed: %v", f.name, f.err))
 		}
 		for _, t := range f.tests() {
-			if len(p.Tests) > 0 && !slices.Contains(p.Tests, t.name) {
+			if l.names = append(l.names, t.name); len(p.Tests) > 0 && !slices.Contains(p.Tests, t.name) {
 				continue
 			}
 			d := plugins.Declared{Test: qualify(p.Unit, t.name)[0], Unit: p.Unit, Where: t.where, Why: l.why(m, p, f, t.name, run, hasMain)}
@@ -121,7 +132,9 @@ func (l *lister) addPackage(m module, p pkg) {
 
 // why explains a test's absence, should it be absent.
 func (l *lister) why(m module, p pkg, f sourceFile, test string, run *packageRun, hasMain bool) plugins.Reason {
-	excluded := !l.includes(f) || f.constrained() && run.finished && !run.cached // the command may set tags that repro cannot see
+	// The command may set tags that repro cannot see, so a package that ran to its end is the better witness.
+	silent := hasMain && run.ended && !run.finished && !run.failed
+	excluded := !l.includes(f) && (!silent || l.direct) || f.constrained() && run.finished && !run.cached && !run.failed
 	if l.built != nil {
 		_, has := slices.BinarySearch(l.built[p.Unit], test)
 		excluded = !has
@@ -133,6 +146,8 @@ func (l *lister) why(m module, p pkg, f sourceFile, test string, run *packageRun
 		return plugins.Reason{Name: "packages", Detail: "the command names other packages", OnPurpose: true}
 	case l.filter(test) != "":
 		return plugins.Reason{Name: l.filter(test), Detail: "the filter " + l.filter(test) + " leaves it out", Mend: "Check the pattern.", OnPurpose: true}
+	case run.unmatched && l.flags["run"] != "":
+		return matchesNothing(l.flags["run"])
 	case run.cached:
 		return plugins.Reason{Name: "(cached)", Detail: "go test replayed its package's result from the cache", Mend: "Add -count=1.", Cached: true}
 	case run.unbuilt:
@@ -141,6 +156,8 @@ func (l *lister) why(m module, p pkg, f sourceFile, test string, run *packageRun
 		return plugins.Reason{Name: "package failed", Detail: "its package's process failed before reaching it", Mend: "Mend that failure first."}
 	case hasMain && (run.ended || l.built != nil) && len(run.cases) == 0:
 		return plugins.Reason{Name: "TestMain", Detail: "TestMain ended without running the tests of " + p.Unit, Mend: "Call m.Run() on every path through TestMain."}
+	case run.ended && !run.finished:
+		return plugins.Reason{Name: "not verbose", Detail: "go test named no test of its package", Mend: "Add -v to the command."}
 	case !run.ended && l.turn.Subject.Log != "":
 		return plugins.Reason{
 			Name: "package not run", Detail: "the command printed no result for its package",

@@ -19,8 +19,8 @@ import (
 type packageRun struct {
 	cases []plugins.Case
 	// ended is set once the go command has summed it up, and finished if the testing package did too.
-	ended, finished         bool
-	cached, failed, unbuilt bool
+	ended, finished                    bool
+	cached, failed, unbuilt, unmatched bool
 
 	open    map[string]int // the index of each test that has started and not ended
 	current int
@@ -87,7 +87,7 @@ func (p *packageRun) take(line string) string {
 		}
 		p.current = p.open[m[2]]
 	} else if m := find(verboseEnd, line, "--- "); m != nil {
-		if i, ok := p.open[m[2]]; ok && (line[0] != ' ' || p.cases[i].Parent != "") {
+		if i, ok := p.open[m[2]]; ok && (line[0] != ' ' || !strings.HasPrefix(strings.TrimSpace(line), "--- ") || p.cases[i].Parent != "") {
 			p.cases[i].Status = statuses[m[1]]
 			delete(p.open, m[2])
 		}
@@ -95,7 +95,7 @@ func (p *packageRun) take(line string) string {
 		p.end(m[1] == "FAIL", m[3])
 		return m[2]
 	} else if line == "PASS" || line == "FAIL" {
-		p.finished = true
+		p.finished, p.failed = true, line == "FAIL"
 	} else if p.current < len(p.cases) && p.cases[p.current].Message == "" {
 		p.cases[p.current].Message = strings.TrimSpace(line)
 	}
@@ -122,7 +122,8 @@ func (p *packageRun) start(name string) {
 }
 
 func (p *packageRun) end(failed bool, rest string) {
-	p.ended, p.failed, p.cached, p.unbuilt = true, failed, strings.HasPrefix(rest, "(cached)"), strings.HasPrefix(rest, "[")
+	// A TestMain may exit 0 although the testing package said FAIL.
+	p.ended, p.failed, p.cached, p.unbuilt = true, p.failed || failed, strings.HasPrefix(rest, "(cached)"), strings.HasPrefix(rest, "[")
 	explained := map[string]bool{}
 	for i := len(p.cases) - 1; i >= 0; i-- {
 		c := &p.cases[i]
@@ -131,13 +132,17 @@ func (p *packageRun) end(failed bool, rest string) {
 		}
 		if c.Status == plugins.Passed {
 			c.Message = ""
-		} else if c.Status == plugins.Failed {
+		}
+		if c.Status == plugins.Failed {
 			if explained[c.Parent] = true; !explained[c.Test] {
 				c.Kind = plugins.KindAssertion
 			}
 		}
 	}
-	if !failed { // then any failure was that of a process which a test started
+	if strings.HasSuffix(rest, "[no tests to run]") { // a parent ran, and none of the subtests that -run names
+		p.cases, p.unmatched = nil, true
+	}
+	if !p.failed { // then any failure was that of a process which a test started
 		p.cases = slices.DeleteFunc(p.cases, func(c plugins.Case) bool { return c.Status == plugins.Failed })
 	}
 }

@@ -123,7 +123,8 @@ func (a audit) fromSource(found listing) (inventory plugins.Inventory) {
 	}
 	for _, file := range found.Files {
 		fileWhy, out := a.expected.leavesOut(file.Name, found)
-		if !out && ignores(found.Ignored, file.Name) {
+		maybe := !out && ignores(found.Ignored, file.Name)
+		if maybe {
 			fileWhy, out = onPurpose("collect_ignore", "a conftest.py may keep pytest from the file"), true
 		}
 		if file.Error != "" && !fileWhy.OnPurpose {
@@ -138,7 +139,7 @@ func (a audit) fromSource(found listing) (inventory plugins.Inventory) {
 			}
 			why, filtered := a.expected.filtersOut(name, t.Marks)
 			switch {
-			case out:
+			case out && (!maybe || t.Fault == ""): // a fault within the file is one wherever the file runs
 				why = fileWhy
 			case filtered:
 			case t.Fault != "":

@@ -145,7 +145,7 @@ func (n *names) resolve(expr js.IExpr) function {
 	case *js.CondExpr: // as in `ready ? it : it.skip`
 		x, y := n.resolve(e.X), n.resolve(e.Y)
 		if x.kind == y.kind && x.awaits == y.awaits && x.each == y.each {
-			return function{kind: x.kind, name: x.name, awaits: x.awaits, each: x.each, unsure: x.unsure || y.unsure}
+			return function{kind: x.kind, name: x.name, awaits: x.awaits, each: x.each, unsure: x.unsure || y.unsure, focus: cmp.Or(x.focus, y.focus)}
 		}
 	case *js.TemplateExpr:
 		return n.resolve(e.Tag).applied(len(e.List) > 0)

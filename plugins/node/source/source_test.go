@@ -91,3 +91,10 @@ func TestWhatIsDeclared(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOnlyBehindAConditionIsSeen(t *testing.T) {
+	got, err := Parse("a.js", "const one = process.env.CI ? test : test.only; one('a', f); test('b', f)", isVitest)
+	if err != nil || got.Focus != "test.only" || len(got.Tests) != 2 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}

@@ -7,7 +7,7 @@ import (
 )
 
 func TestPlain(t *testing.T) {
-	fmt.Print("half a line")
+	fmt.Print("  half a line")
 	if os.Getenv("BREAK") != "" {
 		t.Fatal("told to break")
 	}
