@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"repro/orchestrator/hunt"
 	"repro/orchestrator/record"
 	"repro/orchestrator/schedule"
 	"repro/plugins"
@@ -27,6 +28,8 @@ type arm struct {
 	processes []plugins.Process
 	// surveying asks for the receipts of all tests, not just the target's.
 	surveying bool
+	condition hunt.Condition // what a hunt adds to the profile
+	unbuilt   []record.Case  // its own, where the record is shared
 
 	ready    *slot // open and not yet used
 	machine  schedule.Machine
@@ -34,6 +37,8 @@ type arm struct {
 	issued   int // tickets handed out so far
 	// enough, if set, is asked after each attempt whether to stop the arm.
 	enough func(record.Attempt) bool
+	// heard is like enough, for a lab.
+	heard func(attempt) bool
 }
 
 // driverFactors are applied by drivers, and all others by workers.
@@ -107,7 +112,7 @@ func (a *arm) launch(ctx context.Context) (err error) {
 func (s *session) enlist(a *arm) {
 	a.Index, a.Project, a.Backend = len(s.arms), a.project.index, a.backend.Info().Name
 	a.Profile = a.profile
-	a.Profile.Name, a.Profile.Env = s.masker.Mask(a.profile.Name), map[string]string{}
+	a.Profile.Name, a.Profile.Env = s.shown(a.profile.Name), map[string]string{}
 	for name, value := range a.profile.Env {
 		a.Profile.Env[name] = s.masker.Mask(value)
 	}
@@ -138,4 +143,5 @@ func (s *session) closeArms() {
 		}
 	}
 	closing.Wait()
+	s.pool.close()
 }

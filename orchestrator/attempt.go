@@ -1,11 +1,13 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"net/netip"
 	"regexp"
 	"slices"
 	"strconv"
@@ -24,6 +26,9 @@ var crossDevice = regexp.MustCompile(`(?i)cross-device link|EXDEV`)
 type attempt struct {
 	record.Attempt
 	observed map[string]string // the driver's factors
+	left     []wire.File
+	listed   []string
+	dialed   []netip.AddrPort
 }
 
 // Run runs one attempt, and turns its output into receipts.
@@ -32,11 +37,17 @@ func (sl *slot) Run(ctx context.Context, ticket schedule.Ticket) (attempt, sched
 	// The seed depends on the attempt's place in its arm, and not on which slot runs it or when.
 	random := rand.New(rand.NewPCG(uint64(s.Seed), uint64(a.Index)<<32|uint64(ticket.Index)))
 	at := attempt{Attempt: record.Attempt{Arm: a.Index, Seed: 1 + random.Int64N(1<<31-1), Machine: a.backend.Info().Machine}}
-	request := wire.Attempt{Commands: a.commands(at.Seed), Sweep: true, Offset: random.Float64(), Need: ticket.Need, Lane: ticket.Lane}
-	out, err := sl.Attempt(ctx, request)
+	c := a.condition
+	at.Seed = cmp.Or(c.Seed, at.Seed)
+	request := wire.Attempt{
+		Commands: a.commands(at.Seed), Sweep: true, Offset: random.Float64(), Need: ticket.Need, Lane: ticket.Lane, Files: slices.Concat(c.Files, c.Left), Keep: c.Keep,
+	}
+	sl.spoiled = true // unless all goes well
+	out, err := sl.Attempt(ctx, request, c.Lender)
 	if err != nil {
 		return at, schedule.Usage{}, err
 	}
+	at.left, at.listed, at.dialed = out.Left, out.Listed, out.Dialed
 	scripts := len(s.BeforeEach)
 	if last := len(out.Results) - 1; last < scripts {
 		return at, schedule.Usage{}, scriptError("before_each", s.BeforeEach[last], out.Results[last])
@@ -59,7 +70,7 @@ func (sl *slot) Run(ctx context.Context, ticket schedule.Ticket) (attempt, sched
 	failed, _ := at.Failures()
 	if failed || at.Hollow() {
 		for _, i := range logged {
-			at.Log += s.masker.Mask(a.logOf(a.processes[i], out.Results[scripts+i]))
+			at.Log += s.shownLog(a.logOf(a.processes[i], out.Results[scripts+i]))
 		}
 	}
 	if failed && !a.Host && !sl.copied && crossDevice.MatchString(at.Log) {
@@ -70,11 +81,18 @@ func (sl *slot) Run(ctx context.Context, ticket schedule.Ticket) (attempt, sched
 		c := &at.Cases[i]
 		c.Test, c.Parent = s.masker.MaskName(c.Test), s.masker.MaskName(c.Parent)
 	}
+	if sl.spoiled = out.Spent != ""; c.Borrows() {
+		withhold(&at.Attempt)
+	}
+	return at, schedule.Usage{Cost: at.cost(), Failed: failed, Spent: out.Spent != ""}, nil
+}
+
+func (at attempt) cost() schedule.Cost {
 	cost := schedule.Cost{Wall: at.Wall, CPU: at.CPU, Memory: at.MaxRSS}
 	if at.Throttled == 0 { // some kernels count time spent throttled as a wait for a core
 		cost.Queued = at.Queued
 	}
-	return at, schedule.Usage{Cost: cost, Failed: failed, Spent: out.Spent != ""}, nil
+	return cost
 }
 
 func (a *arm) commands(seed int64) (commands []wire.Command) {
@@ -92,7 +110,7 @@ func (a *arm) commands(seed int64) (commands []wire.Command) {
 	}
 	for _, p := range a.processes {
 		commands = append(commands, wire.Command{
-			Argv: seeded(p.Argv), Dir: p.Dir, Env: seeded(p.Env), Collect: p.Collect,
+			Argv: seeded(p.Argv), Dir: p.Dir, Env: slices.Concat(loanEnv(a.condition), seeded(p.Env)), Collect: p.Collect,
 			Timeout: a.timeout(p.Unit), DumpSignal: p.DumpSignal, Marker: p.Marker,
 		})
 	}
@@ -156,6 +174,7 @@ func (s *session) receipt(unit string, c plugins.Case) record.Case {
 		r.Signature = signature.Of(s.masker.MaskName(c.Test), c.Kind, c.Function, c.Message)
 		r.Unmatched = unmatched
 	}
+	r.Message = s.strict.Mask(r.Message)
 	return r
 }
 

@@ -61,8 +61,9 @@ func (s *session) imageFor(ctx context.Context, p *project, profile profiles.Pro
 	if configured {
 		need.Image = choice.Name
 	}
+	need.Present = s.presentOnly && !configured
 	if choice.Dockerfile != "" {
-		need.Dockerfile = &workers.Dockerfile{Path: choice.Dockerfile, Context: choice.Context, Source: s.source}
+		need.Dockerfile = &workers.Dockerfile{Path: choice.Dockerfile, Context: choice.Context, Source: s.vettedSource()}
 	}
 	image, err := s.backend.Resolve(ctx, need)
 	return image, asked || configured, err

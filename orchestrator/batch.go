@@ -25,6 +25,8 @@ type pace struct {
 	jobs     int
 	share    float64 // of the budget that is left
 	failFast bool
+	// eager keeps packing after a failure, and unseen shows no progress.
+	eager, unseen bool
 }
 
 // longRun is the projected time past which a smaller target is suggested.
@@ -40,8 +42,8 @@ func (s *session) batch(ctx context.Context, orders []order, p pace) error {
 	stop := false
 	options := schedule.Options{
 		Machine: orders[0].arm.machine, Jobs: p.jobs, OpenTime: orders[0].arm.openTime,
-		Quiet: slices.ContainsFunc(s.arms, func(a *arm) bool { return len(a.Signatures) > 0 }),
-		Stop:  func() bool { return stop || usage != nil || s.writer.Err() != nil },
+		Eager: p.eager, Quiet: !p.eager && slices.ContainsFunc(s.arms, func(a *arm) bool { return len(a.Signatures) > 0 }),
+		Stop: func() bool { return stop || usage != nil || s.writer.Err() != nil },
 	}
 	if deadline, ok := ctx.Deadline(); ok {
 		options.Until = time.Now().Add(time.Duration(p.share * float64(time.Until(deadline))))
@@ -52,7 +54,7 @@ func (s *session) batch(ctx context.Context, orders []order, p pace) error {
 	for i, o := range orders {
 		a := o.arm
 		queued := schedule.Arm[attempt]{
-			First: a.issued, Count: o.count, CPUs: a.profile.CPUs, Open: a.openMore, Exclusive: a.sharesNetwork() && s.Jobs == 0,
+			First: a.issued, Count: o.count, CPUs: a.profile.CPUs, Like: s.costs[a.kind()], Open: a.openMore, Exclusive: a.sharesNetwork() && s.Jobs == 0,
 			Lost: func(err error) {
 				if a.Errors++; IsUsage(err) {
 					usage = err
@@ -62,36 +64,58 @@ func (s *session) batch(ctx context.Context, orders []order, p pace) error {
 				at.Packed, a.Slots = packed, max(a.Slots, peers)
 				s.keep(a, at)
 				_, failed := at.Failures()
-				s.Progress.Advance(i, failed)
+				if !p.unseen {
+					s.Progress.Advance(i, failed)
+				}
+				s.learn(a, at)
 				if failed && p.failFast {
 					stop, s.run.FailFast = true, true
 				}
-				return !a.hadEnough(at.Attempt)
+				return !(a.heard != nil && a.heard(at)) && !a.hadEnough(at.Attempt)
 			},
 		}
 		if a.ready != nil {
-			queued.Ready, a.ready = a.ready, nil
+			queued.Ready, queued.Pooled, a.ready = a.ready, s.pool.count(a.ready.key), nil
 		}
 		a.issued += o.count
 		a.Planned = max(a.Planned, a.issued)
 		arms, names, counts = append(arms, queued), append(names, a.label()), append(counts, o.count)
 	}
-	s.writer.Save(s.run)
-	if s.attempts == 0 && s.Timeout == 0 {
+	if s.saved != len(s.run.Arms) || !p.unseen { // an attempt needs its arm, and a search has many batches
+		s.writer.Save(s.run)
+		s.saved = len(s.run.Arms)
+	}
+	if s.attempts == 0 && s.Timeout == 0 && !s.searching {
 		s.waiting = time.AfterFunc(leastTimeout, func() {
 			s.Progress.Status(fmt.Sprintf("the first attempt is still running; it counts as hung after %s or more, unless you set --timeout", firstTimeout))
 		})
 		defer s.waiting.Stop()
 	}
-	s.Progress.Batch(names, counts)
-	defer s.Progress.EndBatch()
+	if !p.unseen {
+		s.Progress.Batch(names, counts)
+		defer s.Progress.EndBatch()
+	}
 	err := schedule.Run(ctx, arms, options)
 	return cmp.Or(usage, err, s.writer.Err())
 }
 
+// kind is the same for arms whose attempts cost about the same.
+func (a *arm) kind() string {
+	return fmt.Sprint(a.project.index, a.Host, a.profile.CPUs, a.profile.Cores, a.work("", true))
+}
+
+// learn keeps an attempt's cost, so that a later batch of its kind need not begin with one attempt alone.
+func (s *session) learn(a *arm, at attempt) {
+	const kept = 10
+	if s.pool != nil {
+		costs := append(s.costs[a.kind()], at.cost())
+		s.costs[a.kind()] = costs[max(0, len(costs)-kept):]
+	}
+}
+
 // sharesNetwork reports whether the arm's attempts could meet at a port or a service of the host.
 func (a *arm) sharesNetwork() bool {
-	return len(a.session.Forward) > 0 || a.profile.Network == profiles.NetworkHost
+	return len(a.session.Forward)+len(a.condition.Ports) > 0 || a.profile.Network == profiles.NetworkHost
 }
 
 func (a *arm) label() string {
@@ -107,7 +131,7 @@ func (a *arm) label() string {
 
 // hadEnough also ends an arm whose target never runs, since further attempts would prove nothing.
 func (a *arm) hadEnough(last record.Attempt) bool {
-	return a.Attempts >= verdict.Always && a.Hollow == a.Attempts && a.TestsRun == 0 || a.enough != nil && a.enough(last)
+	return a.Check != record.Search && a.Attempts >= verdict.Always && a.Hollow == a.Attempts && a.TestsRun == 0 || a.enough != nil && a.enough(last)
 }
 
 // keep counts and stores an attempt.
@@ -122,7 +146,7 @@ func (s *session) keep(a *arm, at attempt) {
 		s.writer.Save(s.run)
 	}
 	s.writer.Add(at.Attempt)
-	if s.attempts == 1 {
+	if s.attempts == 1 && !s.searching {
 		if s.waiting != nil {
 			s.waiting.Stop()
 		}

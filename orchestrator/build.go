@@ -51,7 +51,7 @@ func (s *session) probe(ctx context.Context, p *project) error {
 // fetch downloads a project's dependencies, and returns the state that the driver ended with.
 func (s *session) fetch(ctx context.Context, p *project, image workers.Image) (json.RawMessage, error) {
 	if downloader, ok := s.backend.(workers.Downloader); ok && p.toolchain.FetchInImage {
-		agent, err := downloader.Download(ctx, image, s.source)
+		agent, err := downloader.Download(ctx, image, s.vettedSource())
 		if err != nil {
 			return nil, err
 		}
@@ -67,7 +67,7 @@ func (s *session) fetch(ctx context.Context, p *project, image workers.Image) (j
 	// In a copy, since tools write as they resolve.
 	dir := filepath.Join(s.Scratch, fmt.Sprint("fetch", p.index))
 	defer func() { _ = workers.RemoveAll(dir) }()
-	if err := s.source.Stage(dir); err != nil {
+	if err := s.vettedSource().Stage(dir); err != nil {
 		return nil, err
 	}
 	layout := plugins.Layout{Root: filepath.Join(dir, "src", s.source.Name), Out: filepath.Join(dir, "out"), Deps: s.Deps}
@@ -84,7 +84,7 @@ func (s *session) buildFor(ctx context.Context, p *project, image workers.Image,
 	source := s.source
 	source.HostNet = len(s.Setup) > 0 && profile.Network == profiles.NetworkHost
 	key := fmt.Sprintf("%.16x", sha256.Sum256(plugins.Pack([]any{
-		s.Version, p.version, p.info, p.Dir, p.Selection, p.toolchain.Version, image.ID, source.Key, source.Name, source.Digest, source.HostNet,
+		s.Version, s.backend.Info().Name, p.version, p.info, p.Dir, p.Selection, p.toolchain.Version, image.ID, source.Key, source.Name, source.Digest, source.HostNet,
 		s.ScriptDir, s.Setup, s.BuildArgs, s.passedEnv(), profile.Race,
 	})))
 	if b := p.builds[key]; b != nil {

@@ -38,8 +38,9 @@ type project struct {
 	toolchain plugins.Toolchain
 	fetched   *plugins.Step
 	builds    map[string]*build
-	durations durations
-	suite     *suite // set if its attempts are audited
+	durations *durations
+	vetted    *plugins.Project // set if it differs without a recipe's patch
+	suite     *suite           // set if its attempts are audited
 	// renames is set once a test was seen to need a real copy of the workspace.
 	renames atomic.Bool
 }
@@ -56,6 +57,7 @@ func (s *session) detect(ctx context.Context) error {
 		Root: s.readable, Dir: s.TargetDir, Files: append(s.tree.Files(), s.tree.Untracked...),
 		Targets: s.Targets, Generates: len(s.Setup) > 0, Install: s.Command != nil, Command: s.Command, Audit: s.run.Command == "audit",
 	}
+	s.query = query
 	var asking errgroup.Group
 	for _, source := range s.Drivers {
 		if source.RunsCommands && s.Command != nil || !source.RunsCommands && hasAny(query.Files, source.Files) {
@@ -76,6 +78,9 @@ func (s *session) detect(ctx context.Context) error {
 	for _, d := range s.drivers {
 		leftOut, misuse = append(leftOut, d.found.LeftOut...), cmp.Or(misuse, d.misuse)
 		for _, p := range d.found.Projects {
+			if s.foreign != nil && s.foreign.driver != d.info.Name {
+				continue
+			}
 			twin := slices.IndexFunc(s.projects, func(known *project) bool {
 				return d.info.Runtime != "" && known.info.Runtime == d.info.Runtime && known.Dir == p.Dir
 			})
@@ -140,7 +145,7 @@ func (s *session) stopDrivers() {
 }
 
 func (s *session) addProject(p plugins.Project, d plugins.Driver, info plugins.Info, version string) {
-	s.projects = append(s.projects, &project{Project: p, index: len(s.projects), driver: d, info: info, version: version, builds: map[string]*build{}})
+	s.projects = append(s.projects, &project{Project: p, index: len(s.projects), driver: d, info: info, version: version, builds: map[string]*build{}, durations: &durations{}})
 	s.run.Projects = append(s.run.Projects, record.Project{Driver: info.Name, Dir: p.Dir, Tests: p.Tests, Uncounted: p.Uncounted})
 }
 

@@ -50,6 +50,8 @@ type Options struct {
 
 	// mayFindNothing is set for a command that has work to do without any project.
 	mayFindNothing bool
+	foreign        *foreignCode // set for a recipe
+	presentOnly    bool         // no image may be pulled
 }
 
 // An ImageChoice is an entry under images in repro.yaml: a name, or a Dockerfile.
@@ -62,10 +64,12 @@ type Services struct {
 	Host    workers.Backend
 	// Backends are tried in order.
 	Backends []BackendChoice
-	Store    *store.Store
-	Deps     string // the repository's folder of fetched dependencies
-	Scratch  string // a folder that the caller removes
-	Progress Progress
+	// HostSystem opens a backend whose workers have the host's libraries.
+	HostSystem func(context.Context) (workers.Backend, error)
+	Store      *store.Store
+	Deps       string // the repository's folder of fetched dependencies
+	Scratch    string // a folder that the caller removes
+	Progress   Progress
 	// Version changes with the code of the agent or of any driver, and so retires snapshots.
 	Version string
 }

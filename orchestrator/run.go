@@ -87,16 +87,24 @@ func (s *session) counts() (count, host int) {
 	return count, host
 }
 
+// begin finds the toolchains and the backend.
+func (s *session) begin(ctx context.Context) error {
+	s.announceTree()
+	if err := s.vet(ctx); err != nil {
+		return err
+	}
+	for _, p := range s.projects {
+		if err := s.probe(ctx, p); err != nil {
+			return err
+		}
+	}
+	return s.chooseBackend(ctx)
+}
+
 // prepare builds every arm and reads its factors back, so that whatever cannot
 // be done is known before the first attempt.
 func (s *session) prepare(ctx context.Context, withHost bool) (hosts, workers []*arm, err error) {
-	s.announceTree()
-	for _, p := range s.projects {
-		if err := s.probe(ctx, p); err != nil {
-			return nil, nil, err
-		}
-	}
-	if err := s.chooseBackend(ctx); err != nil {
+	if err := s.begin(ctx); err != nil {
 		return nil, nil, err
 	}
 	var all []*arm

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"repro/orchestrator/secrets"
 	"repro/orchestrator/store"
 	"repro/orchestrator/verdict"
+	"repro/plugins"
 	"repro/workers"
 )
 
@@ -26,20 +26,27 @@ type session struct {
 	run    *record.Run
 	writer *store.Writer
 	masker secrets.Masker
+	strict secrets.Masker // see shown
 
 	tree     *checkout.Tree
 	rev      string // Rev, unless the working tree is that commit
 	readable string // the checkout on the host, for drivers to read
 	source   workers.Source
+	patch    string // the uncommitted changes, for a command that has to do with recipes
+	query    plugins.Query
 	// drifted is set once the files were seen to change after the digest was taken.
 	drifted bool
 
-	drivers  []*driver
-	projects []*project
-	backend  workers.Backend
-	arms     []*arm
-	attempts int
-	waiting  *time.Timer // speaks up if the first attempt is slow
+	drivers   []*driver
+	projects  []*project
+	backend   workers.Backend
+	arms      []*arm
+	attempts  int
+	pool      *pool                      // nil unless the command runs many small batches
+	costs     map[string][]schedule.Cost // kept along with a pool
+	saved     int                        // the arms that the store has
+	searching bool                       // it has no plan of so many attempts
+	waiting   *time.Timer                // speaks up if the first attempt is slow
 }
 
 var errBudget = errors.New("the budget ran out")
@@ -87,7 +94,7 @@ func (s *session) conclude(user, work context.Context, err error) {
 	switch {
 	case user.Err() != nil:
 		s.run.Interrupted = true
-	case err == nil:
+	case err == nil && (s.attempts > 0 || work.Err() == nil || !s.searching):
 	case work.Err() == nil:
 		s.run.Error = s.masker.Mask(err.Error())
 	case isOverdue:
@@ -99,7 +106,7 @@ func (s *session) conclude(user, work context.Context, err error) {
 		s.run.Error = fmt.Sprintf("the budget of %s ran out before any attempt ended\nRaise --budget; a first build takes longest", s.Budget)
 	}
 	short := slices.ContainsFunc(s.run.Arms, func(a *record.Arm) bool { return !a.Host && a.Attempts < a.Planned })
-	if s.Budget > 0 && short && !s.run.Interrupted && !s.run.FailFast && s.run.Error == "" {
+	if s.Budget > 0 && short && !s.searching && !s.run.Interrupted && !s.run.FailFast && s.run.Error == "" {
 		s.run.Note(fmt.Sprintf("The budget of %s did not cover every attempt.", s.Budget))
 	}
 }
@@ -120,47 +127,8 @@ func (s *session) note(format string, args ...any) {
 	s.run.Note(s.masker.Mask(fmt.Sprintf(format, args...)))
 }
 
-// readTree decides which files the workers get.
-func (s *session) readTree(ctx context.Context) (err error) {
-	if s.tree, err = s.Repo.Read(ctx, "", s.Include); err != nil {
-		return err
-	}
-	s.readable = s.Repo.Root
-	if s.Rev != "" {
-		at, err := s.Repo.Read(ctx, s.Rev, s.Include)
-		if err != nil {
-			return err
-		}
-		if s.tree.Modified || s.tree.Commit != at.Commit {
-			s.tree, s.rev, s.readable = at, at.Commit, filepath.Join(s.Scratch, "rev")
-			if err := at.Write(ctx, s.readable); err != nil {
-				return err
-			}
-		}
-	}
-	s.run.Commit, s.run.Modified = s.tree.Commit, s.tree.Modified
-	s.source = workers.Source{
-		Name: filepath.Base(s.Repo.Root), Key: s.Repo.Key, Digest: s.tree.Digest, Deps: s.Deps,
-		Write: func(dir string) error {
-			if err := s.tree.Write(ctx, dir); err != nil {
-				return err
-			}
-			now, err := s.Repo.Read(ctx, s.rev, s.Include)
-			s.drifted = s.drifted || err == nil && now.Digest != s.tree.Digest
-			return err
-		},
-	}
-	return nil
-}
+// shown masks text for a reader. A hunt hides more than a signature does, which must be the same on any machine.
+func (s *session) shown(text string) string { return s.strict.MaskName(s.masker.Mask(text)) }
 
-// announceTree names what stays behind, before the build that may miss it.
-func (s *session) announceTree() {
-	tell := func(files []string, format string) {
-		if len(files) > 0 {
-			s.note(format, verdict.Some(files))
-			s.Progress.Status(s.run.Notes[len(s.run.Notes)-1])
-		}
-	}
-	tell(s.tree.Untracked, "Untracked, so not in the clean checkout: %s. `git add -N FILE` takes a file along.")
-	tell(s.tree.Absent, "Submodules that are not checked out: %s. `git submodule update --init` gets them.")
-}
+// shownLog is shown for what a test printed, in which a plain word is masked too.
+func (s *session) shownLog(text string) string { return s.strict.Mask(s.masker.Mask(text)) }

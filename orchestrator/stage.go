@@ -17,6 +17,14 @@ const maxSteps = 20_000
 // stage runs the commands that a driver asks for, until it ends the stage.
 func (s *session) stage(ctx context.Context, p *project, agent *workers.Agent, turn plugins.Turn) (plugins.Step, error) {
 	turn.Project, turn.Source, turn.Toolchain, turn.BuildArgs = p.Project, s.readable, p.toolchain, s.BuildArgs
+	if f := s.foreign; f != nil && turn.Stage != plugins.Build {
+		if turn.BuildArgs = f.fetchArgs; p.vetted != nil {
+			turn.Project, turn.Source = *p.vetted, f.readable
+		}
+		if turn.Stage == plugins.Probe {
+			turn.Layout.Root = turn.Source
+		}
+	}
 	for range maxSteps {
 		step, err := p.driver.Next(ctx, turn)
 		switch {

@@ -24,6 +24,7 @@ type durations struct {
 
 // work tells apart the processes whose durations say little of each other. The quota is allowed for apart.
 func (a *arm) work(unit string, host bool) string {
+	unit += fmt.Sprint(len(a.condition.Peers) > 0, a.condition.Lender != nil)
 	if host {
 		return fmt.Sprint(unit, a.profile.Scope, a.profile.Repeat, a.profile.Race)
 	}
@@ -32,7 +33,7 @@ func (a *arm) work(unit string, host bool) string {
 
 // passed records a process in which every test passed or, if skipped is set, some were skipped.
 func (a *arm) passed(unit string, wall time.Duration, skipped bool) {
-	d := &a.project.durations
+	d := a.project.durations
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.longest == nil {
@@ -52,7 +53,7 @@ func (a *arm) timeout(unit string) time.Duration {
 	if a.session.Timeout > 0 {
 		return a.session.Timeout
 	}
-	d := &a.project.durations
+	d := a.project.durations
 	d.mu.Lock()
 	own, host := d.longest["own "+a.work(unit, a.Host)], d.longest["host "+a.work(unit, true)]
 	d.mu.Unlock()
@@ -67,6 +68,9 @@ func (a *arm) timeout(unit string) time.Duration {
 		return max(leastTimeout, stretch(10*own))
 	case host > 0:
 		return stretch(max(leastAfterHost, 10*host))
+	}
+	if a.session.searching { // a hang must leave time to look into it
+		return min(stretch(firstTimeout), max(leastTimeout, a.session.Budget/8))
 	}
 	return stretch(firstTimeout)
 }

@@ -29,6 +29,8 @@ type Agent struct {
 
 	mu      sync.Mutex
 	forward []int
+	lender  Lender    // set during an attempt that may borrow
+	screen  io.Writer // set during a shell
 }
 
 // Connect speaks to an agent over r and w. stop must end w, and return once the
@@ -53,6 +55,8 @@ func (a *Agent) receive() {
 			return
 		case f.Tunnel != nil:
 			a.tunnels.Handle(f.Tunnel, a.dial)
+		case f.Ask != nil || f.Screen != nil:
+			a.serve(f)
 		case f.Reply != nil:
 			select {
 			case a.replies <- *f.Reply:
@@ -60,6 +64,22 @@ func (a *Agent) receive() {
 				return
 			}
 		}
+	}
+}
+
+// A Lender answers a worker's question for a file.
+type Lender func(wire.Ask) wire.Loan
+
+// serve lends nothing and shows nothing unless repro is waiting for that, whatever the worker sends.
+func (a *Agent) serve(f wire.Frame) {
+	a.mu.Lock()
+	lender, screen := a.lender, a.screen
+	a.mu.Unlock()
+	switch {
+	case f.Ask != nil && lender != nil:
+		_ = a.conn.Send(wire.Frame{Loan: new(lender(*f.Ask))})
+	case f.Screen != nil && screen != nil:
+		_, _ = screen.Write(f.Screen.Data)
 	}
 }
 
@@ -114,8 +134,11 @@ func (a *Agent) Setup(ctx context.Context, setup wire.Setup) (wire.Observed, err
 	return reply.Observed, err
 }
 
-// Attempt runs commands. An error is the harness's fault, never theirs.
-func (a *Agent) Attempt(ctx context.Context, attempt wire.Attempt) (wire.Outcome, error) {
+// Attempt runs commands. An error is the harness's fault, never theirs. With a lender, they may borrow files.
+func (a *Agent) Attempt(ctx context.Context, attempt wire.Attempt, lender Lender) (wire.Outcome, error) {
+	a.mu.Lock()
+	a.lender, attempt.Borrow = lender, lender != nil
+	a.mu.Unlock()
 	if !slices.ContainsFunc(attempt.Commands, func(c wire.Command) bool { return c.Timeout == 0 }) {
 		limit := silenceGrace
 		for _, c := range attempt.Commands {
@@ -134,11 +157,30 @@ func (a *Agent) Attempt(ctx context.Context, attempt wire.Attempt) (wire.Outcome
 
 // Run runs one command of a build.
 func (a *Agent) Run(ctx context.Context, command wire.Command) (wire.Result, error) {
-	out, err := a.Attempt(ctx, wire.Attempt{Commands: []wire.Command{command}})
+	out, err := a.Attempt(ctx, wire.Attempt{Commands: []wire.Command{command}}, nil)
 	if err != nil {
 		return wire.Result{}, err
 	}
 	return out.Results[0], nil
+}
+
+// Shell runs a command that reads keys and writes to screen, and returns how it ended.
+func (a *Agent) Shell(ctx context.Context, shell wire.Shell, keys io.Reader, screen io.Writer) (wire.Result, error) {
+	a.mu.Lock()
+	a.screen = screen
+	a.mu.Unlock()
+	go func() {
+		for buf, err := make([]byte, 4096), error(nil); err == nil; {
+			var n int
+			n, err = keys.Read(buf)
+			err = cmp.Or(a.conn.Send(wire.Frame{Keys: &wire.Text{Data: buf[:n], EOF: err != nil}}), err)
+		}
+	}()
+	reply, err := a.call(ctx, wire.Frame{Shell: &shell})
+	if err != nil || len(reply.Outcome.Results) != 1 {
+		return wire.Result{}, cmp.Or(err, errors.New("the worker gave no result"))
+	}
+	return reply.Outcome.Results[0], nil
 }
 
 // Seal ends a build. With image set, the worker can then be committed.

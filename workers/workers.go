@@ -44,6 +44,8 @@ type Info struct {
 	Isolated bool
 	// Images is set if it runs images, and so can vary the C library.
 	Images bool
+	// Local is set if its workers run on this machine. Only they are lent the user's files and variables.
+	Local bool
 	// Caveat tells a reader of the report what this backend does not vary.
 	Caveat string
 }
@@ -55,6 +57,8 @@ type Need struct {
 	// Defaults are the official images to use otherwise: the first that is
 	// present, or else the first. repro adds what a hosted runner would have.
 	Defaults []string
+	// Present refuses an image that would have to be pulled.
+	Present bool
 	// Toolchain is what stands in for an image where there are none.
 	Toolchain Toolchain
 }

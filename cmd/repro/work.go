@@ -32,7 +32,7 @@ func judges(do policy) func(*cobra.Command, []string) error {
 		if err == nil {
 			result, err = a.work(cmd.Context(), do)
 		}
-		if orchestrator.IsUsage(err) {
+		if orchestrator.IsUsage(err) || result.Shell {
 			return err
 		}
 		if err != nil { // too early for a stored run, and still owed a result
@@ -78,5 +78,6 @@ func (a *app) work(ctx context.Context, do policy) (verdict.Result, error) {
 	return do(ctx, a, orchestrator.Services{
 		Repo: a.repo, Drivers: drivers, Store: runs, Deps: deps, Scratch: scratch.Dir, Progress: a.progress, Version: fileStamp(self),
 		Host: host.Backend{Agent: agent, Root: a.repo.Root, Scratch: scratch.Dir}, Backends: a.backends(scratch.Dir),
+		HostSystem: func(ctx context.Context) (workers.Backend, error) { return a.openSandbox(ctx, scratch.Dir) },
 	})
 }

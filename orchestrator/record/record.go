@@ -30,6 +30,9 @@ type Run struct {
 	Suggestions map[string]string `json:"suggestions"`
 	Notes       []string          `json:"notes"`
 
+	Diagnoses []*Diagnosis `json:"diagnoses,omitempty"`
+	Shell     bool         `json:"shell,omitempty"` // a shell stood in for its attempts
+
 	Audits []Audit `json:"audits,omitempty"`
 	// Exits words each audited command that failed.
 	Exits []string `json:"exits,omitempty"`

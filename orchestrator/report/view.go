@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"repro/orchestrator/record"
 	"repro/orchestrator/signature"
 	"repro/orchestrator/verdict"
 )
@@ -40,7 +41,7 @@ type item struct {
 
 func viewOf(r verdict.Result) view {
 	v := view{ID: r.ID, Verdict: r.Verdict, Next: oneLine(r.Next)}
-	v.Header, v.Rows = armTable(slices.Concat(r.Arms, r.Checks))
+	v.Header, v.Rows = armTable(slices.DeleteFunc(slices.Concat(r.Arms, r.Checks), func(a verdict.Arm) bool { return a.Check == record.Search }))
 	if r.Command == "audit" && r.Audit != nil {
 		v.Header, v.Rows = auditTable(r.Audit)
 	}
@@ -125,11 +126,10 @@ func itemOf(f verdict.Finding, alike int) (it item) {
 		}
 		it.Details = append(it.Details, oneLine(cause))
 	}
-	if f.Mend != "" {
-		it.Details = append(it.Details, "mend: "+oneLine(f.Mend))
-	}
-	if f.Log != "" {
-		it.Details = append(it.Details, "log: "+oneLine(f.Log))
+	for _, line := range [][2]string{{"log", f.Log}, {"recipe", f.Recipe}, {"mend", f.Mend}} {
+		if line[1] != "" {
+			it.Details = append(it.Details, line[0]+": "+oneLine(line[1]))
+		}
 	}
 	return it
 }
@@ -198,6 +198,10 @@ func armTable(arms []verdict.Arm) (header []string, rows [][]string) {
 }
 
 func profileCell(a verdict.Arm) string {
+	const widest = 48
+	if name := []rune(a.Profile); len(name) > widest {
+		a.Profile = string(name[:widest/2]) + "…" + string(name[len(name)-widest/2+1:])
+	}
 	if a.Check != "" {
 		return fmt.Sprintf("%s (%s)", a.Profile, a.Check)
 	}

@@ -10,10 +10,8 @@
 package schedule
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 	"time"
@@ -55,6 +53,9 @@ type Arm[T any] struct {
 	Open      func(context.Context) (Slot[T], error)
 	// Ready is a slot that is already open, or nil. The scheduler closes it.
 	Ready Slot[T]
+	// Pooled is the number of slots that Open can give at no cost, and Like what similar attempts have cost.
+	Pooled int
+	Like   []Cost
 	// Done takes each result, one at a time, and returns false if the arm needs no more.
 	// peers is the most attempts of the arm that have run at once.
 	Done func(result T, packed bool, peers int) (more bool)
@@ -68,6 +69,8 @@ type Options struct {
 	Jobs    int // the most attempts at once; 0 leaves it to the scheduler
 	// Quiet starts the batch as if a failure had been seen.
 	Quiet bool
+	// Eager keeps packing after a failure, for attempts whose rate nobody reads.
+	Eager bool
 	// OpenTime is how long a slot takes to open.
 	OpenTime time.Duration
 	// Until, if set, is when to stop starting attempts.
@@ -142,7 +145,7 @@ func Run[T any](ctx context.Context, arms []Arm[T], options Options) error {
 	defer cancel(nil)
 	b := &batch[T]{Options: options, ctx: ctx, events: make(chan func())}
 	for _, arm := range arms {
-		q := &queue[T]{Arm: arm, load: load{cpus: arm.CPUs}}
+		q := &queue[T]{Arm: arm, load: load{cpus: arm.CPUs, recent: slices.Clone(arm.Like)}}
 		if arm.Ready != nil {
 			q.idle = append(q.idle, arm.Ready)
 		}
@@ -202,50 +205,6 @@ func (b *batch[T]) plan() {
 	}
 }
 
-// wanted is the number of slots that an arm should have, as one of so many that are active.
-func (b *batch[T]) wanted(q *queue[T], active int) int {
-	if !q.known() || q.Exclusive {
-		return 1
-	}
-	limit, weight := b.room(q)
-	most := min(math.Floor(limit/weight), float64(cmp.Or(b.Jobs, MaxSlots)))
-	if m := b.Machine; m.FreeMemory > 0 {
-		most = min(most, float64(m.FreeMemory/2/(q.memory()+slotMemory)))
-	}
-	want := min(math.Ceil(most/float64(active)), float64(q.left()+q.running), float64(cmp.Or(q.ceiling, math.MaxInt)))
-	if b.Jobs == 0 {
-		// n slots take n×open + work/n, which is least at this n. Slots open side by side.
-		open := max(b.OpenTime, time.Millisecond).Seconds() / float64(min(2, b.Machine.Cores))
-		want = min(want, math.Ceil(math.Sqrt(float64(q.left())*q.cycle().Seconds()/open)))
-	}
-	if q.crowded() || b.Machine.FreeDisk > 0 && b.Machine.FreeDisk < minDisk {
-		want = min(want, float64(q.slots()))
-	}
-	return max(1, int(want))
-}
-
-// room returns the load that the machine may carry, and one attempt's part in it.
-func (b *batch[T]) room(q *queue[T]) (limit, weight float64) {
-	switch {
-	case !q.known():
-		return float64(b.Machine.Cores), math.Inf(1)
-	case b.Quiet:
-		return quietLoad(b.Machine.Cores), q.demand()
-	}
-	return float64(b.Machine.Cores), q.reserve()
-}
-
-func (b *batch[T]) admits(q *queue[T]) bool {
-	limit, total := b.room(q)
-	for _, f := range b.flights {
-		_, weight := b.room(f.queue)
-		if total += weight; q.Exclusive && f.queue.Exclusive {
-			return false
-		}
-	}
-	return len(b.flights) == 0 || total <= limit+1e-9 && len(b.flights) < cmp.Or(b.Jobs, MaxSlots)
-}
-
 // startOne starts an attempt of the arm that is furthest behind, if there is room for it.
 func (b *batch[T]) startOne(active []*queue[T]) bool {
 	var q *queue[T]
@@ -303,7 +262,7 @@ func (b *batch[T]) land(f *flight[T], slot Slot[T], result T, usage Usage, err e
 	switch {
 	case err == nil:
 		q.add(usage.Cost)
-		q.losses, q.longest, b.Quiet = 0, max(q.longest, usage.Wall), b.Quiet || usage.Failed
+		q.losses, q.longest, b.Quiet = 0, max(q.longest, usage.Wall), b.Quiet || usage.Failed && !b.Eager
 		q.stopped = !q.Done(result, f.packed, q.peak) || q.stopped
 	case b.ctx.Err() != nil:
 		q.again = append(q.again, f.ticket.Index)

@@ -13,6 +13,7 @@ import (
 // Values shorter than these would match ordinary words and numbers all over a log.
 const (
 	shortestSecret = 4
+	shortestAny    = 6
 	shortestPassed = 8
 )
 
@@ -28,7 +29,23 @@ type Masker struct{ text, names *strings.Replacer }
 
 // NewMasker masks, among the variables of environ, those that look secret,
 // those named in passed, and the password of any URL.
-func NewMasker(environ, passed []string) Masker {
+func NewMasker(environ, passed []string) Masker { return newMasker(environ, passed, shortestPassed) }
+
+// ordinary matches the variables whose values say nothing private, and are all over a log.
+var ordinary = regexp.MustCompile(`^(PATH|HOME|PWD|OLDPWD|SHELL|_|USER|LOGNAME|HOSTNAME|TERM|TMPDIR|TZ|LANG|LANGUAGE|LC_\w+|XDG_\w+|REPRO_(BACKEND|FORMAT|STORE|OUT|PROFILE|DRIVER|IMAGE)|GITHUB_(WORKSPACE|SHA|JOB)|CI_PROJECT_DIR)$`)
+
+// NewStrictMasker masks every variable but the ordinary ones.
+func NewStrictMasker(environ []string) Masker {
+	var names []string
+	for _, pair := range environ {
+		if name, _, _ := strings.Cut(pair, "="); !ordinary.MatchString(name) {
+			names = append(names, name)
+		}
+	}
+	return newMasker(environ, names, shortestAny)
+}
+
+func newMasker(environ, passed []string, shortestOfPassed int) Masker {
 	type secret struct{ value, name string }
 	var list []secret
 	for _, pair := range environ {
@@ -47,7 +64,7 @@ func NewMasker(environ, passed []string) Masker {
 		case looksSecret:
 			add(value, shortestSecret)
 		case slices.Contains(passed, name):
-			add(value, shortestPassed)
+			add(value, shortestOfPassed)
 		default:
 			continue
 		}

@@ -3,6 +3,7 @@ package stats
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -27,6 +28,11 @@ func (r Rate) Interval(confidence float64) (low, high float64) {
 	}
 	return low, high
 }
+
+// Add pools two counts.
+func (r Rate) Add(other Rate) Rate { return Rate{r.Failed + other.Failed, r.Of + other.Of} }
+
+func (r Rate) String() string { return fmt.Sprintf("%d of %d", r.Failed, r.Of) }
 
 // Above reports whether r is the higher of two rates.
 func (r Rate) Above(other Rate) bool { return r.Failed*other.Of > other.Failed*r.Of }

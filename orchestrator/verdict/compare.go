@@ -75,10 +75,8 @@ func causes(contrasts []contrast) (list []Cause) {
 }
 
 func (c contrast) counts() string {
-	return fmt.Sprintf("%s %s against %s %s", outOf(c.highRate), c.high.where(), outOf(c.lowRate), c.low.where())
+	return fmt.Sprintf("%s %s against %s %s", c.highRate, c.high.where(), c.lowRate, c.low.where())
 }
-
-func outOf(r stats.Rate) string { return fmt.Sprintf("%d of %d", r.Failed, r.Of) }
 
 func (s side) where() string {
 	if s.Host {

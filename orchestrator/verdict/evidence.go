@@ -1,12 +1,10 @@
 package verdict
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
 	"repro/orchestrator/record"
-	"repro/orchestrator/signature"
 	"repro/orchestrator/stats"
 	"repro/profiles"
 )
@@ -133,7 +131,7 @@ const scattered = 4
 func (p *project) sightings() (list []sighting) {
 	first, counts := map[string]sighting{}, map[string]int{}
 	for _, a := range p.run.Arms {
-		if a.Project != p.index {
+		if a.Project != p.index || a.Check == record.Search || a.Check == record.Proof {
 			continue
 		}
 		for _, c := range a.Unbuilt {
@@ -149,7 +147,7 @@ func (p *project) sightings() (list []sighting) {
 	places := map[string][]string{}
 	for _, id := range slices.Sorted(maps.Keys(first)) {
 		c := first[id]
-		place := signature.Of(c.Test, c.Kind, c.Function, fmt.Sprint(c.Unmatched))
+		place := c.Place()
 		places[place] = append(places[place], id)
 	}
 	for _, place := range slices.Sorted(maps.Keys(places)) {

@@ -113,7 +113,7 @@ func (p *project) describeFailure(f *Finding, c record.Case) {
 		always := filter(p.workers, func(s side) bool { return s.alwaysFails(c) })
 		f.Summary = fmt.Sprintf("%s always passes on the host and always fails %s", c.Test, places(always))
 	case HostOnly:
-		f.Summary = fmt.Sprintf("%s fails on the host alone, in %s attempts", c.Test, outOf(p.host.test(c.Test)))
+		f.Summary = fmt.Sprintf("%s fails on the host alone, in %s attempts", c.Test, p.host.test(c.Test))
 	default:
 		p.describeFlake(f, contrasts)
 	}
@@ -134,7 +134,6 @@ func (p *project) describeFlake(f *Finding, contrasts []contrast) {
 	switch {
 	case !best.significant():
 		f.Summary = fmt.Sprintf("%s fails in %s: that proves a flake but not its cause (%s)", f.Test, best.counts(), pValue(best.p))
-		f.unsettled = best.lowRate.Failed == 0
 	case best.lowRate.Failed == 0:
 		f.Summary = fmt.Sprintf("%s fails %s and not %s (%s)", f.Test, best.high.where(), best.low.where(), pValue(best.p))
 	default:
@@ -147,7 +146,7 @@ func (p *project) describePacking(f *Finding, c record.Case) {
 	if packed.Failed == 0 || alone.Failed > 0 || p.run.FailFast {
 		return
 	}
-	counts := fmt.Sprintf("%s beside other attempts against %s alone", outOf(packed), outOf(alone))
+	counts := fmt.Sprintf("%s beside other attempts against %s alone", packed, alone)
 	if value := stats.Fisher(packed, alone); value < stats.Alpha {
 		f.Causes = append(f.Causes, Cause{Kind: "contention", Name: "other attempts on the machine", Detail: counts + " (" + pValue(value) + ")"})
 	} else {

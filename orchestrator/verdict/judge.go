@@ -15,7 +15,7 @@ import (
 // Judge gives the verdict on everything that run has recorded so far.
 func Judge(run *record.Run) Result {
 	r := Result{
-		Schema: 1, ID: run.ID, Command: run.Command, Error: run.Error, Interrupted: run.Interrupted,
+		Schema: 1, ID: run.ID, Command: run.Command, Error: run.Error, Interrupted: run.Interrupted, Shell: run.Shell,
 		Target: append([]string{}, run.Invocation.Targets...), Commit: run.Commit, Modified: run.Modified, Seed: run.Seed,
 		Started: run.Started, ElapsedMS: milliseconds(run.Elapsed),
 		Arms: []Arm{}, Checks: []Arm{}, Findings: []Finding{}, NotVaried: notVaried(run), Notes: append([]string{}, run.Notes...),
@@ -36,6 +36,7 @@ func Judge(run *record.Run) Result {
 			r.Findings = append(append(r.Findings, p.failures()...), p.hollows()...)
 		}
 	}
+	r.Findings = diagnosed(run, r.Findings)
 	r.Findings, r.Audit = addAudits(run, r.Findings), auditOf(run)
 	if len(run.Arms) == 0 {
 		r.Arms = append(r.Arms, auditArms(run)...)
@@ -89,9 +90,11 @@ func conclude(r *Result) (Verdict, string) {
 func stableSummary(r Result) string {
 	var tests, attempts, skipped int
 	var hidden float64
-	for _, a := range r.Arms {
-		tests, attempts, skipped = tests+a.TestsRun, attempts+a.Attempts, skipped+a.Skipped
-		if a.Profile != profiles.HostName {
+	for _, a := range slices.Concat(r.Arms, r.Checks) {
+		if a.Check == "" || a.Check == record.Search {
+			tests, attempts, skipped = tests+a.TestsRun, attempts+a.Attempts, skipped+a.Skipped
+		}
+		if a.Check == "" && (a.Profile != profiles.HostName || len(r.Arms) == 1) {
 			hidden = max(hidden, a.Interval[1])
 		}
 	}
@@ -102,6 +105,9 @@ func stableSummary(r Result) string {
 	if skipped > 0 {
 		summary += fmt.Sprintf(", %d skipped", skipped)
 	}
+	if r.Command == "hunt" {
+		return fmt.Sprintf("%s; in a clean worker, a failure rate of up to %s%% could still hide", summary, Percent(hidden))
+	}
 	return fmt.Sprintf("%s; under any one profile, a failure rate of up to %s%% could still hide", summary, Percent(hidden))
 }
 
@@ -110,7 +116,7 @@ func notVaried(run *record.Run) []string {
 	names := profiles.Names()
 	for _, a := range run.Arms {
 		for _, f := range a.Profile.Diff(profiles.Base()) {
-			names = slices.DeleteFunc(names, func(name string) bool { return name == f.Name && !a.Host })
+			names = slices.DeleteFunc(names, func(name string) bool { return name == f.Name && !a.Host && (a.Attempts > 0 || a.Check == "") })
 		}
 	}
 	return names

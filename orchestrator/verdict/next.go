@@ -10,9 +10,6 @@ import (
 	"repro/orchestrator/record"
 )
 
-// telling is a count at which one failure in a hundred is all but sure to show.
-const telling = 300
-
 // varies lists the built-in profiles that need no image, by a factor that each varies.
 var varies = [][2]string{{"cpus", "starved"}, {"cores", "one-core"}, {"timezone", "foreign"}, {"order", "shuffled"}}
 
@@ -43,8 +40,16 @@ func next(run *record.Run, r Result) string {
 	switch {
 	case run.Command == "audit" && r.Verdict != Error:
 		return nextForAudit(run, r)
+	case len(r.Findings) > 0 && r.Findings[0].Recipe != "":
+		return commandLine("replay", record.Invocation{Targets: []string{r.Findings[0].Recipe}, Where: in.Where})
+	case run.Command == "replay" && r.Verdict != Error:
+		in.Count, in.How = 0, append(slices.Clip(in.How), "--shell")
+		return commandLine("replay", in)
+	case run.Command == "hunt" && r.Verdict == Stable:
+		in.How = append(slices.Clip(in.How), "--budget", "30m")
+		return commandLine("hunt", in)
 	case len(r.Findings) > 0:
-		return nextForFinding(run, r.Findings[0], planned)
+		return nextForFinding(run, r.Findings[0])
 	case r.Verdict == Error:
 		return shellquote.Join(append([]string{"repro", "doctor"}, in.Where...)...)
 	case r.Verdict == Stable:
@@ -63,7 +68,7 @@ func next(run *record.Run, r Result) string {
 	return runCommand(in)
 }
 
-func nextForFinding(run *record.Run, f Finding, planned int) string {
+func nextForFinding(run *record.Run, f Finding) string {
 	in := run.Invocation
 	inSuite := !slices.ContainsFunc(run.Projects, func(p record.Project) bool { return len(p.Tests) > 0 })
 	switch {
@@ -79,10 +84,11 @@ func nextForFinding(run *record.Run, f Finding, planned int) string {
 		if len(run.Invocation.Targets) == 0 {
 			return "repro drivers"
 		}
-	case f.Verdict == Flaky && inSuite && len(f.target) > 0 && len(f.Causes) == 0:
-		in.Targets, in.Count = f.target, telling
-	case f.Verdict == Flaky && f.unsettled:
-		in.Count = max(telling, 5*planned)
+	case f.Signature != "" && run.Command == "run":
+		if in.Count = 0; inSuite && len(f.target) > 0 {
+			in.Targets = f.target
+		}
+		return commandLine("hunt", in)
 	case f.Log != "":
 		return f.Log
 	default:
@@ -98,7 +104,7 @@ func nextForAudit(run *record.Run, r Result) string {
 	case r.Verdict == Stable:
 		return runCommand(record.Invocation{Targets: in.Targets, Where: in.Where})
 	case len(r.Findings) > 0 && r.Findings[0].Failed > 0 && r.Audit.Declared > 0:
-		return runCommand(record.Invocation{Targets: []string{r.Findings[0].Test}, Where: in.Where, Count: telling})
+		return commandLine("hunt", record.Invocation{Targets: []string{r.Findings[0].Test}, Where: in.Where})
 	}
 	return commandLine("audit", in)
 }

@@ -43,6 +43,8 @@ type Result struct {
 	Summary     string  `json:"summary"`
 	Error       string  `json:"error,omitempty"`
 	Interrupted bool    `json:"interrupted"`
+	// Shell marks a replay that only opened a shell, and so has nothing to report.
+	Shell bool `json:"shell,omitempty"`
 
 	Target    []string  `json:"target"`
 	Commit    string    `json:"commit,omitempty"`
@@ -113,7 +115,8 @@ type Finding struct {
 	Attempts int     `json:"attempts"`
 	Rates    []Rate  `json:"rates,omitempty"`
 	Causes   []Cause `json:"causes"`
-	Mend     string  `json:"mend,omitempty"` // what usually helps
+	Recipe   string  `json:"recipe,omitempty"` // the file that replays it
+	Mend     string  `json:"mend,omitempty"`   // what usually helps
 	// P is the adjusted p-value of the comparison that Summary makes.
 	P          *float64 `json:"p,omitempty"`
 	Attempt    int      `json:"attempt,omitempty"` // one whose log shows it
@@ -121,8 +124,7 @@ type Finding struct {
 	Suggestion string   `json:"suggestion,omitempty"`
 	Unmatched  bool     `json:"unmatched,omitempty"`
 
-	target    []string
-	unsettled bool // more attempts could show where it fails
+	target []string
 }
 
 // A Rate is how often one arm had a finding.
@@ -132,12 +134,8 @@ type Rate struct {
 	Attempts int    `json:"attempts"`
 }
 
-// A Cause is something without which a failure was significantly rarer.
-type Cause struct {
-	Kind   string `json:"kind"`
-	Name   string `json:"name"`
-	Detail string `json:"detail"`
-}
+// A Cause is what a finding blames.
+type Cause = record.Cause
 
 // ExitCode is the status that the command ends with.
 func (r Result) ExitCode() int {

@@ -64,7 +64,7 @@ func declare(turn plugins.Turn, sel selection) (plugins.Step, error) {
 		}
 		l.built = map[string][]string{}
 		for _, bin := range t.Binaries {
-			l.built[bin.Unit] = plugins.Set(bin.Declared, bin.Tests)
+			l.built[bin.Unit] = plugins.Set(bin.Declared)
 		}
 	}
 	if subject.Log != "" {

@@ -19,7 +19,7 @@ type binary struct {
 	Path     string
 	Module   string
 	Env      []string
-	Declared []string // the tests that its build constraints let in, when all are selected
+	Declared []string // the tests that its build constraints let in
 }
 
 // A template is what a build leaves for Launch.
@@ -211,9 +211,7 @@ func (b *building) plan(moduleIndex int, listing []byte) {
 			batches = append(batches, task{Do: doCompile, Module: moduleIndex})
 		}
 		bin := binary{pkg: p, Module: m.Path, Env: m.env(), Path: path.Join(b.turn.Layout.Out, strconv.Itoa(b.Folders+n), name)}
-		if len(p.Tests) == 0 {
-			bin.Declared = declared(path.Join(b.turn.Source, p.Dir), files, "")
-		}
+		bin.Declared = declared(path.Join(b.turn.Source, p.Dir), files, "")
 		batches[n].Binaries = append(batches[n].Binaries, bin)
 	}
 	b.Folders += len(batches)

@@ -24,11 +24,12 @@ type search struct {
 	found  plugins.Detection
 	chosen map[string][]string // folder to its selected tests; none means all
 	typed  map[string]string   // file to the target that named it
+	parsed map[string][]string // file to its tests
 }
 
 // Detect implements plugins.Driver. All modules make one project, as one toolchain builds them.
 func (Driver) Detect(_ context.Context, query plugins.Query) (plugins.Detection, error) {
-	s := &search{index: newIndex(query.Root, query.Files), query: query, chosen: map[string][]string{}, typed: map[string]string{}}
+	s := &search{index: newIndex(query.Root, query.Files), query: query, chosen: map[string][]string{}, typed: map[string]string{}, parsed: map[string][]string{}}
 	if query.Install {
 		dir, ok := s.moduleOf(query.Dir)
 		if ok {
@@ -127,7 +128,7 @@ func (s *search) chooseTest(target string, scope map[string][]string, pathGiven 
 	bare, name = name == target, asPrinted(name)
 	top, _, _ := strings.Cut(name, "/")
 	dirs := slices.DeleteFunc(slices.Sorted(maps.Keys(scope)), func(dir string) bool {
-		return !slices.Contains(declared(s.root, scope[dir], top), top)
+		return !slices.Contains(s.declaredIn(scope[dir], top), top)
 	})
 	if len(dirs) == 0 && s.query.Generates && pathGiven && len(scope) == 1 {
 		dirs = slices.Collect(maps.Keys(scope))
@@ -147,6 +148,17 @@ func (s *search) chooseTest(target string, scope map[string][]string, pathGiven 
 		s.found.Unknown = append(s.found.Unknown, unknown)
 	}
 	return bare
+}
+
+// declaredIn is declared, but parses no file twice.
+func (s *search) declaredIn(files []string, containing string) (names []string) {
+	for _, file := range files {
+		if s.parsed[file] == nil {
+			s.parsed[file] = declared(s.root, []string{file}, containing)
+		}
+		names = append(names, s.parsed[file]...)
+	}
+	return names
 }
 
 // asPrinted turns a name as written in t.Run, or anchored for -run, into the name that Go prints.
@@ -177,9 +189,9 @@ func (s *search) makeProject(named, parts map[string][]string) {
 			i = len(sel.Modules)
 			sel.Modules = append(sel.Modules, s.module(moduleDir))
 		}
-		p := pkg{Dir: dir, Unit: s.unit(dir), Tests: s.chosen[dir]}
+		p := pkg{Dir: dir, Unit: s.unit(dir)}
 		sel.Modules[i].Packages = append(sel.Modules[i].Packages, p)
-		if len(p.Tests) > 0 {
+		if len(s.chosen[dir]) > 0 {
 			project.Tests = append(project.Tests, qualify(p.Unit, named[dir]...)...)
 		}
 	}
@@ -189,7 +201,7 @@ func (s *search) makeProject(named, parts map[string][]string) {
 	if project.Dir = "."; len(sel.Modules) == 1 {
 		project.Dir = sel.Modules[0].Dir
 	}
-	project.Selection = plugins.Pack(sel)
+	project.Selection, project.Filter = plugins.Pack(sel), plugins.Pack(filter(s.chosen))
 	s.found.Projects = []plugins.Project{project}
 }
 

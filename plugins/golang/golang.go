@@ -51,14 +51,26 @@ func (m module) env() []string {
 type pkg struct {
 	Dir   string
 	Unit  string
-	Tests []string // empty for all of them
+	Tests []string `json:",omitempty"` // from the filter; empty for all of them
 }
+
+// A filter maps a package's folder to its selected tests. It is apart from the selection, so that they all share one build.
+type filter map[string][]string
 
 // Next implements plugins.Driver.
 func (Driver) Next(_ context.Context, turn plugins.Turn) (plugins.Step, error) {
 	sel, err := plugins.Unpack[selection](turn.Project.Selection)
 	if err != nil {
 		return plugins.Step{}, err
+	}
+	chosen, err := plugins.Unpack[filter](turn.Project.Filter)
+	if err != nil && !sel.Install {
+		return plugins.Step{}, err
+	}
+	for _, m := range sel.Modules {
+		for i, p := range m.Packages {
+			m.Packages[i].Tests = chosen[p.Dir]
+		}
 	}
 	switch turn.Stage {
 	case plugins.Probe:

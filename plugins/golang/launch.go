@@ -46,12 +46,17 @@ func (Driver) Launch(_ context.Context, request plugins.LaunchRequest) ([]plugin
 	if err != nil {
 		return nil, err
 	}
+	chosen, err := plugins.Unpack[filter](request.Project.Filter)
+	if err != nil {
+		return nil, err
+	}
 	profile := request.Profile
 	// repro ends a hang itself. The binary's own limit is there for t.Deadline, as under `go test`.
 	common := []string{"-test.v=test2json", "-test.paniconexit0", "-test.timeout=" + max(10*time.Minute, 2*request.Timeout).String()}
 	env := append(offline(t.Layout), "PATH="+t.GoBin+":$PATH")
 	var processes []plugins.Process
 	for _, bin := range t.Binaries {
+		bin.Tests = chosen[bin.Dir]
 		alone := len(bin.Tests) > 0 && profile.Scope == profiles.ScopeTest
 		argv := append([]string{bin.Path}, common...)
 		p := plugins.Process{

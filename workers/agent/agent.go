@@ -17,15 +17,19 @@ import (
 	"repro/workers/wire"
 )
 
-// The first argument selects what the program does. repro itself accepts both,
+// The first argument selects what the program does. repro itself accepts each,
 // so it can stand in for the agent on its own platform.
 const (
 	ServeArg = "--repro-agent"
 	ProbeArg = "--repro-probe"
+	traceArg = "--repro-trace"
 )
 
 // Main runs the agent if the process was started as one, and then exits.
 func Main() {
+	if len(os.Args) > 5 && os.Args[1] == traceArg {
+		becomeTraced(os.Args[2:])
+	}
 	if len(os.Args) != 2 {
 		return
 	}
@@ -40,6 +44,9 @@ func Main() {
 
 // A server holds what one agent has been told so far.
 type server struct {
+	conn    *wire.Conn
+	loans   chan wire.Loan
+	keys    chan wire.Text
 	tunnels *wire.Tunnels
 	setup   wire.Setup
 	env     []string
@@ -57,7 +64,7 @@ func serve() {
 	go handleSignals()
 
 	conn := wire.NewConn(os.Stdin, os.Stdout)
-	s := &server{tunnels: wire.NewTunnels(conn), env: os.Environ()}
+	s := &server{conn: conn, loans: make(chan wire.Loan, 1), keys: make(chan wire.Text, 64), tunnels: wire.NewTunnels(conn), env: os.Environ()}
 	requests := make(chan wire.Frame, 1)
 	go func() {
 		for {
@@ -67,6 +74,10 @@ func serve() {
 				exit()
 			case f.Tunnel != nil:
 				s.tunnels.Handle(f.Tunnel, nil)
+			case f.Loan != nil:
+				s.loans <- *f.Loan
+			case f.Keys != nil:
+				s.keys <- *f.Keys
 			default:
 				requests <- f
 			}
@@ -84,7 +95,7 @@ func serve() {
 }
 
 func (s *server) handle(f wire.Frame) (reply wire.Reply, err error) {
-	needsInit := f.Jail != nil || f.Seal != nil || f.Setup != nil && f.Setup.Isolated
+	needsInit := f.Jail != nil || f.Seal != nil || f.Shell != nil || f.Setup != nil && f.Setup.Isolated
 	switch {
 	case needsInit && !isInit():
 		err = errors.New("the agent is not alone in its process namespace")
@@ -93,7 +104,10 @@ func (s *server) handle(f wire.Frame) (reply wire.Reply, err error) {
 	case f.Setup != nil:
 		reply.Observed, err = s.configure(*f.Setup)
 	case f.Attempt != nil:
-		reply.Outcome = s.attempt(*f.Attempt)
+		reply.Outcome, err = s.attempt(*f.Attempt)
+	case f.Shell != nil:
+		reply.Outcome.Results = make([]wire.Result, 1)
+		reply.Outcome.Results[0], err = s.shell(*f.Shell)
 	case f.Seal != nil:
 		err = s.slot.seal(*f.Seal)
 	case f.List != nil:
@@ -126,15 +140,18 @@ func (s *server) configure(setup wire.Setup) (wire.Observed, error) {
 	return s.observe()
 }
 
-func (s *server) attempt(a wire.Attempt) wire.Outcome {
-	var out wire.Outcome
+func (s *server) attempt(a wire.Attempt) (out wire.Outcome, err error) {
+	if err := s.slot.place(a.Files); err != nil {
+		return out, err
+	}
+	watch := s.observerFor(a)
 	aligned := false
 	for _, c := range a.Commands {
 		if !c.Prepares && !aligned {
 			s.slot.align(a)
 			aligned = true
 		}
-		r := s.runWithFiles(c, a)
+		r := s.runWithFiles(c, a, watch)
 		out.Results = append(out.Results, r)
 		if c.Required && r.Failed() {
 			break
@@ -143,10 +160,21 @@ func (s *server) attempt(a wire.Attempt) wire.Outcome {
 	if a.Sweep {
 		sweep()
 	}
-	if err := s.slot.restore(); err != nil {
+	if watch != nil {
+		watch.report(&out)
+	}
+	if out.Left, err = s.slot.restore(a.Keep); err != nil {
 		out.Spent = err.Error()
 	}
-	return out
+	return out, nil
+}
+
+// ask waits for repro's answer.
+func (s *server) ask(question wire.Ask) wire.Loan {
+	if s.conn.Send(wire.Frame{Ask: &question}) != nil {
+		exit()
+	}
+	return <-s.loans
 }
 
 // handleSignals catches rather than ignores, because children inherit ignored

@@ -17,7 +17,7 @@ const (
 )
 
 // runWithFiles runs a command between writing its files and collecting those it wrote.
-func (s *server) runWithFiles(c wire.Command, a wire.Attempt) (r wire.Result) {
+func (s *server) runWithFiles(c wire.Command, a wire.Attempt, o observer) (r wire.Result) {
 	for path, text := range c.Write {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
 			return wire.Result{StartErr: err.Error()}
@@ -31,7 +31,7 @@ func (s *server) runWithFiles(c wire.Command, a wire.Attempt) (r wire.Result) {
 		if !c.Stdout { // a stage may unpack files with their own times, but a test's report is new
 			earliest = time.Now().Add(-clockSlack)
 		}
-		r = s.run(c, a)
+		r = s.run(c, a, o)
 	}
 	var size int64
 	for path, info := range find(c.Collect) {

@@ -88,7 +88,7 @@ func TestOnlyWhatACommandWroteIsCollected(t *testing.T) {
 		if c.script != "" {
 			command.Argv = []string{"sh", "-c", c.script}
 		}
-		if r := s.runWithFiles(command, wire.Attempt{}); r.Failed() || namesIn(dir, r.Files) != c.want {
+		if r := s.runWithFiles(command, wire.Attempt{}, nil); r.Failed() || namesIn(dir, r.Files) != c.want {
 			t.Errorf("%q: got %q, want %q (%s%s)", c.script, namesIn(dir, r.Files), c.want, r.StartErr, r.Log)
 		}
 	}
@@ -98,7 +98,7 @@ func TestOnlyWhatACommandWroteIsCollected(t *testing.T) {
 func TestAReportThatIsWrittenAgainAtOnceIsNew(t *testing.T) {
 	s, report := &server{env: os.Environ()}, filepath.Join(t.TempDir(), "report.xml")
 	for range 20 {
-		r := s.runWithFiles(wire.Command{Argv: []string{"sh", "-c", `echo same >"$0"`, report}, Collect: []string{report}}, wire.Attempt{})
+		r := s.runWithFiles(wire.Command{Argv: []string{"sh", "-c", `echo same >"$0"`, report}, Collect: []string{report}}, wire.Attempt{}, nil)
 		if string(r.Files[report]) != "same\n" {
 			t.Fatalf("got %+v", r)
 		}
@@ -107,16 +107,16 @@ func TestAReportThatIsWrittenAgainAtOnceIsNew(t *testing.T) {
 
 func TestWriteAndOverflow(t *testing.T) {
 	s, file := &server{}, filepath.Join(t.TempDir(), "new", "file")
-	if r := s.runWithFiles(wire.Command{Write: map[string]string{file: "text"}, Collect: []string{file}}, wire.Attempt{}); string(r.Files[file]) != "text" {
+	if r := s.runWithFiles(wire.Command{Write: map[string]string{file: "text"}, Collect: []string{file}}, wire.Attempt{}, nil); string(r.Files[file]) != "text" {
 		t.Errorf("got %+v", r)
 	}
-	if r := s.runWithFiles(wire.Command{Write: map[string]string{file + "/below": ""}}, wire.Attempt{}); r.StartErr == "" {
+	if r := s.runWithFiles(wire.Command{Write: map[string]string{file + "/below": ""}}, wire.Attempt{}, nil); r.StartErr == "" {
 		t.Error("a file that cannot be written must be an error")
 	}
 	if err := os.Truncate(file, maxKept+1); err != nil {
 		t.Fatal(err)
 	}
-	if r := s.runWithFiles(wire.Command{Collect: []string{file}}, wire.Attempt{}); !r.Overflow || len(r.Files) > 0 {
+	if r := s.runWithFiles(wire.Command{Collect: []string{file}}, wire.Attempt{}, nil); !r.Overflow || len(r.Files) > 0 {
 		t.Error("a huge file must not be read")
 	}
 }

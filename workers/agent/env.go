@@ -8,15 +8,17 @@ import (
 	"strings"
 )
 
-// mergeEnv returns base with each NAME=value of extra set. A new PATH may refer to the old as $PATH.
+// mergeEnv returns base with each NAME=value of extra set, and each bare NAME unset. A new PATH may refer to the old as $PATH.
 func mergeEnv(base, extra []string) []string {
 	env := slices.Clone(base)
 	for _, pair := range extra {
-		name, _, _ := strings.Cut(pair, "=")
+		name, _, set := strings.Cut(pair, "=")
 		if name == "PATH" {
 			pair = strings.ReplaceAll(pair, "$PATH", getenv(env, name))
 		}
-		env = append(slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, name+"=") }), pair)
+		if env = slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, name+"=") }); set {
+			env = append(env, pair)
+		}
 	}
 	return env
 }

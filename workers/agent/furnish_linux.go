@@ -33,7 +33,7 @@ func (s *slot) furnish() error {
 		}
 		err = errors.Join(err, os.MkdirAll(dir, 0o755), os.Chmod(dir, mode))
 	}
-	if !s.setup.Root && !s.rootless {
+	if s.switchesUser() {
 		err = errors.Join(err, os.Chown(wire.HomeDir, wire.UserID, wire.UserID))
 	}
 	return err

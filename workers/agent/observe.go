@@ -35,7 +35,7 @@ func (s *server) observe() (wire.Observed, error) {
 }
 
 func (s *server) output(argv ...string) wire.Result {
-	return s.run(wire.Command{Argv: argv, Stdout: true, Timeout: time.Minute}, wire.Attempt{})
+	return s.run(wire.Command{Argv: argv, Stdout: true, Timeout: time.Minute}, wire.Attempt{}, nil)
 }
 
 // probe prints what this process finds around it.

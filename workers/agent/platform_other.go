@@ -23,10 +23,11 @@ func (*slot) seal(wire.Seal) error                    { return errNotLinux }
 func (*slot) open(wire.Setup) error                   { return errNotLinux }
 func (*slot) observe(*wire.Observed)                  {}
 func (*slot) align(wire.Attempt)                      {}
-func (*slot) restore() error                          { return nil }
+func (*slot) restore(bool) ([]wire.File, error)       { return nil, nil }
+func (*slot) place([]wire.File) error                 { return nil }
 func (*slot) meter(wire.Attempt, *wire.Result) func() { return func() {} }
 
-func (*slot) fork(path string, argv []string, attr *syscall.ProcAttr, _ int) (int, error) {
+func (*slot) fork(path string, argv []string, attr *syscall.ProcAttr, _ int, _ observer) (int, error) {
 	return syscall.ForkExec(path, argv, attr)
 }
 
@@ -35,7 +36,12 @@ func selfPath() string {
 	return path
 }
 
-func adoptOrphans() {}
+func (*server) observerFor(wire.Attempt) observer     { return nil }
+func (*server) shell(wire.Shell) (wire.Result, error) { return wire.Result{}, errNotLinux }
+
+func adoptOrphans()                      {}
+func becomeTraced([]string)              {}
+func follow(int, observer, *wire.Result) {}
 
 func nextExit() (pid int, queued time.Duration) { return -1, 0 }
 

@@ -25,8 +25,24 @@ var children struct {
 	groups  []int // process groups started since the last sweep
 }
 
-// run runs one command to its end.
-func (s *server) run(c wire.Command, a wire.Attempt) (r wire.Result) {
+// An observer is told of the system calls that a traced command makes. Their thread waits meanwhile.
+type observer interface {
+	calls() []int
+	enter(thread, call int, args [6]uint64)
+	// report adds what it saw to the attempt's outcome.
+	report(*wire.Outcome)
+}
+
+// run runs one command to its end. o may be nil.
+func (s *server) run(c wire.Command, a wire.Attempt, o observer) (r wire.Result) {
+	if c.Prepares {
+		o = nil
+	}
+	stdin, err := os.Open(os.DevNull)
+	if err != nil {
+		return wire.Result{StartErr: err.Error()}
+	}
+	defer func() { _ = stdin.Close() }()
 	log, stdout := newCapture(c.Marker), &bounded{limit: maxKept}
 	sinks := []io.Writer{log}
 	if c.Stdout {
@@ -51,7 +67,8 @@ func (s *server) run(c wire.Command, a wire.Attempt) (r wire.Result) {
 	stopMeter := s.slot.meter(a, &r)
 	defer stopMeter()
 	began := time.Now()
-	pid, err := s.start(c, a.Lane, taps[0].w, taps[len(taps)-1].w)
+	// A group of its own keeps a test that signals its group away from the agent.
+	pid, err := s.start(c, a.Lane, []*os.File{stdin, taps[0].w, taps[len(taps)-1].w}, &syscall.SysProcAttr{Setpgid: true}, o)
 	if err != nil {
 		return wire.Result{StartErr: err.Error()}
 	}
@@ -64,13 +81,17 @@ func (s *server) run(c wire.Command, a wire.Attempt) (r wire.Result) {
 		defer dump.Stop()
 		defer time.AfterFunc(c.Timeout+dumpGrace, func() { signalRunning(pid, syscall.SIGKILL) }).Stop()
 	}
-	await(pid, &r)
+	if o != nil {
+		follow(pid, o, &r)
+	} else {
+		await(pid, &r)
+	}
 	r.Started, r.Wall, r.TimedOut = began, time.Since(began), timedOut.Load()
 	r.DiskFull = r.Failed() && freeDisk(c.Dir) < 1<<20
 	return r
 }
 
-func (s *server) start(c wire.Command, lane int, stdout, stderr *os.File) (int, error) {
+func (s *server) start(c wire.Command, lane int, files []*os.File, sys *syscall.SysProcAttr, o observer) (int, error) {
 	env := mergeEnv(s.env, c.Env)
 	if c.Dir != "" {
 		env = mergeEnv(env, []string{"PWD=" + c.Dir})
@@ -79,19 +100,13 @@ func (s *server) start(c wire.Command, lane int, stdout, stderr *os.File) (int, 
 	if err != nil {
 		return 0, err
 	}
-	stdin, err := os.Open(os.DevNull)
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = stdin.Close() }()
-	attr := &syscall.ProcAttr{
-		Dir: c.Dir, Env: env, Files: []uintptr{stdin.Fd(), stdout.Fd(), stderr.Fd()},
-		// A group of its own keeps a test that signals its group away from the agent.
-		Sys: &syscall.SysProcAttr{Setpgid: true},
+	attr := &syscall.ProcAttr{Dir: c.Dir, Env: env, Sys: sys}
+	for _, f := range files {
+		attr.Files = append(attr.Files, f.Fd())
 	}
 	children.Lock()
 	defer children.Unlock()
-	pid, err := s.slot.fork(path, c.Argv, attr, lane)
+	pid, err := s.slot.fork(path, c.Argv, attr, lane, o)
 	if err != nil {
 		return 0, &os.PathError{Op: "start", Path: path, Err: err}
 	}
@@ -109,24 +124,26 @@ func await(pid int, r *wire.Result) {
 		if errors.Is(err, syscall.EINTR) || err == nil && got != pid {
 			continue
 		}
-		children.Lock()
-		children.running = 0
-		children.Unlock()
-		switch {
-		case err != nil:
-			r.StartErr = "wait: " + err.Error()
-		case status.Signaled():
-			r.Signal = unix.SignalName(status.Signal())
-			if r.Signal == "" {
-				r.Signal = status.Signal().String()
-			}
-		default:
-			r.ExitCode = status.ExitStatus()
-		}
-		r.CPU = time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-		r.Queued, r.MaxRSS = queued, usage.Maxrss*rssUnit
+		ended(r, status, usage, err)
+		r.Queued = queued
 		return
 	}
+}
+
+// ended records how the process that was waited for ended.
+func ended(r *wire.Result, status syscall.WaitStatus, usage syscall.Rusage, err error) {
+	children.Lock()
+	children.running = 0
+	children.Unlock()
+	switch {
+	case err != nil:
+		r.StartErr = "wait: " + err.Error()
+	case status.Signaled():
+		r.Signal = cmp.Or(unix.SignalName(status.Signal()), status.Signal().String())
+	default:
+		r.ExitCode = status.ExitStatus()
+	}
+	r.CPU, r.MaxRSS = time.Duration(usage.Utime.Nano()+usage.Stime.Nano()), usage.Maxrss*rssUnit
 }
 
 func signalRunning(pid int, sig syscall.Signal) {

@@ -70,7 +70,8 @@ func (r *restorer) checkWatches(err error) {
 	}
 }
 
-func (r *restorer) restore() error {
+// changes returns what was written since the last restore.
+func (r *restorer) changes() changes {
 	changed, complete := changes{}, false
 	if r.watcher != nil {
 		changed, complete = r.watcher.drain()
@@ -78,6 +79,10 @@ func (r *restorer) restore() error {
 	if !complete {
 		r.scan(changed)
 	}
+	return changed
+}
+
+func (r *restorer) restore(changed changes) error {
 	if err := r.undo(changed); err != nil {
 		return err
 	}

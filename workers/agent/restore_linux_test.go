@@ -65,7 +65,7 @@ func TestRestoreUndoesAnyWrites(t *testing.T) {
 				_ = os.RemoveAll(live + "/a")
 				_ = os.Symlink(outside, live+"/a")
 			}
-			if err := r.restore(); err != nil {
+			if err := r.restore(r.changes()); err != nil {
 				t.Fatal(err)
 			}
 			left, _ := names(scratch)

@@ -28,6 +28,7 @@ type slot struct {
 	pauseAt  time.Duration // the quota, if the agent must enforce it
 	allowed  unix.CPUSet
 	restorer *restorer
+	placed   []string // what the current attempt was given
 }
 
 func (s *slot) open(setup wire.Setup) error {
@@ -94,19 +95,28 @@ func (s *slot) observe(o *wire.Observed) {
 	}
 }
 
-// fork starts a process as the profile's user, with its umask, on its cores.
-func (s *slot) fork(path string, argv []string, attr *syscall.ProcAttr, lane int) (int, error) {
-	if !s.setup.Isolated {
-		return syscall.ForkExec(path, argv, attr)
-	}
+// switchesUser reports whether tests run under another id than the agent's.
+func (s *slot) switchesUser() bool { return s.setup.Isolated && !s.setup.Root && !s.rootless }
+
+// fork starts a process as the profile's user, with its umask, on its cores. o may be nil.
+func (s *slot) fork(path string, argv []string, attr *syscall.ProcAttr, lane int, o observer) (int, error) {
 	switch {
-	case s.setup.Root:
-	case s.rootless:
+	case !s.setup.Isolated:
+		return syscall.ForkExec(path, argv, attr)
+	case o != nil:
+		return s.forkTraced(path, argv, attr, lane, o)
+	case s.switchesUser():
+		attr.Sys.Credential = &syscall.Credential{Uid: wire.UserID, Gid: wire.UserID}
+	}
+	return s.forkAs(path, argv, attr, lane)
+}
+
+// forkAs applies all of the profile but a switch of user.
+func (s *slot) forkAs(path string, argv []string, attr *syscall.ProcAttr, lane int) (int, error) {
+	if s.rootless && !s.setup.Root {
 		// Only one id is mapped, so the test gets a namespace in which that id is not root.
 		ids := []syscall.SysProcIDMap{{ContainerID: wire.UserID, HostID: 0, Size: 1}}
 		attr.Sys.Cloneflags, attr.Sys.UidMappings, attr.Sys.GidMappings = syscall.CLONE_NEWUSER, ids, ids
-	default:
-		attr.Sys.Credential = &syscall.Credential{Uid: wire.UserID, Gid: wire.UserID}
 	}
 	if n := s.setup.Cores; n > 0 && n < s.allowed.Count() {
 		set := pickCores(&s.allowed, n, lane)
@@ -180,14 +190,23 @@ func (s *slot) countPeriods(a wire.Attempt) (stop func() (all, throttled int64))
 	}
 }
 
-func (s *slot) restore() error {
+// restore undoes an attempt's writes. With keep, it returns them.
+func (s *slot) restore(keep bool) (left []wire.File, err error) {
 	if s.restorer == nil {
-		return nil
+		return nil, nil
+	}
+	changed := s.restorer.changes()
+	if keep {
+		left = s.restorer.left(changed)
 	}
 	for _, kind := range []string{"shm", "sem", "msg"} {
 		if strings.Count(readText("/proc/sysvipc/"+kind), "\n") > 1 {
-			return errors.New("the test left System V IPC objects")
+			return left, errors.New("the test left System V IPC objects")
 		}
 	}
-	return s.restorer.restore()
+	// Only then is no link of the test's left on the way to what was placed.
+	if err := s.restorer.restore(changed); err != nil {
+		return left, err
+	}
+	return left, s.takeBack()
 }

@@ -90,7 +90,7 @@ func New(ctx context.Context, options Options) (*Backend, error) {
 
 // Info implements workers.Backend.
 func (b *Backend) Info() workers.Info {
-	return workers.Info{Name: "docker", Machine: b.machine, Isolated: true, Images: true}
+	return workers.Info{Name: "docker", Machine: b.machine, Isolated: true, Images: true, Local: strings.HasPrefix(b.machine, "unix://")}
 }
 
 // Describe says what the engine is, and how it throttles.

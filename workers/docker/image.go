@@ -43,11 +43,11 @@ func (b *Backend) Resolve(ctx context.Context, need workers.Need) (workers.Image
 	case need.Dockerfile != nil:
 		found, err = b.buildImage(ctx, *need.Dockerfile, dockerfileRepo+":"+asked)
 	case need.Image != "":
-		found, err = b.obtain(ctx, need.Image)
+		found, err = b.obtain(ctx, need.Present, need.Image)
 	case len(need.Defaults) == 0:
 		err = errors.New("this driver has no such default image; name one under images in repro.yaml")
 	default:
-		if found, err = b.obtain(ctx, need.Defaults...); err == nil {
+		if found, err = b.obtain(ctx, need.Present, need.Defaults...); err == nil {
 			found, err = b.complete(ctx, found)
 		}
 	}
@@ -63,11 +63,14 @@ func digest(parts ...string) string {
 }
 
 // obtain returns the first of the images that the engine has, or else pulls the first.
-func (b *Backend) obtain(ctx context.Context, names ...string) (workers.Image, error) {
+func (b *Backend) obtain(ctx context.Context, present bool, names ...string) (workers.Image, error) {
 	for _, name := range names {
 		if info, err := b.api.ImageInspect(ctx, name); !errdefs.IsNotFound(err) {
 			return workers.Image{Name: name, ID: info.ID}, err
 		}
+	}
+	if present {
+		return workers.Image{}, fmt.Errorf("image %s is not on the engine\nPull it, or choose another with --image", names[0])
 	}
 	if err := b.pull(ctx, names[0]); err != nil {
 		return workers.Image{}, fmt.Errorf("image %s is not on the engine, and pulling it failed: %w\n"+

@@ -1,6 +1,9 @@
 package wire
 
-import "time"
+import (
+	"net/netip"
+	"time"
+)
 
 // Period is the length of a CPU quota's period, as Docker and Kubernetes set it.
 const Period = 100 * time.Millisecond
@@ -78,13 +81,20 @@ type Attempt struct {
 	Need time.Duration
 	// Lane numbers the attempts that run at once, so that they get different cores.
 	Lane int
+
+	// Files are put into the slot first.
+	Files []File
+	// Borrow has the agent send an Ask for each path that the commands look for in vain.
+	Borrow bool
+	// Keep asks for the files that the commands leave.
+	Keep bool
 }
 
 // A Command is one process to run.
 type Command struct {
 	Argv    []string // if empty, only Write and Collect apply
 	Dir     string
-	Env     []string      // added to the slot's; $NAME in a value of PATH is expanded
+	Env     []string      // added to the slot's; $PATH in a value of PATH is expanded, and a bare NAME is unset
 	Timeout time.Duration // 0 for none
 	// Write maps paths to the text that they get first.
 	Write map[string]string
@@ -107,6 +117,11 @@ type Outcome struct {
 	Results []Result // one for each command that was reached
 	// Spent says why the slot could not be put back, and so must be replaced.
 	Spent string
+
+	Left []File // for Keep
+	// For Borrow: the lent paths that were seen only in a folder's listing, and the addresses that nothing in the slot served.
+	Listed []string
+	Dialed []netip.AddrPort
 }
 
 // A Result is what came of a Command.

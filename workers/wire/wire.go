@@ -37,15 +37,21 @@ type Frame struct {
 	Attempt *Attempt
 	Seal    *Seal
 	List    *List
+	Shell   *Shell
 	Reply   *Reply
-	Tunnel  *Tunnel
+
+	// These travel while a request is being served.
+	Tunnel       *Tunnel
+	Ask          *Ask
+	Loan         *Loan
+	Keys, Screen *Text
 }
 
 // A Reply answers one request.
 type Reply struct {
 	Err      string
 	Observed Observed         // for Setup
-	Outcome  Outcome          // for Attempt
+	Outcome  Outcome          // for Attempt and Shell
 	Stamps   map[string]Stamp // for List
 }
 

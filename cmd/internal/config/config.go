@@ -31,11 +31,11 @@ const (
 // Settings are everything that the user configured.
 type Settings struct {
 	orchestrator.Options
-	Format, Store, Backend, Engine, Driver string
-	Catalog                                profiles.Catalog
-	Fetch                                  Fetch
-	Audit                                  orchestrator.AuditOptions
-	File                                   string // the repro.yaml in use, if any
+	Format, Store, Backend, Engine, Driver, Out string
+	Catalog                                     profiles.Catalog
+	Fetch                                       Fetch
+	Audit                                       orchestrator.AuditOptions
+	File                                        string // the repro.yaml in use, if any
 }
 
 // Fetch is what a container that downloads may use.
@@ -64,7 +64,7 @@ func Load(flags *pflag.FlagSet, repo checkout.Repo, args []string) (Settings, er
 	}
 	s := Settings{
 		Format: r.choice("format"), Backend: r.choice("backend"), Store: r.text("store"), Engine: r.text("engine"), Driver: r.text("driver"),
-		Catalog: profiles.Builtin(), Fetch: r.fetch(repo.Root),
+		Out: r.text("out"), Catalog: profiles.Builtin(), Fetch: r.fetch(repo.Root),
 		Options: orchestrator.Options{
 			Targets: targets, TargetDir: repo.Dir, Rev: r.text("rev"),
 			Count: r.number("count", 0, 1, maxCount), HostCount: r.number("host-count", -1, 0, maxCount), Jobs: r.number("jobs", 0, 1, maxJobs),

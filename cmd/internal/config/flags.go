@@ -3,6 +3,7 @@
 package config
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -60,13 +61,14 @@ var Keys = append([]Key{
 	{Name: "rev", help: "test this `commit` and not the working tree"},
 	{Name: "jobs", help: "greatest `number` of attempts at once (default: as many as do not disturb each other)"},
 	{Name: "timeout", help: "`time` after which a test process counts as hung (default: from its measured duration)"},
-	{Name: "budget", help: "`time` for the whole command"},
+	{Name: "budget", role: dropped, help: "`time` for the whole command"},
 	{Name: "seed", help: "`number` that fixes each attempt's order and offset (default: random)"},
 	{Name: "match", help: "count only failures whose message matches this `regexp`"},
 	{Name: "build-arg", shape: verbatim, help: "`argument` for the build tool, such as -tags=slow (repeatable)"},
 	{Name: "test-arg", shape: verbatim, help: "`argument` for the tests, such as -short (repeatable)"},
 	{Name: "junit", shape: verbatim, help: "`pattern` of the JUnit XML reports that the command after -- writes (repeatable)"},
 	{Name: "check", shape: toggle, help: "judge the command after -- by its exit status alone, and count no tests"},
+	{Name: "out", own: true, role: dropped, help: "`file` for the recipe (default: beside the stored runs)"},
 	{Name: "reports", own: true, shape: verbatim, help: "`pattern` or folder of the JUnit XML reports to judge (repeatable)"},
 	{Name: "since", own: true, help: "`time` before which a report is too old: a date and time, Unix seconds, or an age such as 20m"},
 }, factorKeys()...)
@@ -87,9 +89,9 @@ func factorKeys() (keys []Key) {
 
 // AddFlags defines either the shared flags or those of every command that runs attempts.
 // Values stay text until Load, which checks them alike wherever they came from.
-func AddFlags(flags *pflag.FlagSet, shared bool) {
+func AddFlags(flags *pflag.FlagSet, shared bool, except ...string) {
 	for _, key := range Keys {
-		if key.Shared == shared && !key.own {
+		if key.Shared == shared && !key.own && !slices.Contains(except, key.Name) {
 			AddNamed(flags, key.Name)
 		}
 	}

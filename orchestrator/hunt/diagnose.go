@@ -1,0 +1,197 @@
+package hunt
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"repro/orchestrator/record"
+	"repro/orchestrator/search"
+	"repro/orchestrator/stats"
+	"repro/orchestrator/verdict"
+)
+
+// An inquiry is the search for one failure's cause.
+type inquiry struct {
+	*hunter
+	*record.Diagnosis
+	// recipe is the condition under which it is best known to fail.
+	recipe Condition
+}
+
+func (q *inquiry) fails(a Attempt) bool  { return a.Has(q.Failure.Signature) }
+func (q *inquiry) passes(a Attempt) bool { return passes(q.Failure)(a) }
+
+// diagnose finds out what it can, and saves that even if time runs out.
+func (h *hunter) diagnose(ctx context.Context, s sighting) error {
+	own := *h
+	*h.focus = s.Failure.Test
+	q := &inquiry{hunter: &own, Diagnosis: s.Diagnosis, recipe: h.base.with(s.changes...)}
+	h.Say(fmt.Sprintf("%s %s; looking for the cause", q.Failure.Test, strings.TrimSpace(q.Story)))
+	err := q.investigate(ctx, s.changes)
+	if errors.Is(err, ErrBudget) && len(q.Causes) == 0 {
+		q.Story += "; the budget ran out before a cause was confirmed"
+	}
+	return cmp.Or(h.Save(q.Diagnosis, &q.recipe), err)
+}
+
+func (q *inquiry) investigate(ctx context.Context, changes []*change) error {
+	if q.Test == "" && len(q.Failure.Target) > 0 {
+		if err := q.Focus(ctx, q.Failure.Target); err != nil {
+			return err
+		}
+		q.Test, q.clean, q.host = q.Failure.Test, Batch{}, Batch{}
+		if q.varies("scope") && !slices.ContainsFunc(changes, func(c *change) bool { return c.kind == kindOrder }) {
+			changes = append(slices.Clip(changes), q.neighbours(0))
+		}
+		q.recipe = q.base.with(changes...)
+	}
+	if err := q.look(ctx, max(verdict.Always, q.HostCount)); err != nil {
+		return err
+	}
+	q.loosen(q.clean.Attempts, q.host.Attempts)
+	clean, host := rateOf(q.clean.Attempts, q.fails), rateOf(q.host.Attempts, q.fails)
+	switch {
+	case clean.Failed > 0 && rateOf(q.clean.Attempts, q.passes).Failed == 0:
+		q.recipe, q.Failed, q.Attempts = q.base, clean.Failed, clean.Of
+		return q.cure(ctx)
+	case clean.Failed > 0:
+		q.recipe = q.base
+		return q.amplify(ctx)
+	case host.Failed > 0:
+		return q.bringHome(ctx)
+	}
+	if found, err := q.blame(ctx, changes); found || err != nil {
+		return err
+	}
+	return q.amplify(ctx)
+}
+
+// loosen follows the failure's place, and not its message, if that is different each time.
+func (q *inquiry) loosen(batches ...[]Attempt) {
+	const scattered = 3
+	seen := map[string]int{}
+	for _, a := range slices.Concat(batches...) {
+		for _, c := range a.Cases {
+			if c.Signature != "" && c.Place() == q.Failure.Place() {
+				seen[c.Signature]++
+			}
+		}
+	}
+	if len(seen) >= scattered && seen[q.Failure.Signature] <= 1 {
+		q.Failure.Signature = q.Failure.Place()
+	}
+}
+
+// blame finds out which of some changes make the test fail. It reports whether it confirmed any.
+func (q *inquiry) blame(ctx context.Context, changes []*change) (bool, error) {
+	const hits, most = 3, 300
+	if len(changes) == 0 {
+		return false, nil
+	}
+	var seen []Attempt
+	for n := 6; rateOf(seen, q.fails).Failed < hits; n *= 2 {
+		if len(seen) >= most {
+			return false, nil
+		}
+		b, err := q.try(ctx, q.base.with(changes...), n, nil)
+		if err != nil || len(b.Attempts) == 0 {
+			return false, err
+		}
+		seen = append(seen, b.Attempts...)
+		q.loosen(seen)
+	}
+	return q.convict(ctx, changes, rateOf(seen, q.fails))
+}
+
+// convict narrows changes under which the test fails at a known rate.
+func (q *inquiry) convict(ctx context.Context, changes []*change, rate stats.Rate) (bool, error) {
+	r, err := q.find(ctx, changes, q.fails, rate)
+	q.recipe, q.Failed, q.Attempts = q.base.with(r.Set...), rate.Failed, rate.Of
+	if r.With.Failed > 0 {
+		q.Failed, q.Attempts = r.With.Failed, r.With.Of
+	}
+	q.Story = fmt.Sprintf("failed in %d of %s %s", q.Failed, verdict.Plural(q.Attempts, "attempt"), phrases(r.Set))
+	if !r.Confirmed {
+		return false, err
+	}
+	q.Story = "fails " + phrases(r.Set)
+	for i, c := range r.Set {
+		q.addCause(c, "fails in %s with it, and in %s without", r.With, r.Without[i])
+	}
+	timing := slices.ContainsFunc(q.Causes, func(c record.Cause) bool { return isTiming(c.Kind) })
+	if always(r.With) && always(rateOf(q.host.Attempts, q.passes)) && !timing {
+		q.Side = record.Away
+	}
+	return true, err
+}
+
+func (q *inquiry) addCause(c *change, format string, with, without stats.Rate) {
+	if c.kind != "" {
+		q.Causes = append(q.Causes, record.Cause{Kind: c.kind, Name: c.name, Detail: fmt.Sprintf(format, with, without)})
+	}
+}
+
+// find runs the search for the changes that bring about an effect.
+func (q *inquiry) find(ctx context.Context, changes []*change, shows func(Attempt) bool, with stats.Rate) (search.Result[*change], error) {
+	runner := func(check record.Check) search.Runner[*change] {
+		return func(ctx context.Context, sets [][]*change, n int) (rates []stats.Rate, err error) {
+			orders := make([]Order, len(sets))
+			for i, set := range sets {
+				if orders[i] = (Order{Condition: q.base.with(set...), Count: n, Check: check}); check == record.Proof {
+					orders[i].Name = strings.TrimSpace(q.base.Profile.Name + " " + phrases(set))
+				}
+			}
+			batches, err := q.Run(ctx, orders...)
+			for _, b := range batches {
+				rates = append(rates, rateOf(b.Attempts, shows))
+			}
+			return rates, err
+		}
+	}
+	s := &search.Search[*change]{Try: runner(record.Search), Measure: runner(record.Proof), With: with, Without: rateOf(q.clean.Attempts, shows)}
+	s.Refine = func(ctx context.Context, set []*change) ([]*change, error) { return q.refine(ctx, s, set) }
+	return s.Find(ctx, changes)
+}
+
+// refine splits each change into its parts, and then puts simpler changes in their places, as long as the effect stays.
+func (q *inquiry) refine(ctx context.Context, s *search.Search[*change], set []*change) (_ []*change, err error) {
+	set = slices.Clone(set)
+	for i := 0; i < len(set); i++ {
+		if set[i].parts == nil {
+			continue
+		}
+		others, kept := slices.Delete(slices.Clone(set), i, i+1), -1
+		parts, err := set[i].parts(ctx, q.base.with(set...))
+		if err == nil && len(parts) > 0 {
+			kept, err = s.First(ctx, slices.Concat(others, parts))
+		}
+		if err == nil && kept == 0 {
+			if parts, err = s.Shrink(ctx, others, parts); len(parts) <= maxParts {
+				set = slices.Replace(set, i, i+1, parts...)
+				i--
+			}
+		}
+		if err != nil {
+			return set, err
+		}
+	}
+	for i := range set {
+		for _, simpler := range set[i].simpler {
+			next := slices.Replace(slices.Clone(set), i, i+1, simpler)
+			if kept, err := s.First(ctx, next); err != nil {
+				return set, err
+			} else if kept == 0 {
+				set = next
+				break
+			}
+		}
+	}
+	return set, nil
+}
+
+// maxParts of a change that are all needed say less than the change itself.
+const maxParts = 4

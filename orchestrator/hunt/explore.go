@@ -1,0 +1,202 @@
+package hunt
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"repro/orchestrator/record"
+	"repro/orchestrator/search"
+	"repro/orchestrator/stats"
+	"repro/orchestrator/verdict"
+)
+
+// A technique is one way to make a test fail.
+type technique struct {
+	changes []*change
+	// fill is the number of attempts after which it has had its chance.
+	fill int
+	// steady is set if it acts in every attempt or in none, so that more than its fill tells nothing.
+	steady bool
+
+	vetted   bool
+	attempts int
+	spent    time.Duration
+}
+
+const (
+	// steadyFill leaves room for a setting that only makes a failure likely.
+	steadyFill = 3
+	// shuffleFill misses a polluter that acts half the time, in half the orders, once in ten million hunts.
+	shuffleFill = 56
+	// chanceFill shows one failure in a hundred, 19 times in 20.
+	chanceFill = 300
+	// exploring is the share of the budget that goes to finding a failure. The rest is for its cause.
+	exploring = 0.75
+)
+
+// portfolio lists the techniques, the likeliest first.
+func (h *hunter) portfolio(ctx context.Context) (list []*technique, err error) {
+	add := func(fill int, sets ...[]*change) {
+		for _, set := range sets {
+			list = append(list, &technique{changes: set, fill: fill, steady: fill == steadyFill})
+		}
+	}
+	add(chanceFill, nil)
+	add(chanceFill, h.given()...)
+	// Before repeats, which meet the same files.
+	left, err := h.leftBehind(ctx)
+	if len(left) > 0 {
+		add(steadyFill, left)
+	}
+	if h.varies("repeat") {
+		add(steadyFill, []*change{setting("repeat", "2")})
+	}
+	if h.varies("scope") && h.Test != "" {
+		add(steadyFill, []*change{h.neighbours(0)})
+	}
+	if h.varies("order") {
+		add(shuffleFill, []*change{h.shuffled()})
+	}
+	add(steadyFill, tellingSets()...)
+	add(steadyFill, h.images()...)
+	return list, err
+}
+
+// explore gives the techniques equal shares of time, until one makes the target fail.
+func (h *hunter) explore(ctx context.Context) (found []sighting, err error) {
+	h.Say("no failure yet; trying other settings, orders and timings")
+	share, cancel := shareOf(ctx, exploring)
+	defer cancel()
+	list, err := h.portfolio(share)
+	for err == nil && len(found) == 0 {
+		t := h.next(list)
+		if t == nil {
+			break
+		}
+		var b Batch
+		if b, err = h.turn(share, t, func(a Attempt) bool { _, failed := a.Failures(); return failed }); len(b.Attempts) > 0 {
+			found = h.sightings(t.changes, b)
+		}
+	}
+	if len(found) == 0 {
+		h.Note(tried(list))
+	}
+	if errors.Is(err, ErrBudget) {
+		err = nil
+	}
+	return found, err
+}
+
+// next returns the technique that has had least time, of those that have not had their fill.
+func (h *hunter) next(list []*technique) *technique {
+	hungry := slices.DeleteFunc(slices.Clone(list), func(t *technique) bool { return t.attempts >= t.fill && (t.steady || !h.Thorough || t.fill == 0) })
+	if len(hungry) == 0 {
+		return nil
+	}
+	return slices.MinFunc(hungry, func(a, b *technique) int { return cmp.Compare(a.spent, b.spent) })
+}
+
+// turn runs a technique for about as long as it has run so far, so that early turns are short and later ones efficient.
+func (h *hunter) turn(ctx context.Context, t *technique, until func(Attempt) bool) (b Batch, err error) {
+	const longest = 2 * time.Second
+	began, count := time.Now(), 1
+	if t.attempts > 0 {
+		count = max(1, min(4*t.attempts, int(time.Duration(t.attempts)*longest/max(t.spent, 1))))
+	}
+	if t.attempts < t.fill {
+		count = min(count, t.fill-t.attempts)
+	}
+	if !t.vetted && len(t.changes) > 0 {
+		if t.changes, err = h.usable(ctx, t.changes); err != nil || len(t.changes) == 0 {
+			t.fill = 0
+			return b, err
+		}
+	}
+	t.vetted = true
+	o := Order{Condition: h.base.with(t.changes...), Count: count, Check: record.Search, Until: until}
+	if len(t.changes) == 0 {
+		o.Check, o.Name, o.Hasty = "", h.base.Profile.Name, true
+	}
+	b, err = h.one(ctx, o)
+	if err == nil && len(h.sightings(nil, b)) > 0 {
+		var minds bool
+		if minds, err = h.mindsAbsentLocale(ctx, t.changes, b); minds {
+			h.Note("Locales that the worker lacks were not tried, as the test fails under any of those.")
+			t.changes = slices.DeleteFunc(t.changes, func(c *change) bool { return c.kind == "locale" })
+			return Batch{}, err
+		}
+	}
+	if t.attempts, t.spent = t.attempts+len(b.Attempts), t.spent+time.Since(began); len(b.Attempts) == 0 && err == nil {
+		t.fill = 0
+	}
+	if len(t.changes) == 0 {
+		h.clean.Attempts = append(h.clean.Attempts, b.Attempts...)
+	}
+	return b, err
+}
+
+// tried says what each technique came to.
+func tried(list []*technique) string {
+	var parts, unreached []string
+	for _, t := range list {
+		what := cmp.Or(phrases(t.changes), "with nothing changed")
+		if len(t.changes) > 0 && t.changes[0].kind == verdict.Leftover {
+			what = "after an earlier run"
+		}
+		if t.attempts > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", t.attempts, what))
+		} else if t.fill > 0 {
+			unreached = append(unreached, what)
+		}
+	}
+	text := "Attempts tried: " + strings.Join(parts, "; ") + "."
+	if len(unreached) > 0 {
+		text += " The budget left none " + strings.Join(unreached, "; ") + "."
+	}
+	return text
+}
+
+// amplify looks for a technique under which a failure that comes now and then comes far more often.
+func (q *inquiry) amplify(ctx context.Context) error {
+	const sample = 12
+	list, err := q.portfolio(ctx)
+	if err != nil {
+		return err
+	}
+	if err := q.extend(ctx, &q.clean, Order{Condition: q.base, Name: q.base.Profile.Name}, 4*sample); err != nil {
+		return err
+	}
+	plain := rateOf(q.clean.Attempts, q.fails)
+	if plain.Failed > 0 {
+		q.recipe, q.Failed, q.Attempts, q.Story = q.base, plain.Failed, plain.Of, fmt.Sprintf("failed in %s attempts with nothing changed", plain)
+	}
+	var best *technique
+	var highest stats.Rate
+	for _, t := range list[1:] {
+		b, err := q.try(ctx, q.base.with(t.changes...), sample, nil)
+		if err != nil {
+			return err
+		}
+		if rate := rateOf(b.Attempts, q.fails); rate.Failed > 0 && (best == nil || rate.Above(highest)) {
+			best, highest = t, rate
+		}
+	}
+	if best != nil && search.Differs(highest, plain) {
+		if found, err := q.convict(ctx, best.changes, highest); found || err != nil {
+			return err
+		}
+	}
+	if q.HostCount == 0 || plain.Failed == 0 {
+		return nil
+	}
+	if err := q.look(ctx, 4*sample); err != nil || !search.Differs(plain, rateOf(q.host.Attempts, q.fails)) {
+		return err
+	}
+	_, err = q.relieve(ctx, q.loans)
+	return err
+}

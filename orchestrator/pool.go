@@ -1,0 +1,84 @@
+package orchestrator
+
+import (
+	"slices"
+	"sync"
+
+	"repro/orchestrator/schedule"
+	"repro/workers"
+	"repro/workers/wire"
+)
+
+// A pool keeps idle workers between batches, since a search runs many small ones. It is safe for concurrent use.
+type pool struct {
+	mu      sync.Mutex
+	idle    []pooled // the oldest first
+	seen    map[string]wire.Observed
+	closing sync.WaitGroup
+}
+
+type pooled struct {
+	key   string // its snapshot, limits and setup
+	agent *workers.Agent
+}
+
+// take returns an idle worker, if there is one, and what a thorough look showed in its like. A nil pool has none.
+func (p *pool) take(key string) (*workers.Agent, wire.Observed) {
+	if p == nil {
+		return nil, wire.Observed{}
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	i := slices.IndexFunc(p.idle, func(w pooled) bool { return w.key == key })
+	if i < 0 {
+		return nil, wire.Observed{}
+	}
+	agent := p.idle[i].agent
+	p.idle = slices.Delete(p.idle, i, i+1)
+	return agent, p.seen[key]
+}
+
+func (p *pool) remember(key string, o wire.Observed) {
+	if p != nil {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.seen[key] = o
+	}
+}
+
+// count returns the number of idle workers of one kind.
+func (p *pool) count(key string) (n int) {
+	if p != nil {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		for _, w := range p.idle {
+			if w.key == key {
+				n++
+			}
+		}
+	}
+	return n
+}
+
+// put keeps a worker, or closes it if the pool is nil.
+func (p *pool) put(key string, agent *workers.Agent) {
+	if p == nil {
+		agent.Close()
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.idle = append(p.idle, pooled{key, agent}); len(p.idle) > schedule.MaxSlots {
+		p.closing.Go(p.idle[0].agent.Close)
+		p.idle = p.idle[1:]
+	}
+}
+
+func (p *pool) close() {
+	if p != nil {
+		for _, w := range p.idle {
+			p.closing.Go(w.agent.Close)
+		}
+		p.closing.Wait()
+	}
+}

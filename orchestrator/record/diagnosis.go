@@ -1,0 +1,62 @@
+package record
+
+import "repro/orchestrator/signature"
+
+// The checks of a hunt.
+const (
+	// Search holds the attempts that look for a failure, or steer the search for its cause. Their rates mean nothing.
+	Search Check = "search"
+	// Proof is a fresh batch with or without a suspected cause.
+	Proof Check = "proof"
+)
+
+// A Diagnosis is a failure that a hunt saw, and all that it has learnt of it so far.
+type Diagnosis struct {
+	// Failure has no signature for a test that did not run.
+	Failure Case `json:"failure"`
+	Attempt int  `json:"attempt"`
+	// Failed and Attempts are the rate under the recipe.
+	Failed   int `json:"failed"`
+	Attempts int `json:"attempts"`
+	// Story completes a sentence that starts with the test's name.
+	Story  string  `json:"story"`
+	Side   Side    `json:"side"`
+	Causes []Cause `json:"causes,omitempty"`
+	Recipe string  `json:"recipe,omitempty"`
+}
+
+// A Side says where a diagnosed test was seen to fail.
+type Side string
+
+// The sides. Each but the first rests on at least five attempts here and five there.
+const (
+	Sometimes  Side = ""
+	Everywhere Side = "everywhere"
+	Away       Side = "away" // always under some profile, and never on the host
+	AtHome     Side = "host"
+)
+
+// A Cause is something without which a failure was significantly rarer, or commoner.
+type Cause struct {
+	Kind   string `json:"kind"`
+	Name   string `json:"name"`
+	Detail string `json:"detail"`
+}
+
+// Place is a signature for all failures of one test, kind and function, whatever their messages.
+func (c Case) Place() string {
+	if c.Unmatched {
+		return signature.Of(c.Test, c.Kind, c.Function, "true")
+	}
+	return signature.Of(c.Test, c.Kind, c.Function, "false")
+}
+
+// Has reports whether the attempt had the failure with that signature or Place.
+func (a Attempt) Has(id string) bool {
+	for _, c := range a.Cases {
+		if c.Signature != "" && (c.Signature == id || c.Place() == id) {
+			return true
+		}
+	}
+	return false
+}

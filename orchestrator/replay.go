@@ -1,0 +1,165 @@
+package orchestrator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"repro/orchestrator/hunt"
+	"repro/orchestrator/recipe"
+	"repro/orchestrator/record"
+	"repro/orchestrator/verdict"
+	"repro/plugins"
+	"repro/profiles"
+	"repro/workers/wire"
+)
+
+// A Terminal is where a person talks to a shell. Rows and Columns are 0 for plain streams.
+type Terminal struct {
+	In            io.Reader
+	Out           io.Writer
+	Rows, Columns int
+	// Enter is called before the shell starts, and what it returns afterwards.
+	Enter func() (leave func())
+}
+
+// Replay is `repro replay`: the recipe's attempts, on the recipe's code. With a terminal, it opens a shell instead.
+func Replay(ctx context.Context, services Services, options Options, r recipe.Recipe, terminal *Terminal) (verdict.Result, error) {
+	options, condition, err := adopt(options, r)
+	if err != nil {
+		return verdict.Result{}, Usage(err)
+	}
+	return command(ctx, "replay", services, options, func(s *session, ctx context.Context) error {
+		l, condition, err := s.recreate(ctx, r, condition)
+		if err != nil {
+			return err
+		}
+		if terminal != nil {
+			return l.shell(ctx, condition, *terminal)
+		}
+		// Enough for some twenty failures.
+		orders := []hunt.Order{{Condition: condition, Name: condition.Profile.Name, Count: cmp.Or(s.Count, min(1000, 20*r.Attempts/r.Failed))}}
+		if s.HostCount > 0 {
+			if orders = slices.Insert(orders, 0, hunt.Order{Condition: hunt.Condition{Host: true}, Count: s.HostCount}); r.Host {
+				orders = orders[:1]
+			}
+		}
+		var last hunt.Batch
+		for _, o := range orders {
+			batches, err := l.Run(ctx, o)
+			if last = batches[0]; err != nil && !errors.Is(err, hunt.ErrBudget) {
+				return err
+			}
+		}
+		same := slices.DeleteFunc(slices.Clone(last.Attempts), func(a hunt.Attempt) bool { return !a.Has(r.Signature) })
+		s.note("The recipe's own failure came in %d of %s; when it was saved, in %d of %d.", len(same), verdict.Plural(len(last.Attempts), "attempt"), r.Failed, r.Attempts)
+		return nil
+	})
+}
+
+// adopt takes the target and the factors from a recipe. Network, variables and the host stay the user's to grant.
+func adopt(o Options, r recipe.Recipe) (Options, hunt.Condition, error) {
+	profile, err := r.AsProfile()
+	own := o.Profiles[0]
+	for _, f := range own.Diff(profiles.Base()) {
+		if f.Accumulates {
+			profile.Env = own.Env
+		} else if len(o.Invocation.Factors) > 0 || f.Name == "image" {
+			profile, _ = profile.With(f.Name, f.Get(own))
+		}
+	}
+	foreign := len(r.Command) > 0 || !slices.Equal(r.BuildArgs, o.BuildArgs) || !slices.Equal(r.TestArgs, o.TestArgs)
+	switch {
+	case err != nil:
+	case profile.Network == profiles.NetworkHost && own.Network != profiles.NetworkHost:
+		err = errors.New("the recipe asks for the host's network, which it cannot grant itself; add --network host if you trust it")
+	case r.Host && o.HostCount <= 0:
+		err = errors.New("this failure needs the machine on which it was found; --host-count 10 runs it on this one")
+	case o.HostCount > 0 && foreign:
+		err = errors.New("a recipe's command and arguments never run on the host; give the same --build-arg and --test-arg yourself, or use `repro run`")
+	}
+	o.Targets, o.TargetDir, o.Profiles, o.Command = r.Target, r.Dir, []profiles.Profile{profile}, nil
+	if len(r.Command) > 0 {
+		o.Command = &plugins.UserCommand{Argv: r.Command, Reports: r.JUnit}
+	}
+	o.foreign = &foreignCode{commit: r.Commit, patch: r.Patch, driver: r.Driver, fetchArgs: o.BuildArgs}
+	o.presentOnly = profile.Image != "" && profile.Image != own.Image
+	if len(o.BuildArgs) == 0 {
+		o.BuildArgs = r.BuildArgs
+	}
+	if len(o.TestArgs) == 0 {
+		o.TestArgs = r.TestArgs
+	}
+	return o, hunt.Condition{Profile: profile, Peers: r.After, Seed: r.Seed}, err
+}
+
+// recreate readies a lab for a recipe, and completes its condition with what an earlier run leaves.
+func (s *session) recreate(ctx context.Context, r recipe.Recipe, c hunt.Condition) (*lab, hunt.Condition, error) {
+	if s.HostCount > 0 && s.rev != "" {
+		return nil, c, Usage(errors.New("the host runs your working tree, which is not the recipe's code; check that out first"))
+	}
+	if err := s.begin(ctx); err != nil {
+		return nil, c, err
+	}
+	l := s.newLab(s.projects[0])
+	if image, _, _ := s.imageFor(ctx, l.project, c.Profile); image.Name != r.Image && !r.Host {
+		s.note("The failure was found in %s, and this is %s.", cmp.Or(r.Image, "the sandbox"), cmp.Or(image.Name, "the sandbox"))
+	}
+	if len(r.Leftover) == 0 {
+		return l, c, nil
+	}
+	first := c
+	first.Keep = true
+	batches, err := l.Run(ctx, hunt.Order{Condition: first, Count: 1, Check: record.Search})
+	for _, a := range batches[0].Attempts {
+		c.Left = slices.DeleteFunc(a.Left, func(f wire.File) bool { name, _ := l.paths().Name(f.Path); return !slices.Contains(r.Leftover, name) })
+	}
+	return l, c, err
+}
+
+// testCommand is the program that runs one attempt, within a shell.
+const testCommand = "repro-test"
+
+// shell opens a shell in a slot that is set up as for an attempt.
+func (l *lab) shell(ctx context.Context, c hunt.Condition, t Terminal) error {
+	a, err := l.armFor(ctx, hunt.Order{Condition: c, Count: 1, Name: c.Profile.Name})
+	if err != nil {
+		return err
+	}
+	if a.ready == nil {
+		return errors.New("the target does not build, or has no test to run; `repro replay` without --shell says more")
+	}
+	defer a.release()
+	a.ready.spoiled = true
+	script := "#!/bin/sh\nstatus=0\n"
+	commands := a.commands(cmp.Or(c.Seed, l.Seed%(1<<31-1)+1))
+	for _, command := range commands {
+		words := slices.Concat([]string{"env"}, command.Env, command.Argv)
+		line := strings.ReplaceAll(shellquote.Join(words...), `\$PATH`, `"$PATH"`)
+		script += fmt.Sprintf("(cd %s && %s \"$@\") || status=$?\n", shellquote.Join(command.Dir), line)
+	}
+	last := commands[len(commands)-1]
+	shell := wire.Shell{
+		Command: wire.Command{
+			Argv: []string{"sh", "-c", "if command -v bash >/dev/null; then exec bash; else exec sh; fi"}, Dir: last.Dir,
+			Env: slices.Concat(last.Env, []string{"PATH=$PATH:" + wire.ToolsDir, "TERM=xterm"}),
+		},
+		Rows: t.Rows, Columns: t.Columns,
+		Files: append(slices.Clip(c.Left),
+			wire.File{Path: wire.ToolsDir + "/" + testCommand, Mode: 0o755, Data: []byte(script + "exit $status\n")},
+			wire.File{Path: wire.HomeDir + "/.bash_history", Mode: fs.FileMode(0o600), Data: []byte(testCommand + "\n")}),
+	}
+	l.Say("you are in the failing environment, which is gone when you exit; " + strconv.Quote(testCommand) + " runs the test")
+	defer t.Enter()()
+	_, err = a.ready.Shell(ctx, shell, t.In, t.Out)
+	l.run.Shell = err == nil
+	return err
+}

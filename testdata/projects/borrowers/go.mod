@@ -1,0 +1,3 @@
+module example.com/borrowers
+
+go 1.21

@@ -1,0 +1,8 @@
+package agent
+
+import "golang.org/x/sys/unix"
+
+const auditArch = unix.AUDIT_ARCH_X86_64
+
+// oldPathCalls take a path first. Later architectures have only the forms that start at a folder.
+var oldPathCalls = []int{unix.SYS_OPEN, unix.SYS_STAT, unix.SYS_LSTAT, unix.SYS_ACCESS, unix.SYS_READLINK, unix.SYS_MKDIR}

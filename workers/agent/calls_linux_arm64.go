@@ -1,0 +1,7 @@
+package agent
+
+import "golang.org/x/sys/unix"
+
+const auditArch = unix.AUDIT_ARCH_AARCH64
+
+var oldPathCalls []int
