@@ -9,7 +9,7 @@ import (
 )
 
 func TestDefaultTimeout(t *testing.T) {
-	p := &project{}
+	p := &project{durations: &durations{}}
 	newArm := func(host bool, factor, value string) *arm {
 		profile, _ := profiles.Base().With(factor, value)
 		return &arm{Arm: &record.Arm{Host: host}, session: &session{}, project: p, profile: profile}

@@ -44,8 +44,9 @@ func (q *inquiry) investigate(ctx context.Context, changes []*change) error {
 			return err
 		}
 		q.Test, q.clean, q.host = q.Failure.Test, Batch{}, Batch{}
-		if q.varies("scope") && !slices.ContainsFunc(changes, func(c *change) bool { return c.kind == kindOrder }) {
-			changes = append(slices.Clip(changes), q.neighbours(0))
+		var err error
+		if changes, err = q.withSuite(ctx, changes); err != nil {
+			return err
 		}
 		q.recipe = q.base.with(changes...)
 	}
@@ -68,6 +69,22 @@ func (q *inquiry) investigate(ctx context.Context, changes []*change) error {
 		return err
 	}
 	return q.amplify(ctx)
+}
+
+// withSuite adds, to the changes under which a suite failed, what its other tests may have done to the one that failed.
+func (q *inquiry) withSuite(ctx context.Context, changes []*change) ([]*change, error) {
+	has := func(kind string) bool { return slices.ContainsFunc(changes, func(c *change) bool { return c.kind == kind }) }
+	if !q.varies("scope") || has(kindOrder) {
+		return changes, nil
+	}
+	if has("repeat") { // a suite's second round also puts each test after all others
+		for _, from := range []source{func(ctx context.Context, shows func(Attempt) bool) ([]*change, error) { return q.showing(ctx, shows, changes) }, q.helpers} {
+			if found, err := from(ctx, q.fails); err != nil || len(found) > 0 {
+				return found, err
+			}
+		}
+	}
+	return append(slices.Clip(changes), q.neighbours(0)), nil
 }
 
 // loosen follows the failure's place, and not its message, if that is different each time.

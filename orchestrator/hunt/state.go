@@ -42,7 +42,10 @@ func (h *hunter) helpers(ctx context.Context, shows func(Attempt) bool) ([]*chan
 	if found, err := h.showing(ctx, shows, []*change{h.neighbours(0)}); err != nil || len(found) > 0 || !h.varies("order") {
 		return found, err
 	}
-	const shuffles = 8
+	shuffles := 8
+	if len(h.clean.Attempts) == 0 { // a suite has just failed, so an order is likely
+		shuffles = shuffleFill
+	}
 	b, err := h.try(ctx, h.base.with(h.shuffled()), shuffles, shows)
 	if i := slices.IndexFunc(b.Attempts, shows); i >= 0 {
 		return []*change{h.neighbours(b.Attempts[i].Seed)}, err
