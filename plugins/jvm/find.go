@@ -53,6 +53,11 @@ func Find(query plugins.Query, owns func(file string) bool) (picks []Pick, unkno
 	if len(names) > 0 {
 		picks = nil // the paths only say where to look
 	}
+	if len(names) > manyNames {
+		for _, file := range f.sources {
+			f.classes(file, "")
+		}
+	}
 	for _, name := range names {
 		found := f.named(name, scope)
 		if picks = append(picks, found...); len(found) == 0 {
@@ -61,6 +66,9 @@ func Find(query plugins.Query, owns func(file string) bool) (picks []Pick, unkno
 	}
 	return picks, unknown
 }
+
+// Beyond manyNames, parsing each source once costs less than searching it for each name.
+const manyNames = 16
 
 type finder struct {
 	query   plugins.Query

@@ -157,10 +157,15 @@ func (f *Fork) sample() string {
 	return "Main"
 }
 
+var beforeClassOrderer = regexp.MustCompile(`^5\.([0-7]\.|8\.0-)`)
+
 func (f *Fork) compile(dir string, layout plugins.Layout) *plugins.Command {
 	names := []string{"Main", "Settings", "Receipts", f.sample(), map[Framework]string{JUnit4: "JUnit4Run", Platform: "PlatformRun", TestNG: "TestNGRun"}[f.Framework]}
 	if f.Framework == JUnit4 || JarVersion(f.ClassPath, "junit-vintage-engine") != "" {
 		names = append(names, "JUnit4Order")
+	}
+	if version := JarVersion(f.ClassPath, "junit-jupiter-api"); f.Framework == Platform && version != "" && !beforeClassOrderer.MatchString(version) {
+		names = append(names, "JupiterOrder")
 	}
 	files := map[string]string{}
 	for _, name := range names {

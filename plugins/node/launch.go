@@ -21,7 +21,8 @@ type plan struct {
 	Root   string   `json:"root"`
 	Paths  []string `json:"paths"`
 	Others []string `json:"others"`
-	Tests  []string `json:"tests"`
+	Tests  []string `json:"-"`      // in variables of their own, as they may not fit in one
+	Pieces int      `json:"pieces"` // how many of those
 	Scope  string   `json:"scope"`
 	Order  string   `json:"order"`
 	Repeat int      `json:"repeat"`
@@ -90,7 +91,12 @@ func (l launcher) command(i int, p plan, testArgs []string) plugins.Command {
 		}
 		return paths
 	}
-	p.Root, p.Paths, p.Others, p.Tests = l.layout.Root, absolute(p.Paths), absolute(s.Others), append([]string{}, p.Tests...)
+	p.Root, p.Paths, p.Others = l.layout.Root, absolute(p.Paths), absolute(s.Others)
+	env := l.env(l.layout, l.Install, s.Dir, s.Env)
+	for _, piece := range plugins.Pieces(string(plugins.Pack(p.Tests))) {
+		env = append(env, fmt.Sprintf("__REPRO_TESTS_%d=%s", p.Pieces, piece))
+		p.Pieces++
+	}
 	p.Order, p.Repeat = cmp.Or(p.Order, profiles.OrderDeclared), max(1, p.Repeat)
 
 	run := Run{Major: major(l.Tools[i].Version), Paths: p.Paths, Scripts: dir}
@@ -103,7 +109,7 @@ func (l launcher) command(i int, p plan, testArgs []string) plugins.Command {
 	argv := []string{"sh", path.Join(dir, "supervise.sh"), string(plugins.Pack(p)), l.Node, "--trace-sigint", "--require=" + path.Join(dir, "preload.cjs")}
 	return plugins.Command{
 		Argv: slices.Concat(argv, s.NodeFlags, []string{l.Tools[i].Program}, l.Args(run)),
-		Dir:  path.Join(l.layout.Root, s.Dir), Env: l.env(l.layout, l.Install, s.Dir, s.Env),
+		Dir:  path.Join(l.layout.Root, s.Dir), Env: env,
 	}
 }
 

@@ -50,6 +50,9 @@ func (d Driver) Parse(_ context.Context, output plugins.Output) (plugins.Report,
 
 // means lets a name leave out the outer groups, and join its titles with spaces as -t does.
 func means(named, test string) bool {
+	if named[strings.LastIndexByte(named, ' ')+1:] != test[strings.LastIndexByte(test, ' ')+1:] {
+		return false // quickly, as each receipt meets each of hundreds of names
+	}
 	file, titles, _ := strings.Cut(named, separator)
 	rest, ok := strings.CutPrefix(test, file+separator)
 	for ; ok; _, rest, ok = strings.Cut(rest, separator) {

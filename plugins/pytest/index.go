@@ -24,10 +24,11 @@ var (
 
 // An index knows the repository's Python projects and their test files.
 type index struct {
-	root    string
-	marked  map[string]bool
-	sources []string
-	configs map[string]config
+	root     string
+	marked   map[string]bool
+	sources  []string
+	configs  map[string]config
+	outlines map[string]outline
 }
 
 // A config is what pytest's settings say about finding tests.
@@ -38,7 +39,7 @@ type config struct {
 }
 
 func newIndex(root string, files []string) *index {
-	x := &index{root: root, marked: map[string]bool{}, configs: map[string]config{}}
+	x := &index{root: root, marked: map[string]bool{}, configs: map[string]config{}, outlines: map[string]outline{}}
 	for _, file := range files {
 		dir := path.Dir(file)
 		if marker.MatchString(path.Base(file)) {
@@ -167,5 +168,8 @@ func (x *index) below(dir string) (files []string) {
 }
 
 func (x *index) outline(file string) outline {
-	return scan(x.read(file), x.config(x.owner(file)))
+	if _, ok := x.outlines[file]; !ok {
+		x.outlines[file] = scan(x.read(file), x.config(x.owner(file)))
+	}
+	return x.outlines[file]
 }

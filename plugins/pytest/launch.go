@@ -41,7 +41,10 @@ func (Driver) Launch(_ context.Context, request plugins.LaunchRequest) ([]plugin
 	}
 	layout, profile, dir := request.Layout, request.Profile, request.Project.Dir
 	argv := func(a arrangement, targets []string) []string {
-		words := []string{t.Python, script(layout, "repro_launch.py"), "--repro-seed=" + plugins.SeedPlaceholder, "--repro-plan=" + string(plugins.Pack(a))}
+		words := []string{t.Python, script(layout, "repro_launch.py"), "--repro-seed=" + plugins.SeedPlaceholder}
+		for _, piece := range plugins.Pieces(string(plugins.Pack(a))) {
+			words = append(words, "--repro-plan="+piece)
+		}
 		return slices.Concat(words, f.arguments(dir, targets), testArgs(request.TestArgs))
 	}
 	whole := slices.Contains(f.Parts, dir)

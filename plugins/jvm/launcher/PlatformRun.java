@@ -27,6 +27,8 @@ import org.junit.platform.launcher.core.LauncherFactory;
 
 /** JUnit 5 and 6, through what every version of the Platform offers. */
 final class PlatformRun implements Main.Run {
+    static final String SEED = "junit.jupiter.execution.order.random.seed";
+
     @Override
     public void once(Settings settings, Receipts receipts) {
         LauncherDiscoveryRequestBuilder request = LauncherDiscoveryRequestBuilder.request().configurationParameters(settings.pairs("parameter"));
@@ -46,9 +48,12 @@ final class PlatformRun implements Main.Run {
             request.filters(EngineFilter.excludeEngines(settings.all("excludeEngine")));
         }
         if (settings.seed != null) {
+            // Jupiter orders all of a class's methods before the filter below drops any, so its own shuffle of them holds.
             shuffle(request, "junit.jupiter.testmethod.order.default", "org.junit.jupiter.api.MethodOrderer$Random");
-            shuffle(request, "junit.jupiter.testclass.order.default", "org.junit.jupiter.api.ClassOrderer$Random");
-            request.configurationParameter("junit.jupiter.execution.order.random.seed", settings.seed.toString());
+            if (PlatformRun.class.getResource("JupiterOrder.class") != null) { // else classes run as they were selected
+                shuffle(request, "junit.jupiter.testclass.order.default", "repro.launcher.JupiterOrder");
+            }
+            request.configurationParameter(SEED, settings.seed.toString());
         }
         // A dry run reports passes for tests that it never starts.
         request.configurationParameter("junit.platform.execution.dryRun.enabled", "false");

@@ -7,6 +7,7 @@ import java.io.InputStreamReader;
 import java.net.URLDecoder;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -106,17 +107,18 @@ final class Settings {
             }
         }
         if (seed != null) {
-            classes.sort((a, b) -> compare(a.getName(), b.getName()));
+            // A nested class runs within its outermost one, whose place must not depend on which of them are selected.
+            classes.sort(Comparator.comparing((Class<?> c) -> before(c.getName(), '$'), this::compare).thenComparing(Class::getName, this::compare));
         }
         return classes;
     }
 
     /** Orders two names by the seed alone, so that their order holds when other tests are left out. */
     int compare(String a, String b) {
-        return Long.compare(rank(a), rank(b));
+        return Long.compare(rank(seed, a), rank(seed, b));
     }
 
-    private long rank(String name) {
+    static long rank(long seed, String name) {
         return new SplittableRandom((seed << 32) + name.hashCode()).nextLong();
     }
 

@@ -12,6 +12,7 @@ const { stringify } = JSON;
  * @property {string[]} paths The files and folders to run; none means all.
  * @property {string[]} others Folders that have a suite of their own.
  * @property {string[]} tests Those that the user named.
+ * @property {number} [pieces] How many variables hold their JSON.
  * @property {string} scope
  * @property {string} order
  * @property {number} repeat
@@ -20,6 +21,9 @@ const { stringify } = JSON;
  */
 /** @type {Plan} */
 const plan = JSON.parse(process.env.__REPRO_PLAN || '{}');
+// A survey runs with the attempt's variables, and names no test.
+const pieces = Array.from({ length: plan.task ? 0 : plan.pieces || 0 }, (_, i) => process.env[`__REPRO_TESTS_${i}`]);
+plan.tests = JSON.parse(pieces.join('') || 'null') || [];
 const output = Number(process.env.__REPRO_FD || 1);
 const SEPARATOR = ' > ';
 const LONGEST_LINE = 4000;
@@ -64,24 +68,23 @@ function identify(file, titles) {
 /** @typedef {ReturnType<typeof identify>} Identity */
 
 /**
- * The twin of `means` in parse.go.
- * @param {string} named
- * @param {string} test
+ * Spells a name with its titles joined by spaces, as -t does, once for each outer group that may be left out.
+ * @param {string} name
  */
-function means(named, test) {
-  const [file, ...titles] = named.split(SEPARATOR);
-  if (!test.startsWith(file + SEPARATOR)) return false;
-  const own = test.split(SEPARATOR).slice(1);
-  return own.some((_, i) => own.slice(i).join(' ') === titles.join(' '));
+function spellings(name) {
+  const [file, ...titles] = name.split(SEPARATOR);
+  return titles.map((_, i) => file + SEPARATOR + titles.slice(i).join(' '));
 }
 
+const named = new Set(plan.tests.map((name) => spellings(name)[0]));
+
 /**
- * Tells whether a test is to run.
+ * Tells whether a test is to run. The twin of `means` in parse.go.
  * @param {Identity} id
  */
 function wanted({ test, within }) {
   if (plan.task) return false;
-  return plan.scope !== 'test' || plan.tests.some((named) => [...within, test].some((name) => means(named, name)));
+  return plan.scope !== 'test' || [...within, test].some((name) => spellings(name).some((spelling) => named.has(spelling)));
 }
 
 /** @param {Identity} id */
@@ -122,8 +125,8 @@ function fail(id, error, kind) {
  */
 function failGroup(id, error, kind) {
   const around = plan.scope === 'test' ? id.within[0] || id.test : id.test;
-  const named = plan.tests.filter((test) => test.startsWith(around + SEPARATOR));
-  for (const blamed of named.length > 0 ? named.map((test) => ({ test })) : [id]) fail(blamed, error, kind);
+  const inside = plan.tests.filter((test) => test.startsWith(around + SEPARATOR));
+  for (const blamed of inside.length > 0 ? inside.map((test) => ({ test })) : [id]) fail(blamed, error, kind);
 }
 
 /** Reads back the factors, from where they are applied. */
@@ -132,16 +135,23 @@ function announce() {
 }
 
 /**
- * Shuffles in place, by the attempt's seed and a name, so that no order depends on another.
+ * A number that follows from the attempt's seed and a name alone.
+ * @param {string} name
+ */
+function rank(name) {
+  return require('crypto').createHash('sha256').update(`${plan.seed} ${name}`).digest().readUInt32BE(0);
+}
+
+/**
+ * Shuffles a group's entries in place. Give it all of them, so that their order holds whichever are to run.
  * @template T
  * @param {T[]} items
  * @param {string} name
  */
 function shuffle(items, name) {
   if (plan.order !== 'shuffle') return items;
-  const { createHash } = require('crypto');
   for (let i = items.length - 1; i > 0; i--) {
-    const j = createHash('sha256').update(`${plan.seed} ${i} ${name}`).digest().readUInt32BE(0) % (i + 1);
+    const j = rank(`${i} ${name}`) % (i + 1);
     [items[i], items[j]] = [items[j], items[i]];
   }
   return items;
@@ -156,7 +166,10 @@ function shuffle(items, name) {
 function arrange(files, pathOf) {
   const inAny = (/** @type {string[]} */ places, /** @type {T} */ file) => places.some((place) => `${pathOf(file)}/`.startsWith(`${place}/`));
   const kept = files.filter((file) => (plan.paths.length === 0 || inAny(plan.paths, file)) && !inAny(plan.others, file));
-  return shuffle(plan.order === 'shuffle' ? kept.sort((a, b) => (pathOf(a) < pathOf(b) ? -1 : 1)) : kept, '');
+  if (plan.order !== 'shuffle') return kept;
+  // Each file has a rank of its own, so that the order of two holds when others are left out.
+  const ranked = kept.map((file) => ({ file, place: rank(relative(plan.root, pathOf(file))) }));
+  return ranked.sort((a, b) => a.place - b.place || (pathOf(a.file) < pathOf(b.file) ? -1 : 1)).map(({ file }) => file);
 }
 
 module.exports = { plan, print, emit, identify, wanted, start, end, fail, failGroup, announce, shuffle, arrange };

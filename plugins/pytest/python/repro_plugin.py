@@ -36,7 +36,7 @@ dump_on_quit()
 
 def pytest_addoption(parser: Any) -> None:
     # As options, these reach xdist's workers and not a pytest that a test starts.
-    parser.addoption("--repro-plan", help="what repro wants run, as JSON")
+    parser.addoption("--repro-plan", action="append", help="what repro wants run, as pieces of JSON")
     parser.addoption("--repro-seed", type=int, help="the attempt's seed")
 
 
@@ -48,7 +48,7 @@ def pytest_load_initial_conftests(early_config: Any) -> None:
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_cmdline_main(config: Any) -> Iterator[None]:
-    plan, seed = json.loads(config.option.repro_plan), config.option.repro_seed
+    plan, seed = json.loads("".join(config.option.repro_plan)), config.option.repro_seed
     overrides = dict(OVERRIDES)
     if not isinstance(getattr(config.option, "randomly_seed", None), int):
         overrides["randomly_seed"] = seed
