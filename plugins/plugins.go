@@ -36,7 +36,7 @@ type Driver interface {
 type Info struct {
 	Name    string `json:"name"`
 	Summary string `json:"summary"`
-	// Factors lists those of scope, order, repeat and race that it can apply.
+	// Factors lists those of scope, order, repeat, race, threads and delay that it can apply.
 	Factors []string `json:"factors"`
 	// Files lists patterns of file names. A repository with none of them has nothing for this driver.
 	Files []string `json:"files"`
@@ -145,7 +145,9 @@ type Turn struct {
 	Source    string    `json:"source"`
 	Toolchain Toolchain `json:"toolchain"`
 	Race      bool      `json:"race"`
-	BuildArgs []string  `json:"build_args"`
+	// Delay asks a build for pause sites.
+	Delay     bool     `json:"delay,omitempty"`
+	BuildArgs []string `json:"build_args"`
 	// Fetched is the State that the fetch stage ended with.
 	Fetched json.RawMessage `json:"fetched,omitempty"`
 	// Subject is set for the stages of an audit.
@@ -222,6 +224,8 @@ type Built struct {
 	Failures []BuildFailure  `json:"failures"`
 	// LeftOut tells the user of tests that the build does not hold, and why.
 	LeftOut []string `json:"left_out,omitempty"`
+	// Sites answers Turn.Delay: the path of a file, within Layout.Out, that holds a JSON list of Site.
+	Sites string `json:"sites,omitempty"`
 	// Env and Program answer Query.Install: the variables with which a command finds
 	// the project's tools and dependencies offline, and the ecosystem's runtime.
 	Env     []string `json:"env,omitempty"`
@@ -258,6 +262,8 @@ type Process struct {
 	Program string `json:"program"`
 	// Marker starts each line of output that Parse cannot do without.
 	Marker string `json:"marker"`
+	// Begins starts what it prints, in one call, as a test begins. Stalls wait for that.
+	Begins string `json:"begins,omitempty"`
 	// HideMarked leaves those lines out of the log that people read.
 	HideMarked bool `json:"hide_marked"`
 	// DumpSignal, if not 0, makes a hung process print its stacks.

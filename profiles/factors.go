@@ -67,6 +67,9 @@ var Factors = []Factor{
 	timing(choice("order", "order of the tests", func(p *Profile) *string { return &p.Order }, OrderDeclared, OrderShuffle)),
 	timing(field("repeat", "runs of the test within one process", func(p *Profile) *int { return &p.Repeat }, between(1, maxRepeat), strconv.Itoa)),
 	timing(field("race", "use the tool's race detector", func(p *Profile) *bool { return &p.Race }, ParseSwitch, strconv.FormatBool)),
+	timing(field("threads", "threads that the runtime runs at once, as Go's GOMAXPROCS", func(p *Profile) *int { return &p.Threads }, between(1, maxCPUs), strconv.Itoa)),
+	pausing(Stall, "pauses at system calls", func(p *Profile) *string { return &p.Stall }),
+	pausing(Delay, "pauses at source lines", func(p *Profile) *string { return &p.Delay }),
 }
 
 // Lookup finds a factor by name, in any letter case.

@@ -53,6 +53,9 @@ type Profile struct {
 	Order    string            `json:"order"`
 	Repeat   int               `json:"repeat"`
 	Race     bool              `json:"race,omitempty"`
+	Threads  int               `json:"threads,omitempty"`
+	Stall    string            `json:"stall,omitempty"`
+	Delay    string            `json:"delay,omitempty"`
 
 	// Optional lists the factors whose value repro chose. Where one cannot be
 	// applied it is reported as not varied; any other is an error.

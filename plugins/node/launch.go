@@ -68,7 +68,7 @@ func (d Driver) Launch(_ context.Context, request plugins.LaunchRequest) (proces
 		}
 		p := plan{Paths: c.Paths, Tests: c.Tests, Scope: profiles.ScopePackage, Order: request.Profile.Order, Repeat: request.Profile.Repeat, Seed: plugins.SeedPlaceholder}
 		process := plugins.Process{
-			Unit: d.unit(dir), Program: l.Node, Marker: receipts.Marker, HideMarked: true, DumpSignal: int(syscall.SIGQUIT), Expect: c.Tests,
+			Unit: d.unit(dir), Program: l.Node, Marker: receipts.Marker, Begins: receipts.Begins, HideMarked: true, DumpSignal: int(syscall.SIGQUIT), Expect: c.Tests,
 			Context: plugins.Pack(parseContext{Unit: d.unit(dir), Root: l.layout.Root, Tests: c.Tests}),
 		}
 		if len(c.Tests) > 0 {

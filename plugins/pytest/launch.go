@@ -50,7 +50,7 @@ func (Driver) Launch(_ context.Context, request plugins.LaunchRequest) ([]plugin
 	whole := slices.Contains(f.Parts, dir)
 	a := arrangement{Root: layout.Root, Tests: f.Tests, Partial: !whole, Scope: profiles.ScopePackage, Repeat: 1}
 	p := plugins.Process{
-		Unit: unitOf(dir), Program: t.Python, Marker: receipts.Marker, HideMarked: true, DumpSignal: int(syscall.SIGQUIT), Expect: f.Tests,
+		Unit: unitOf(dir), Program: t.Python, Marker: receipts.Marker, Begins: receipts.Begins, HideMarked: true, DumpSignal: int(syscall.SIGQUIT), Expect: f.Tests,
 	}
 	c, targets := parseContext{Unit: p.Unit, Root: layout.Root}, slices.Concat(f.Parts, f.Tests)
 	if len(f.Tests) > 0 {

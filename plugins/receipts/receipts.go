@@ -28,6 +28,9 @@ import (
 // Marker starts each line.
 const Marker = "\x1erepro:"
 
+// Begins starts the line of a test that starts, which must be spelled just so.
+const Begins = Marker + `{"event":"start"`
+
 // An Event is one line.
 type Event struct {
 	Event string `json:"event"`

@@ -110,6 +110,8 @@ type Command struct {
 	Required bool
 	// Prepares marks a command that runs before the quota's offset is applied.
 	Prepares bool
+	// Stalls, if set, applies in a worker only.
+	Stalls *Stalls
 }
 
 // An Outcome is what came of an Attempt.
@@ -140,6 +142,7 @@ type Result struct {
 	Files  map[string][]byte
 	// Overflow is set if even Stdout, Files or the marked lines were too much to keep.
 	Overflow bool
+	Visits   []Visit // for Stalls
 
 	Started   time.Time
 	Wall      time.Duration
