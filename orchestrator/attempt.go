@@ -77,13 +77,10 @@ func (sl *slot) Run(ctx context.Context, ticket schedule.Ticket) (attempt, sched
 		a.project.renames.Store(true)
 		return at, schedule.Usage{}, errors.New("the workspace is an overlay, where a folder cannot be renamed")
 	}
-	for i := range at.Cases {
-		c := &at.Cases[i]
-		c.Test, c.Parent = s.masker.MaskName(c.Test), s.masker.MaskName(c.Parent)
+	if s.maskNames(&at.Attempt, a.project); s.searching {
+		s.withhold(&at.Attempt, c.Borrows())
 	}
-	if sl.spoiled = out.Spent != ""; c.Borrows() {
-		withhold(&at.Attempt)
-	}
+	sl.spoiled = out.Spent != ""
 	return at, schedule.Usage{Cost: at.cost(), Failed: failed, Spent: out.Spent != ""}, nil
 }
 

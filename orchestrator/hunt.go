@@ -1,7 +1,6 @@
 package orchestrator
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -29,13 +28,17 @@ type HuntOptions struct{ Out, Dir string }
 // Hunt is `repro hunt`: make the target fail, name the cause, and save a recipe.
 func Hunt(ctx context.Context, services Services, options Options, where HuntOptions) (verdict.Result, error) {
 	thorough := options.Budget > 0
-	options.Budget = cmp.Or(options.Budget, huntBudget)
 	return command(ctx, "hunt", services, options, func(s *session, ctx context.Context) error {
 		// Any variable may turn out to be the cause, so no value is shown, whatever its name.
 		s.strict, s.searching = secrets.NewStrictMasker(os.Environ()), true
 		given := s.Profiles
 		s.Profiles = []profiles.Profile{hunt.Base(given)}
 		if err := s.begin(ctx); err != nil {
+			return err
+		}
+		ctx, cancel, err := s.budgeted(ctx, huntBudget)
+		defer cancel()
+		if err != nil {
 			return err
 		}
 		_, hostCount := s.counts()
@@ -57,6 +60,21 @@ func Hunt(ctx context.Context, services Services, options Options, where HuntOpt
 		}
 		return nil
 	})
+}
+
+// budgeted bounds a command that has no --budget. That time starts after the build, which may take longer than any search.
+func (s *session) budgeted(ctx context.Context, budget time.Duration) (context.Context, context.CancelFunc, error) {
+	if s.Budget > 0 {
+		return ctx, func() {}, nil
+	}
+	for _, p := range s.projects {
+		if _, err := s.workerArm(ctx, p, s.Profiles[0]); err != nil {
+			return ctx, func() {}, err
+		}
+	}
+	s.Budget = budget
+	ctx, cancel := context.WithTimeoutCause(ctx, budget, errBudget)
+	return ctx, cancel, nil
 }
 
 func (l *lab) paths() lend.Map {
@@ -142,6 +160,9 @@ func (l *lab) recipeFor(d *record.Diagnosis, c hunt.Condition) recipe.Recipe {
 	}
 	if r.Message = strings.ToValidUTF8(r.Message, ""); len(l.project.Tests) > 0 && len(l.project.Parts) == 0 {
 		r.Dir, r.Target = l.project.Dir, masked(l.project.Tests) // as any clone spells them
+	}
+	if r.Host { // the test may have quoted any of the user's files
+		r.Message = ""
 	}
 	if l.Command != nil {
 		r.Command, r.JUnit = masked(l.Command.Argv), l.Command.Reports

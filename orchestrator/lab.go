@@ -11,7 +11,6 @@ import (
 	"repro/orchestrator/hunt"
 	"repro/orchestrator/record"
 	"repro/orchestrator/schedule"
-	"repro/plugins"
 	"repro/profiles"
 	"repro/workers"
 	"repro/workers/wire"
@@ -20,7 +19,7 @@ import (
 // A lab runs one project's target under a hunt's conditions. It implements hunt.Lab.
 type lab struct {
 	*session
-	project *project
+	project, whole *project
 	// target is the project's, as it was typed in targetDir.
 	target    []string
 	targetDir string
@@ -35,7 +34,7 @@ func (s *session) newLab(p *project) *lab {
 	if s.pool == nil {
 		s.pool, s.costs = &pool{seen: map[string]wire.Observed{}}, map[string][]schedule.Cost{}
 	}
-	return &lab{session: s, project: p, target: s.Targets, targetDir: s.TargetDir, records: map[string]*record.Arm{}}
+	return &lab{session: s, project: p, whole: p, target: s.Targets, targetDir: s.TargetDir, records: map[string]*record.Arm{}}
 }
 
 func (l *lab) Say(text string)  { l.Progress.Status(l.shown(text)) }
@@ -43,9 +42,16 @@ func (l *lab) Note(text string) { l.note("%s", l.shown(text)) }
 
 // Focus implements hunt.Lab.
 func (l *lab) Focus(ctx context.Context, target []string) error {
+	if len(target) == 0 && l.project == l.whole {
+		return nil
+	}
+	l.project, l.target, l.targetDir, l.host, l.records = l.whole, l.Targets, l.TargetDir, nil, map[string]*record.Arm{}
+	if len(target) == 0 {
+		return nil
+	}
 	p, err := l.retarget(ctx, target)
 	if err == nil {
-		l.project, l.target, l.targetDir, l.host, l.records = p, target, l.project.Dir, nil, map[string]*record.Arm{}
+		l.project, l.target, l.targetDir = p, target, l.project.Dir
 	}
 	return err
 }
@@ -228,19 +234,4 @@ func loanEnv(c hunt.Condition) []string {
 		return c.Env
 	}
 	return append(slices.Clip(c.Env), "PATH=$PATH:"+wire.ToolsDir)
-}
-
-// withheld stands in for whatever an attempt said while it had the user's files or variables.
-const withheld = "[repro: withheld, as this attempt was lent files or variables]"
-
-// withhold keeps those out of the store. Signatures are hashes, and stay.
-func withhold(at *record.Attempt) {
-	if at.Log != "" {
-		at.Log = withheld
-	}
-	for i := range at.Cases {
-		if c := &at.Cases[i]; c.Status != plugins.Passed {
-			c.Message = withheld
-		}
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 	"time"
 
 	"repro/orchestrator/audit"
@@ -52,6 +53,11 @@ type Options struct {
 	mayFindNothing bool
 	foreign        *foreignCode // set for a recipe
 	presentOnly    bool         // no image may be pulled
+}
+
+// flagged reports whether a factor's own flag is on the command line.
+func (o Options) flagged(factor string) bool {
+	return slices.Contains(o.Invocation.Factors, "--"+factor)
 }
 
 // An ImageChoice is an entry under images in repro.yaml: a name, or a Dockerfile.

@@ -65,14 +65,17 @@ func Replay(ctx context.Context, services Services, options Options, r recipe.Re
 	})
 }
 
-// adopt takes the target and the factors from a recipe. Network, variables and the host stay the user's to grant.
+// adopt takes the target and the factors from a recipe. The host, its network and its variables stay the user's to grant.
 func adopt(o Options, r recipe.Recipe) (Options, hunt.Condition, error) {
 	profile, err := r.AsProfile()
 	own := o.Profiles[0]
-	for _, f := range own.Diff(profiles.Base()) {
-		if f.Accumulates {
-			profile.Env = own.Env
-		} else if len(o.Invocation.Factors) > 0 || f.Name == "image" {
+	for _, f := range profiles.Factors {
+		switch {
+		case f.Accumulates:
+			for name, value := range own.Env {
+				profile, _ = profile.With(f.Name, name+"="+value)
+			}
+		case o.flagged(f.Name) || f.Name == "image" && own.Image != "":
 			profile, _ = profile.With(f.Name, f.Get(own))
 		}
 	}
@@ -108,6 +111,9 @@ func (s *session) recreate(ctx context.Context, r recipe.Recipe, c hunt.Conditio
 	}
 	if err := s.begin(ctx); err != nil {
 		return nil, c, err
+	}
+	if r.Commit == "" {
+		s.note("The recipe names no commit, so this is the working tree.")
 	}
 	l := s.newLab(s.projects[0])
 	if image, _, _ := s.imageFor(ctx, l.project, c.Profile); image.Name != r.Image && !r.Host {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"repro/orchestrator/checkout"
@@ -27,6 +28,7 @@ type session struct {
 	writer *store.Writer
 	masker secrets.Masker
 	strict secrets.Masker // see shown
+	named  sync.Map       // see withhold
 
 	tree     *checkout.Tree
 	rev      string // Rev, unless the working tree is that commit

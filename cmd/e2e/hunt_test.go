@@ -61,6 +61,8 @@ func TestHuntNamesWhatIsBorrowed(t *testing.T) {
 		}
 		home := p.moveHome()
 		p.shell(`mkdir -p ~/.config/app ~/bin && printf ` + value + ` > ~/.config/app/region && printf '#!/bin/sh\n' > ~/bin/frobnicate && chmod +x ~/bin/*`)
+		p.shell(`mkdir -p ~/lib needs/cache/many && touch ~/lib/data && printf '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/data"' > ~/lib/cli && chmod +x ~/lib/cli && ln -s ../lib/cli ~/bin/linked`)
+		p.shell(`cd needs/cache/many && touch a b c d e f g h i j k l m n o p q r s t`)
 		p.env = append(p.env, "APP_REGION="+value, "PATH="+os.Getenv("PATH")+":"+home+"/bin")
 		for i := range 100 {
 			p.env = append(p.env, fmt.Sprintf("NOISE_%d=value-%[1]d", i))
@@ -78,6 +80,12 @@ func TestHuntNamesWhatIsBorrowed(t *testing.T) {
 			folder := p.hunt(verdict.Borrowed, "./needs TestFolder")
 			folder.require(folder.cause("file", "").Causes[0].Name == "needs/scratch", "want the folder, and not what the test writes there")
 			p.hunt(verdict.Borrowed, "./needs TestSibling").cause("file", "../sibling/schema.json")
+			p.hunt(verdict.Borrowed, "./needs TestManyFiles").cause("file", "needs/cache/many")
+			p.hunt(verdict.Borrowed, "./needs TestLinkedProgram").cause("tool", "linked")
+			p.hunt(verdict.Borrowed, "./needs TestNamedAfterAValue").cause("env", "APP_REGION")
+			two := p.hunt(verdict.Broken, "./needs TestFailsInTwoWays")
+			two.require(len(two.Findings) == 2, "want both failures")
+			two.contains(two.stdout, "a real bug", `"name": "needs/cache/7/golden.bin"`)
 			p.hunt(verdict.Borrowed, "./needs TestPlatform").cause("platform", "")
 			p.hunt(verdict.Hollow, "./needs TestSkipsWithoutAVariable").cause("env", "APP_REGION")
 			disliked := p.hunt(verdict.HostOnly, "./needs TestDislikesAVariable")
@@ -97,6 +105,21 @@ func TestHuntNamesWhatIsBorrowed(t *testing.T) {
 			t.Errorf("the user's files changed from\n%s\nto\n%s", before, after)
 		}
 	})
+}
+
+func TestHuntKeepsASuitesFailuresApart(t *testing.T) {
+	p := newProject(t, "sandbox", "projects/borrowers")
+	p.write("two/a/a_test.go", "package a\nimport (\"os\"; \"testing\")\nfunc TestA(t *testing.T) { if os.Getenv(\"APP\") == \"\" { t.Fatal(1) } }\n")
+	p.write("two/z/z_test.go", "package z\nimport (\"os\"; \"testing\")\nfunc TestZ(*testing.T) {}\n"+
+		"func TestMain(m *testing.M) { if _, err := os.Stat(\"z.local\"); err != nil { os.Exit(1) }; m.Run() }\n")
+	p.commit()
+	p.write("two/z/z.local", "")
+	p.env = append(p.env, "APP=1")
+	o := p.hunt(verdict.Borrowed, "./two/...")
+	o.require(len(o.Findings) == 2, "want two findings")
+	for i, want := range []string{"APP", "two/z/z.local"} {
+		o.require(len(o.Findings[i].Causes) == 1 && o.Findings[i].Causes[0].Name == want, "want the cause %s", want)
+	}
 }
 
 func TestHuntNamesAFileThatTheBuildNeeds(t *testing.T) {
@@ -172,6 +195,10 @@ func TestReplay(t *testing.T) {
 	again.require(again.only("settings.TestZone").Signature == found.Signature, "another failure")
 	again.contains(again.Findings[0].Message, "uncommitted day")
 	again.require(other.git("status", "--short") == "", "the clone changed")
+
+	other.judged("replay", verdict.Stable, "--count 5 --timezone UTC", file)
+	kept := p.repro("hunt", "./settings", "TestZone", "--out", "go.mod")
+	kept.require(kept.code == 2 && strings.Contains(p.shell("cat go.mod"), "module"), "--out replaced another file")
 
 	shell := other.command("replay", file, "--shell")
 	shell.Stdin = strings.NewReader("echo zone=$TZ; repro-test; echo status=$?\n")

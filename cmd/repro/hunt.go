@@ -3,13 +3,13 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"repro/cmd/internal/config"
 	"repro/orchestrator"
+	"repro/orchestrator/recipe"
 	"repro/orchestrator/verdict"
 )
 
@@ -19,12 +19,12 @@ func huntCommand() *cobra.Command {
 		Short: "Make a test fail, name the cause, and save a recipe",
 		Long: "Make a test fail, name the cause, and save a recipe.\n\n" +
 			"It finds the file, variable, program, service, setting or other test on which the result depends, and confirms it with and without.\n" +
-			"It ends when it has an answer or has tried everything, within 5 minutes. With --budget, it searches for that long.",
+			"It ends when it has an answer or has tried everything, within 5 minutes of the build. With --budget, it searches for that long.",
 		Example: "  repro hunt ./bus TestSend\n  repro hunt TestSend --budget 20m --out send.yaml\n  repro hunt --check -- npx tsc --noEmit",
 		RunE: judges(func(ctx context.Context, a *app, services orchestrator.Services) (verdict.Result, error) {
 			dir, err := a.storeDir()
-			if info, missing := os.Stat(a.Out); missing == nil && info.IsDir() {
-				err = orchestrator.Usage(fmt.Errorf("--out: %s is a folder; name a file", a.Out))
+			if taken := recipe.Replaceable(a.Out); taken != nil {
+				err = orchestrator.Usage(fmt.Errorf("--out: %w", taken))
 			}
 			if err != nil {
 				return verdict.Result{}, err

@@ -17,13 +17,16 @@ type source func(ctx context.Context, shows func(Attempt) bool) ([]*change, erro
 
 // cure looks for what a test that always fails in a clean worker needs in order to pass.
 func (q *inquiry) cure(ctx context.Context) error {
+	if there := q.sightings(nil, q.host); len(there) > 0 && there[0].Failure.Test == q.Failure.Test && rateOf(q.host.Attempts, q.fails).Failed == 0 {
+		q.beyond = there[0].Failure.Signature
+	}
 	host := rateOf(q.host.Attempts, q.passes)
 	q.Story = "always fails in a clean worker"
 	sources := []source{q.leftovers}
 	if host.Failed > 0 {
 		sources = append(sources, q.loans, q.untracked)
 	}
-	if always(host) {
+	if q.relieved = false; always(rateOf(q.host.Attempts, passes(q.Failure))) {
 		q.Side, q.Story = record.Away, "always passes on the host and always fails in a clean worker"
 	}
 	for _, next := range append(sources, q.helpers, q.eachSetting, q.otherSystems) {
@@ -33,12 +36,28 @@ func (q *inquiry) cure(ctx context.Context) error {
 	}
 	switch {
 	case q.Failure.Signature == "":
+	case q.relieved:
+		return q.remeasure(ctx)
+	case q.beyond != "":
+		q.Side = record.Everywhere
 	case always(host):
 		q.blamePlatform("passes", host, rateOf(q.clean.Attempts, q.passes))
 	case host.Failed == 0:
 		q.Side, q.Story = record.Everywhere, "fails in every attempt, under every setting that was tried"
 	}
 	return nil
+}
+
+// remeasure is for a test that passed now and then during the search, with no cause confirmed.
+func (q *inquiry) remeasure(ctx context.Context) error {
+	const enough = 100
+	err := q.extend(ctx, &q.clean, Order{Condition: q.base, Name: q.base.Profile.Name, Until: q.passes}, enough)
+	rate := rateOf(q.clean.Attempts, q.fails)
+	q.Failed, q.Attempts, q.Story = rate.Failed, rate.Of, fmt.Sprintf("failed in %s attempts in a clean worker, and passed in some of the search, with no cause confirmed", rate)
+	if rate.Failed < rate.Of {
+		q.Side = record.Sometimes
+	}
+	return err
 }
 
 // relieve reports whether it confirmed that the test passes through some of a source's changes.
@@ -58,7 +77,9 @@ func (q *inquiry) relieve(ctx context.Context, from source) (bool, error) {
 		}
 		return false, err
 	}
-	q.Story = "passes only " + phrases(r.Set)
+	if q.Story = "passes only " + phrases(r.Set); q.beyond != "" {
+		q.Side, q.Story = record.Everywhere, "gets past this failure, to the one on the host, only "+phrases(r.Set)
+	}
 	for i, c := range r.Set {
 		q.addCause(c, "passes in %s with it, and in %s without", r.With, r.Without[i])
 	}
@@ -90,6 +111,9 @@ func (q *inquiry) bringHome(ctx context.Context) error {
 		}
 		if found && q.recipe.Borrows() { // which no recipe can bring about
 			q.recipe, q.Failed, q.Attempts = Condition{Host: true}, host.Failed, host.Of
+		}
+		if slices.ContainsFunc(q.Causes, func(c record.Cause) bool { return c.Kind == verdict.File }) {
+			q.Failure.Message = "" // it may quote that file
 		}
 		if found || err != nil {
 			return err

@@ -20,10 +20,19 @@ type inquiry struct {
 	*record.Diagnosis
 	// recipe is the condition under which it is best known to fail.
 	recipe Condition
+	// relieved is set once any attempt of the search got past the failure.
+	relieved bool
+	// beyond, if set, is another failure that lies past this one, where the host ends.
+	beyond string
 }
 
-func (q *inquiry) fails(a Attempt) bool  { return a.Has(q.Failure.Signature) }
-func (q *inquiry) passes(a Attempt) bool { return passes(q.Failure)(a) }
+func (q *inquiry) fails(a Attempt) bool { return a.Has(q.Failure.Signature) }
+
+func (q *inquiry) passes(a Attempt) bool {
+	past := passes(q.Failure)(a) || q.beyond != "" && a.Has(q.beyond) && !q.fails(a)
+	q.relieved = q.relieved || past
+	return past
+}
 
 // diagnose finds out what it can, and saves that even if time runs out.
 func (h *hunter) diagnose(ctx context.Context, s sighting) error {
@@ -39,10 +48,12 @@ func (h *hunter) diagnose(ctx context.Context, s sighting) error {
 }
 
 func (q *inquiry) investigate(ctx context.Context, changes []*change) error {
-	if q.Test == "" && len(q.Failure.Target) > 0 {
+	if q.Test == "" {
 		if err := q.Focus(ctx, q.Failure.Target); err != nil {
 			return err
 		}
+	}
+	if q.Test == "" && len(q.Failure.Target) > 0 {
 		q.Test, q.clean, q.host = q.Failure.Test, Batch{}, Batch{}
 		var err error
 		if changes, err = q.withSuite(ctx, changes); err != nil {
@@ -62,6 +73,12 @@ func (q *inquiry) investigate(ctx context.Context, changes []*change) error {
 	case clean.Failed > 0:
 		q.recipe = q.base
 		return q.amplify(ctx)
+	case host.Failed > 0 && rateOf(q.clean.Attempts, q.passes).Failed == 0: // the worker never gets that far
+		q.recipe, q.Side, q.Story = Condition{Host: true}, record.Everywhere, fmt.Sprintf("failed in %s attempts on the host, and in another way in a clean worker", host)
+		if !always(host) {
+			q.Side = record.Sometimes
+		}
+		return nil
 	case host.Failed > 0:
 		return q.bringHome(ctx)
 	}
@@ -73,12 +90,16 @@ func (q *inquiry) investigate(ctx context.Context, changes []*change) error {
 
 // withSuite adds, to the changes under which a suite failed, what its other tests may have done to the one that failed.
 func (q *inquiry) withSuite(ctx context.Context, changes []*change) ([]*change, error) {
-	has := func(kind string) bool { return slices.ContainsFunc(changes, func(c *change) bool { return c.kind == kind }) }
+	has := func(kind string) bool {
+		return slices.ContainsFunc(changes, func(c *change) bool { return c.kind == kind })
+	}
 	if !q.varies("scope") || has(kindOrder) {
 		return changes, nil
 	}
 	if has("repeat") { // a suite's second round also puts each test after all others
-		for _, from := range []source{func(ctx context.Context, shows func(Attempt) bool) ([]*change, error) { return q.showing(ctx, shows, changes) }, q.helpers} {
+		for _, from := range []source{func(ctx context.Context, shows func(Attempt) bool) ([]*change, error) {
+			return q.showing(ctx, shows, changes)
+		}, q.helpers} {
 			if found, err := from(ctx, q.fails); err != nil || len(found) > 0 {
 				return found, err
 			}
@@ -176,7 +197,7 @@ func (q *inquiry) find(ctx context.Context, changes []*change, shows func(Attemp
 
 // refine splits each change into its parts, and then puts simpler changes in their places, as long as the effect stays.
 func (q *inquiry) refine(ctx context.Context, s *search.Search[*change], set []*change) (_ []*change, err error) {
-	set = slices.Clone(set)
+	set = slices.Clone(together(set))
 	for i := 0; i < len(set); i++ {
 		if set[i].parts == nil {
 			continue

@@ -162,9 +162,14 @@ func (h *hunter) sightings(changes []*change, batches ...Batch) (list []sighting
 				if c.Signature == "" || c.Unmatched {
 					continue
 				}
-				i := slices.IndexFunc(list, func(s sighting) bool { return h.Test != "" || s.Failure.Test == c.Test })
-				if i >= 0 && (i < before || list[i].Failure.Signature == c.Signature) {
+				if slices.ContainsFunc(list[:before], func(s sighting) bool { return alike(s.Failure, c, b) }) {
 					continue
+				}
+				i := slices.IndexFunc(list[before:], func(s sighting) bool { return h.Test != "" || s.Failure.Test == c.Test })
+				if i >= 0 {
+					if i += before; list[i].Failure.Signature == c.Signature {
+						continue
+					}
 				}
 				rate := rateOf(b.Attempts, func(a Attempt) bool { return a.Has(c.Signature) })
 				s := sighting{&record.Diagnosis{Failure: c, Attempt: a.Number, Failed: rate.Failed, Attempts: rate.Of}, pinSeed(changes, a.Seed)}
@@ -178,6 +183,15 @@ func (h *hunter) sightings(changes []*change, batches ...Batch) (list []sighting
 		}
 	}
 	return list
+}
+
+// alike reports whether a batch's failure c is the known one of an earlier batch. Its message may differ each time.
+func alike(known, c record.Case, b Batch) bool {
+	if known.Test != c.Test && known.Parent != c.Test && c.Parent != known.Test && (c.Parent == "" || c.Parent != known.Parent) {
+		return false
+	}
+	own := rateOf(b.Attempts, func(a Attempt) bool { return a.Has(c.Signature) })
+	return known.Test != c.Test || known.Signature == c.Signature || !always(own)
 }
 
 func rateOf(attempts []Attempt, shows func(Attempt) bool) stats.Rate {
@@ -195,9 +209,10 @@ func always(r stats.Rate) bool { return r.Of >= verdict.Always && r.Failed == r.
 // passes returns a test of whether an attempt got past a failure.
 func passes(failure record.Case) func(Attempt) bool {
 	return func(a Attempt) bool {
-		own, whole := false, failure.Test == failure.Unit || failure.Kind == plugins.KindBuild
+		built := failure.Kind == plugins.KindBuild
+		own, whole := false, built || failure.Test == failure.Unit && slices.Contains(a.Units, failure.Unit)
 		for _, c := range a.Cases {
-			if c.Status == plugins.Failed && (whole || c.Test == failure.Test) {
+			if c.Status == plugins.Failed && (built || whole && c.Unit == failure.Unit || c.Test == failure.Test) {
 				return false
 			}
 			own = own || c.Test == failure.Test && c.Status == plugins.Passed

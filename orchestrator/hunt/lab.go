@@ -17,7 +17,7 @@ import (
 type Lab interface {
 	// Run runs the orders side by side. If time ends first, it returns what it has with ErrBudget.
 	Run(ctx context.Context, orders ...Order) ([]Batch, error)
-	// Focus narrows the target, which is given as `repro run` takes it.
+	// Focus narrows the target, which is given as `repro run` takes it. Without one, it is whole again.
 	Focus(ctx context.Context, target []string) error
 	// Save stores a diagnosis, which may be given again as it grows. With a condition, it also writes its recipe.
 	Save(d *record.Diagnosis, recipe *Condition) error

@@ -13,6 +13,7 @@ import (
 
 	"repro/orchestrator/lend"
 	"repro/orchestrator/verdict"
+	"repro/plugins"
 	"repro/profiles"
 	"repro/workers/wire"
 )
@@ -144,10 +145,16 @@ var installed = regexp.MustCompile(`^.*?/(node_modules/(@[^/]+/)?[^/@]+|(site|di
 func (h *hunter) fileChanges(files []wire.File, left bool) (changes []*change) {
 	groups, folders := map[string][]wire.File{}, map[string]*change{}
 	var order []string
+	programs := slices.DeleteFunc(slices.Clone(files), func(f wire.File) bool { return f.Link == "" })
 	for _, f := range files {
 		key := f.Path
 		if dir := installed.FindString(f.Path + "/"); dir != "" {
 			key = path.Clean(dir)
+		}
+		for _, program := range programs {
+			if plugins.Within(strings.TrimSuffix(path.Dir(program.Link), "/bin"), f.Path) {
+				key = program.Path
+			}
 		}
 		if groups[key] == nil {
 			order = append(order, key)
@@ -210,4 +217,20 @@ func (h *hunter) included(name string) *change {
 		return parts, nil
 	}
 	return c
+}
+
+// together puts one change in the place of a set's files, which are too many to confirm one by one.
+func together(set []*change) []*change {
+	rest := slices.DeleteFunc(slices.Clone(set), func(c *change) bool { return c.kind == verdict.File })
+	files := slices.DeleteFunc(slices.Clone(set), func(c *change) bool { return c.kind != verdict.File })
+	if len(files) <= maxParts {
+		return set
+	}
+	dir := files[0].name
+	for _, f := range files {
+		for !plugins.Within(dir, f.name) && dir != path.Dir(dir) {
+			dir = path.Dir(dir)
+		}
+	}
+	return append(rest, &change{kind: verdict.File, name: dir, phrase: "with the host's files in " + dir, apply: func(c *Condition) { *c = c.with(files...) }})
 }

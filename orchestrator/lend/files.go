@@ -53,6 +53,17 @@ func (m Map) Host(inWorker string) (string, bool) {
 	return inWorker, true
 }
 
+// worker is the reverse of Host.
+func (m Map) worker(onHost string) string {
+	switch {
+	case plugins.Within(m.Root, onHost):
+		return m.Workspace + onHost[len(m.Root):]
+	case m.Home != "/" && plugins.Within(m.Home, onHost):
+		return wire.HomeDir + onHost[len(m.Home):]
+	}
+	return onHost
+}
+
 // Name spells a worker's path for the user: from the repository, from ~, or as a program.
 func (m Map) Name(inWorker string) (name string, isProgram bool) {
 	host, ok := m.Host(inWorker)
@@ -121,7 +132,10 @@ func (l *Lender) File(inWorker string) (wire.File, bool) {
 		return wire.File{}, false
 	}
 	f := wire.File{Path: inWorker, Mode: info.Mode(), Modified: info.ModTime()}
-	if !info.IsDir() {
+	// A program may look for its other files beside the one that its link leads to.
+	if target, err := filepath.EvalSymlinks(host); err == nil && path.Dir(inWorker) == wire.ToolsDir && filepath.Dir(target) != filepath.Dir(host) {
+		f.Link = l.worker(target)
+	} else if !info.IsDir() {
 		if l.size+info.Size() > MaxBytes {
 			l.tooLarge = append(l.tooLarge, inWorker)
 			return f, false

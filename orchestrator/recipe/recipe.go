@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -100,7 +102,22 @@ func (r Recipe) Write(path string) error {
 	if err := errors.Join(enc.Encode(r), enc.Close(), os.MkdirAll(filepath.Dir(path), 0o755)); err != nil {
 		return err
 	}
+	if err := os.Chmod(path, 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
 	return os.WriteFile(path, out.Bytes(), 0o600)
+}
+
+// Replaceable returns an error if writing a recipe to path would destroy something else.
+func Replaceable(path string) error {
+	if info, absent := os.Stat(path); absent != nil || info.Mode().IsRegular() && info.Size() == 0 {
+		return nil //nolint:nilerr // Write reports what it cannot create
+	} else if info.Mode().IsRegular() {
+		if _, err := Read(path); err == nil {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s exists and is not a recipe; name another file", path)
 }
 
 // Read loads and checks a recipe.
@@ -161,7 +178,7 @@ func (r *Recipe) check() error {
 		return errors.New("it lacks the line `recipe: 1`")
 	case r.Test == "" || r.Driver == "" || !hexadecimal.MatchString(r.Signature):
 		return errors.New("it lacks its test, driver or signature")
-	case r.Attempts < 1 || r.Failed < 1 || r.Failed > r.Attempts:
+	case r.Attempts < 1 || r.Failed < 1 || r.Failed > r.Attempts || r.Attempts > math.MaxInt32:
 		return errors.New("it lacks a rate, as `failed` and `attempts`; it may have been cut short")
 	case r.Commit != "" && !hexadecimal.MatchString(r.Commit) || r.Commit == "" && r.Patch != "":
 		return fmt.Errorf("commit: %q is not a commit's hash", r.Commit)

@@ -103,7 +103,9 @@ func (b *borrower) look(path string) (absent bool) {
 	_, err := os.Lstat(path)
 	if absent = errors.Is(err, fs.ErrNotExist); absent && !b.look(filepath.Dir(path)) || b.hollow[path] {
 		if loan := b.ask(wire.Ask{Path: path}); len(loan.Files) > 0 {
-			absent = b.slot.place(loan.Files) != nil
+			// The kernel follows a link with no further call to see.
+			link := loan.Files[0].Link
+			absent = b.slot.place(loan.Files) != nil || link != "" && b.look(link)
 		}
 	}
 	b.absent[path] = absent

@@ -46,6 +46,9 @@ func (s *slot) placeOne(f wire.File) error {
 		}
 		s.placed = append(s.placed, f.Path)
 	}
+	if f.Link != "" {
+		return os.Symlink(f.Link, f.Path)
+	}
 	if f.Mode.IsDir() {
 		err = os.Mkdir(f.Path, 0o755)
 	} else {

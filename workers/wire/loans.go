@@ -14,6 +14,8 @@ type File struct {
 	Mode     fs.FileMode
 	Modified time.Time
 	Data     []byte
+	// Link, if set, makes it a symbolic link to that path.
+	Link string
 	// Removed is set for one that must not be there.
 	Removed bool
 }

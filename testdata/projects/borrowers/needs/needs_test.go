@@ -70,3 +70,24 @@ func TestPlatform(t *testing.T) {
 		t.Fatal("this is a container")
 	}
 }
+
+func TestManyFiles(t *testing.T) {
+	for _, letter := range "abcdefghijklmnopqrst" {
+		_, err := os.ReadFile("cache/many/" + string(letter))
+		must(t, err)
+	}
+}
+
+func TestLinkedProgram(t *testing.T) { must(t, exec.Command("linked").Run()) }
+
+func TestNamedAfterAValue(t *testing.T) {
+	t.Run("in "+os.Getenv("APP_REGION"), func(*testing.T) {})
+	if os.Getenv("APP_REGION") == "" {
+		t.Fatal("no region")
+	}
+}
+
+func TestFailsInTwoWays(t *testing.T) {
+	TestFixture(t)
+	t.Fatal("a real bug")
+}
