@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"repro/plugins"
 )
 
@@ -25,16 +27,23 @@ func fetch(turn plugins.Turn, in install) (plugins.Step, error) {
 		return plugins.Step{}, err
 	}
 	if last := turn.Last; last != nil && last.Failed() {
-		remedy := fmt.Sprintf("Check that `%s install` works in a fresh clone. A container gets credentials only through `fetch` in repro.yaml", in.program())
-		if last.ExitCode == 127 {
-			remedy = "Install Node with npm, or use an image that has both"
-		}
-		return plugins.Step{Fault: fmt.Sprintf("the dependencies of %s could not be downloaded:\n%s\n%s", path.Join(in.Dir, manifestName), lastLines(*last), remedy)}, nil
+		return plugins.Step{Fault: fmt.Sprintf("the dependencies of %s could not be downloaded:\n%s\n%s", path.Join(in.Dir, manifestName), lastLines(*last), in.remedy(*last))}, nil
 	}
 	if lines := in.commands(turn.Layout, false); done < len(lines) {
 		return plugins.Step{Run: in.command(turn, in.Dir, lines[done]), State: plugins.Pack(done + 1)}, nil
 	}
 	return plugins.Step{}, nil
+}
+
+// remedy says what would mend a failed download. A conflict is not overridden, since it also stops every other fresh clone.
+func (in install) remedy(r plugins.Result) string {
+	switch {
+	case r.ExitCode == 127:
+		return "Install Node with npm, or use an image that has both"
+	case strings.Contains(ansi.Strip(string(r.Log)), "code ERESOLVE"): // the error, and not the warning about a conflict that npm overrode
+		return fmt.Sprintf("If you install with --legacy-peer-deps, put `legacy-peer-deps=true` in %s and have git track it: `git add -N` is enough", path.Join(in.Dir, ".npmrc"))
+	}
+	return fmt.Sprintf("Check that `%s install` works in a fresh clone. A container gets credentials only through `fetch` in repro.yaml", in.program())
 }
 
 // A template is what a build leaves for Launch.

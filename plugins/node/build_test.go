@@ -1,0 +1,27 @@
+package node
+
+import (
+	"strings"
+	"testing"
+
+	"repro/plugins"
+)
+
+func TestFailedDownloadNamesItsRemedy(t *testing.T) {
+	const peers = "`legacy-peer-deps=true` in web/.npmrc"
+	for _, c := range []struct {
+		exit      int
+		log, want string
+	}{
+		{1, "npm error code ERESOLVE\n" + strings.Repeat("npm error peer\n", 40), peers},
+		{1, "npm ERR! \x1b[35mcode\x1b[0m ERESOLVE\r\n", peers},
+		{1, "npm warn ERESOLVE overriding peer dependency\nnpm error code E401\n", "credentials"},
+		{127, "sh: npm: not found\n", "Install Node"},
+	} {
+		turn := plugins.Turn{Last: &plugins.Result{ExitCode: c.exit, Log: []byte(c.log)}}
+		step, err := fetch(turn, install{Dir: "web", Manager: npm})
+		if err != nil || !strings.Contains(step.Fault, c.want) {
+			t.Errorf("after %q: got %q, %v; want %q", c.log, step.Fault, err, c.want)
+		}
+	}
+}
