@@ -31,6 +31,9 @@ type arm struct {
 	condition hunt.Condition // what a hunt adds to the profile
 	unbuilt   []record.Case  // its own, where the record is shared
 
+	pausers []pauser
+	like    []schedule.Cost // what its attempts are expected to cost, if that is known
+
 	ready    *slot // open and not yet used
 	machine  schedule.Machine
 	openTime time.Duration
@@ -42,7 +45,7 @@ type arm struct {
 }
 
 // driverFactors are applied by drivers, and all others by workers.
-var driverFactors = []string{"scope", "order", "repeat", "race"}
+var driverFactors = []string{"scope", "order", "repeat", "race", "threads", profiles.Delay}
 
 func (s *session) hostArm(ctx context.Context, p *project) (*arm, error) {
 	b, err := s.buildOnHost(ctx, p)

@@ -17,6 +17,7 @@ import (
 	"repro/orchestrator/schedule"
 	"repro/orchestrator/signature"
 	"repro/plugins"
+	"repro/profiles"
 	"repro/workers/wire"
 )
 
@@ -29,6 +30,8 @@ type attempt struct {
 	left     []wire.File
 	listed   []string
 	dialed   []netip.AddrPort
+	index    int           // within its arm
+	made     profiles.Plan // its pauses
 }
 
 // Run runs one attempt, and turns its output into receipts.
@@ -39,8 +42,9 @@ func (sl *slot) Run(ctx context.Context, ticket schedule.Ticket) (attempt, sched
 	at := attempt{Attempt: record.Attempt{Arm: a.Index, Seed: 1 + random.Int64N(1<<31-1), Machine: a.backend.Info().Machine}}
 	c := a.condition
 	at.Seed = cmp.Or(c.Seed, at.Seed)
+	plans := a.plans(at.Seed, ticket.Index)
 	request := wire.Attempt{
-		Commands: a.commands(at.Seed), Sweep: true, Offset: random.Float64(), Need: ticket.Need, Lane: ticket.Lane, Files: slices.Concat(c.Files, c.Left), Keep: c.Keep,
+		Commands: a.commands(at.Seed, plans), Sweep: true, Offset: random.Float64(), Need: ticket.Need, Lane: ticket.Lane, Files: slices.Concat(c.Files, c.Left), Keep: c.Keep,
 	}
 	sl.spoiled = true // unless all goes well
 	out, err := sl.Attempt(ctx, request, c.Lender)
@@ -54,6 +58,9 @@ func (sl *slot) Run(ctx context.Context, ticket schedule.Ticket) (attempt, sched
 	}
 	if len(out.Results) != len(request.Commands) {
 		return at, schedule.Usage{}, errors.New("the worker left out a process")
+	}
+	if at.index, at.made = ticket.Index, a.countVisits(out.Results[scripts:], plans); len(at.made) > 0 {
+		at.Pauses = at.made.String()
 	}
 	var logged []int
 	for i, process := range a.processes {
@@ -92,26 +99,35 @@ func (at attempt) cost() schedule.Cost {
 	return cost
 }
 
-func (a *arm) commands(seed int64) (commands []wire.Command) {
+func (a *arm) commands(seed int64, plans map[string]profiles.Plan) (commands []wire.Command) {
 	for _, line := range a.session.BeforeEach {
 		c := a.session.script(line, a.build.snapshot.Layout)
 		c.Timeout = firstTimeout
 		commands = append(commands, c)
 	}
 	seeded := func(words []string) []string {
-		words = slices.Clone(words)
-		for i, word := range words {
-			words[i] = strings.ReplaceAll(word, plugins.SeedPlaceholder, strconv.FormatInt(seed, 10))
-		}
-		return words
+		return replaced(words, plugins.SeedPlaceholder, strconv.FormatInt(seed, 10))
 	}
 	for _, p := range a.processes {
-		commands = append(commands, wire.Command{
+		c := wire.Command{
 			Argv: seeded(p.Argv), Dir: p.Dir, Env: slices.Concat(loanEnv(a.condition), seeded(p.Env)), Collect: p.Collect,
 			Timeout: a.timeout(p.Unit), DumpSignal: p.DumpSignal, Marker: p.Marker,
-		})
+		}
+		if a.condition.Patience > 0 {
+			c.Timeout, c.DumpSignal = a.condition.Patience, 0
+		}
+		a.pause(&c, p, plans)
+		commands = append(commands, c)
 	}
 	return commands
+}
+
+func replaced(words []string, placeholder, with string) []string {
+	words = slices.Clone(words)
+	for i, word := range words {
+		words[i] = strings.ReplaceAll(word, placeholder, with)
+	}
+	return words
 }
 
 // account adds one process to an attempt, and reports whether it failed or lacks a receipt.
@@ -178,11 +194,11 @@ func (s *session) receipt(unit string, c plugins.Case) record.Case {
 func (a *arm) logOf(process plugins.Process, r wire.Result) string {
 	log := string(r.Log)
 	if process.Marker != "" {
-		hidden := regexp.QuoteMeta(process.Marker)
-		if process.HideMarked {
-			hidden += ".*\n?"
+		parts := strings.Split(log, process.Marker)
+		for i := 1; i < len(parts) && process.HideMarked; i++ {
+			_, parts[i], _ = strings.Cut(parts[i], "\n")
 		}
-		log = regexp.MustCompile(hidden).ReplaceAllLiteralString(log, "")
+		log = strings.Join(parts, "")
 	}
 	if len(a.processes) > 1 {
 		log = "[repro: output of " + process.Unit + "]\n" + log

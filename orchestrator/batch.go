@@ -74,6 +74,9 @@ func (s *session) batch(ctx context.Context, orders []order, p pace) error {
 				return !(a.heard != nil && a.heard(at)) && !a.hadEnough(at.Attempt)
 			},
 		}
+		if a.like != nil {
+			queued.Like = a.like
+		}
 		if a.ready != nil {
 			queued.Ready, queued.Pooled, a.ready = a.ready, s.pool.count(a.ready.key), nil
 		}
@@ -101,7 +104,7 @@ func (s *session) batch(ctx context.Context, orders []order, p pace) error {
 
 // kind is the same for arms whose attempts cost about the same.
 func (a *arm) kind() string {
-	return fmt.Sprint(a.project.index, a.Host, a.profile.CPUs, a.profile.Cores, a.work("", true))
+	return fmt.Sprint(a.project.index, a.Host, a.profile.CPUs, a.profile.Cores, a.work("", true), a.profile.Stall, a.profile.Delay)
 }
 
 // learn keeps an attempt's cost, so that a later batch of its kind need not begin with one attempt alone.

@@ -85,7 +85,7 @@ func (s *session) buildFor(ctx context.Context, p *project, image workers.Image,
 	source.HostNet = len(s.Setup) > 0 && profile.Network == profiles.NetworkHost
 	key := fmt.Sprintf("%.16x", sha256.Sum256(plugins.Pack([]any{
 		s.Version, s.backend.Info().Name, p.version, p.info, p.Dir, p.Selection, p.toolchain.Version, image.ID, source.Key, source.Name, source.Digest, source.HostNet,
-		s.ScriptDir, s.Setup, s.BuildArgs, s.passedEnv(), profile.Race,
+		s.ScriptDir, s.Setup, s.BuildArgs, s.passedEnv(), profile.Race, profile.Delay != "",
 	})))
 	if b := p.builds[key]; b != nil {
 		return b, nil
@@ -93,7 +93,7 @@ func (s *session) buildFor(ctx context.Context, p *project, image workers.Image,
 	snapshot, ok := s.backend.Find(ctx, key, source)
 	if !ok {
 		var err error
-		if snapshot, err = s.compile(ctx, p, image, source, profile.Race, key); err != nil {
+		if snapshot, err = s.compile(ctx, p, image, source, profile, key); err != nil {
 			return nil, err
 		}
 	}
@@ -109,14 +109,20 @@ func (s *session) buildFor(ctx context.Context, p *project, image workers.Image,
 	return b, nil
 }
 
-func (s *session) compile(ctx context.Context, p *project, image workers.Image, source workers.Source, race bool, key string) (workers.Snapshot, error) {
+func (s *session) compile(ctx context.Context, p *project, image workers.Image, source workers.Source, profile profiles.Profile, key string) (workers.Snapshot, error) {
 	// Commands in one repository share its dependencies, so they fill them in turn.
 	lock := flock.New(filepath.Join(s.Deps, ".lock"))
 	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
 		return workers.Snapshot{}, err
 	}
 	defer func() { _ = lock.Unlock() }()
-	s.Progress.Status(fmt.Sprintf("building %s in %s", p.label(), cmp.Or(image.Name, "the "+s.backend.Info().Name)))
+	status := fmt.Sprintf("building %s in %s", p.label(), cmp.Or(image.Name, "the "+s.backend.Info().Name))
+	if profile.Delay != "" {
+		status += ", with pause sites"
+	} else if profile.Race {
+		status += ", with the race detector"
+	}
+	s.Progress.Status(status)
 	fetched, err := s.fetch(ctx, p, image)
 	if err != nil {
 		return workers.Snapshot{}, err
@@ -133,7 +139,7 @@ func (s *session) compile(ctx context.Context, p *project, image workers.Image, 
 			}
 		}
 		step, err := s.stage(ctx, p, agent, plugins.Turn{
-			Stage: plugins.Build, Layout: plugins.Layout(layout), InImage: s.backend.Info().Images, Race: race, Fetched: fetched,
+			Stage: plugins.Build, Layout: plugins.Layout(layout), InImage: s.backend.Info().Images, Race: profile.Race, Delay: profile.Delay != "", Fetched: fetched,
 		})
 		// A failure is tried afresh each time, and files that changed meanwhile do not match the key.
 		if len(step.Built.Failures) > 0 || s.drifted {

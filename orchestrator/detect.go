@@ -41,6 +41,7 @@ type project struct {
 	durations *durations
 	vetted    *plugins.Project // set if it differs without a recipe's patch
 	suite     *suite           // set if its attempts are audited
+	censuses  sync.Map         // see readyPausers
 	// renames is set once a test was seen to need a real copy of the workspace.
 	renames atomic.Bool
 }
@@ -145,7 +146,7 @@ func (s *session) stopDrivers() {
 }
 
 func (s *session) addProject(p plugins.Project, d plugins.Driver, info plugins.Info, version string) {
-	s.projects = append(s.projects, &project{Project: p, index: len(s.projects), driver: d, info: info, version: version, builds: map[string]*build{}, durations: &durations{}})
+	s.projects = append(s.projects, &project{Project: p, index: len(s.run.Projects), driver: d, info: info, version: version, builds: map[string]*build{}, durations: &durations{}})
 	s.run.Projects = append(s.run.Projects, record.Project{Driver: info.Name, Dir: p.Dir, Tests: p.Tests, Uncounted: p.Uncounted})
 }
 

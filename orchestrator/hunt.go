@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -84,7 +85,11 @@ func (l *lab) paths() lend.Map {
 
 func (l *lab) plan(ctx context.Context, given []profiles.Profile) hunt.Plan {
 	p := l.project
-	plan := hunt.Plan{Profiles: given, Factors: p.info.Factors, Paths: l.paths()}
+	plan := hunt.Plan{Profiles: given, Paths: l.paths(), Allowance: l.allowance()}
+	plan.Factors = slices.DeleteFunc(append(slices.Clone(p.info.Factors), profiles.Stall), func(factor string) bool {
+		pausing := factor == profiles.Stall || factor == profiles.Delay
+		return pausing && l.flagged(factor) && given[0].Pausing(factor) == "" // the user switched it off
+	})
 	if len(p.Tests) == 1 && len(p.Parts) == 0 {
 		plan.Test = p.Tests[0]
 	}
@@ -122,6 +127,7 @@ func (l *lab) Save(d *record.Diagnosis, c *hunt.Condition) (err error) {
 	for i := range d.Causes {
 		// These values are not secrets, even where a variable holds them too.
 		if cause := &d.Causes[i]; cause.Kind != "timezone" && cause.Kind != "locale" {
+			l.quote(cause)
 			cause.Name = l.shown(cause.Name)
 		}
 	}
@@ -133,6 +139,25 @@ func (l *lab) Save(d *record.Diagnosis, c *hunt.Condition) (err error) {
 	}
 	l.writer.Save(l.run)
 	return err
+}
+
+// quote gives a delay its line of source, if that file is tracked.
+func (l *lab) quote(cause *record.Cause) {
+	const around, widest = 3, 200
+	at := strings.LastIndexByte(cause.Name, ':')
+	if cause.Kind != profiles.Delay || at < 0 || cause.Around != nil || !slices.Contains(l.tree.Files(), cause.Name[:at]) {
+		return
+	}
+	number, _ := strconv.Atoi(cause.Name[at+1:])
+	data, _ := os.ReadFile(filepath.Join(l.readable, cause.Name[:at]))
+	for i, text := range strings.Split(string(data), "\n") {
+		if line := (record.Line{Number: i + 1}); line.Number >= number-around && line.Number <= number+around {
+			line.Text = strings.ToValidUTF8(l.masker.Mask(strings.TrimRight(text[:min(len(text), widest)], "\r")), "")
+			if cause.Around = append(cause.Around, line); line.Number == number {
+				cause.Source = strings.TrimSpace(line.Text)
+			}
+		}
+	}
 }
 
 func (l *lab) recipePath(d *record.Diagnosis) string {
@@ -173,7 +198,9 @@ func (l *lab) recipeFor(d *record.Diagnosis, c hunt.Condition) recipe.Recipe {
 		for name, value := range c.Profile.Env {
 			c.Profile.Env[name] = l.masker.Mask(value)
 		}
-		r.SetProfile(c.Profile)
+		if r.SetProfile(c.Profile); c.Profile.Stall+c.Profile.Delay != "" {
+			r.MaxStall = l.allowance()
+		}
 		r.Image = image.Name
 	}
 	for _, f := range c.Left {

@@ -99,8 +99,16 @@ func (l *lab) Run(ctx context.Context, orders ...hunt.Order) ([]hunt.Batch, erro
 			ended[i] = true
 			continue
 		}
+		if len(a.pausers) > 0 {
+			b.Census = a.pausers[0].census
+		}
+		if o.Like != nil {
+			a.like = []schedule.Cost{attempt{Attempt: *o.Like}.cost()}
+		}
 		a.heard = func(at attempt) (enough bool) {
-			b.Attempts = append(b.Attempts, hunt.Attempt{Attempt: at.Attempt, Left: at.left, Listed: at.listed, Dialed: at.dialed})
+			b.Attempts = append(b.Attempts, hunt.Attempt{
+				Attempt: at.Attempt, Left: at.left, Listed: at.listed, Dialed: at.dialed, Pauses: at.made, Plan: at.index % max(1, len(o.Plans)),
+			})
 			ended[i] = ended[i] || o.Until != nil && o.Until(b.Attempts[len(b.Attempts)-1]) || a.Host && l.watch.enough(ctx, at.Attempt)
 			return ended[i]
 		}

@@ -34,6 +34,7 @@ type Options struct {
 	Jobs      int
 	Timeout   time.Duration
 	Budget    time.Duration
+	MaxStall  time.Duration // 0 for the default
 	Seed      int64
 	FailFast  bool
 	Match     *regexp.Regexp

@@ -95,6 +95,7 @@ func adopt(o Options, r recipe.Recipe) (Options, hunt.Condition, error) {
 	}
 	o.foreign = &foreignCode{commit: r.Commit, patch: r.Patch, driver: r.Driver, fetchArgs: o.BuildArgs}
 	o.presentOnly = profile.Image != "" && profile.Image != own.Image
+	o.MaxStall = cmp.Or(o.MaxStall, r.MaxStall)
 	if len(o.BuildArgs) == 0 {
 		o.BuildArgs = r.BuildArgs
 	}
@@ -112,7 +113,7 @@ func (s *session) recreate(ctx context.Context, r recipe.Recipe, c hunt.Conditio
 	if err := s.begin(ctx); err != nil {
 		return nil, c, err
 	}
-	if r.Commit == "" {
+	if r.Commit == "" && !s.foreign.own {
 		s.note("The recipe names no commit, so this is the working tree.")
 	}
 	l := s.newLab(s.projects[0])
@@ -146,7 +147,11 @@ func (l *lab) shell(ctx context.Context, c hunt.Condition, t Terminal) error {
 	defer a.release()
 	a.ready.spoiled = true
 	script := "#!/bin/sh\nstatus=0\n"
-	commands := a.commands(cmp.Or(c.Seed, l.Seed%(1<<31-1)+1))
+	seed := cmp.Or(c.Seed, l.Seed%(1<<31-1)+1)
+	commands := a.commands(seed, a.plans(seed, 0))
+	if c.Profile.Stall != "" {
+		l.Say("the recipe's stalls are not made in a shell")
+	}
 	for _, command := range commands {
 		words := slices.Concat([]string{"env"}, command.Env, command.Argv)
 		line := strings.ReplaceAll(shellquote.Join(words...), `\$PATH`, `"$PATH"`)

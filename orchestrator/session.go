@@ -96,7 +96,7 @@ func (s *session) conclude(user, work context.Context, err error) {
 	switch {
 	case user.Err() != nil:
 		s.run.Interrupted = true
-	case err == nil && (s.attempts > 0 || work.Err() == nil || !s.searching):
+	case err == nil && (s.attempts > 0 || s.run.Verification != nil || work.Err() == nil || !s.searching):
 	case work.Err() == nil:
 		s.run.Error = s.masker.Mask(err.Error())
 	case isOverdue:

@@ -96,7 +96,10 @@ func (a *arm) readBack(ctx context.Context) (notes []string, err error) {
 		if len(dropped) == 0 {
 			a.ready, a.openTime, a.machine = slot, time.Since(began), schedule.Machine(o.Machine)
 			a.observe(o)
-			return notes, nil
+			if err = a.readyPausers(ctx); err != nil {
+				a.release()
+			}
+			return notes, err
 		}
 		slot.Close()
 		a.profile, a.NotVaried = a.profile.Without(dropped...), append(a.NotVaried, dropped...)

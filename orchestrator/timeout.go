@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"repro/profiles"
 )
 
 // Until a process has passed, nothing says how long it needs. After that, a hang
@@ -28,7 +30,8 @@ func (a *arm) work(unit string, host bool) string {
 	if host {
 		return fmt.Sprint(unit, a.profile.Scope, a.profile.Repeat, a.profile.Race)
 	}
-	return fmt.Sprint(unit, a.profile.Without("cpus", "cores").Settings())
+	// Pauses add little to a time limit, and the code that makes them can add much.
+	return fmt.Sprint(unit, a.profile.Stall != "", a.profile.Delay != "", a.profile.Without("cpus", "cores", profiles.Stall, profiles.Delay).Settings())
 }
 
 // passed records a process in which every test passed or, if skipped is set, some were skipped.
@@ -65,7 +68,7 @@ func (a *arm) timeout(unit string) time.Duration {
 	}
 	switch {
 	case own > 0:
-		return max(leastTimeout, stretch(10*own))
+		return max(leastTimeout, stretch(10*own)) + 2*a.session.MaxStall
 	case host > 0:
 		return stretch(max(leastAfterHost, 10*host))
 	}

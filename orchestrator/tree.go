@@ -15,6 +15,7 @@ import (
 type foreignCode struct {
 	commit, patch, driver string
 	fetchArgs             []string
+	own                   bool // the code is the working tree, and only the arguments are the recipe's
 	// readable, source and files are the commit without the patch. They are set if the working tree is not the recipe's code.
 	readable string
 	source   workers.Source
@@ -33,7 +34,7 @@ func (s *session) readTree(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if f := s.foreign; f != nil && (f.commit != s.tree.Commit || f.patch != s.patch) {
+	if f := s.foreign; f != nil && !f.own && (f.commit != s.tree.Commit || f.patch != s.patch) {
 		if rev, patch = f.commit, f.patch; rev != "" && !s.Repo.Has(ctx, rev) {
 			return Usage(fmt.Errorf("the recipe's commit %s is not in this repository\nFetch it with `git fetch origin %[1]s`, or hunt again here", rev))
 		}

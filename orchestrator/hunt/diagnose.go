@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"repro/orchestrator/record"
@@ -20,6 +21,9 @@ type inquiry struct {
 	*record.Diagnosis
 	// recipe is the condition under which it is best known to fail.
 	recipe Condition
+	// seen is the attempt in which it first came, and cornered is set once pauses have had their chance.
+	seen     Attempt
+	cornered bool
 	// relieved is set once any attempt of the search got past the failure.
 	relieved bool
 	// beyond, if set, is another failure that lies past this one, where the host ends.
@@ -38,7 +42,7 @@ func (q *inquiry) passes(a Attempt) bool {
 func (h *hunter) diagnose(ctx context.Context, s sighting) error {
 	own := *h
 	*h.focus = s.Failure.Test
-	q := &inquiry{hunter: &own, Diagnosis: s.Diagnosis, recipe: h.base.with(s.changes...)}
+	q := &inquiry{hunter: &own, Diagnosis: s.Diagnosis, recipe: s.condition(h.base), seen: s.seen}
 	h.Say(fmt.Sprintf("%s %s; looking for the cause", q.Failure.Test, strings.TrimSpace(q.Story)))
 	err := q.investigate(ctx, s.changes)
 	if errors.Is(err, ErrBudget) && len(q.Causes) == 0 {
@@ -55,6 +59,11 @@ func (q *inquiry) investigate(ctx context.Context, changes []*change) error {
 	}
 	if q.Test == "" && len(q.Failure.Target) > 0 {
 		q.Test, q.clean, q.host = q.Failure.Test, Batch{}, Batch{}
+		if ofTiming(changes) && changes[0].kind != "repeat" {
+			if found, err := q.corner(ctx); found || err != nil {
+				return err
+			}
+		}
 		var err error
 		if changes, err = q.withSuite(ctx, changes); err != nil {
 			return err
@@ -82,7 +91,35 @@ func (q *inquiry) investigate(ctx context.Context, changes []*change) error {
 	case host.Failed > 0:
 		return q.bringHome(ctx)
 	}
+	if ofTiming(changes) {
+		return q.followTiming(ctx, changes)
+	}
 	if found, err := q.blame(ctx, changes); found || err != nil {
+		return err
+	}
+	return q.amplify(ctx)
+}
+
+// followTiming is for a failure that came under starvation, repeats or pauses.
+func (q *inquiry) followTiming(ctx context.Context, changes []*change) error {
+	const probe = 6
+	if len(q.seen.Pauses) == 0 {
+		b, err := q.try(ctx, q.base.with(changes...), probe, nil)
+		found := false
+		if rate := rateOf(b.Attempts, q.fails); err == nil && rate.Failed >= probe-1 {
+			found, err = q.convict(ctx, changes, rate)
+		}
+		if err == nil && found && changes[0].name != "2" { // a test that cannot run twice has no race
+			return q.pointAtLine(ctx)
+		} else if found || err != nil {
+			return err
+		}
+	}
+	found, err := q.corner(ctx)
+	if !found && err == nil {
+		found, err = q.blame(ctx, changes)
+	}
+	if found || err != nil {
 		return err
 	}
 	return q.amplify(ctx)
@@ -159,6 +196,11 @@ func (q *inquiry) convict(ctx context.Context, changes []*change, rate stats.Rat
 	q.Story = "fails " + phrases(r.Set)
 	for i, c := range r.Set {
 		q.addCause(c, "fails in %s with it, and in %s without", r.With, r.Without[i])
+	}
+	for _, c := range r.Set {
+		if cpus, _ := strconv.ParseFloat(c.name, 64); c.kind == "cpus" && cpus < 1 {
+			q.Limit = fmt.Sprintf("That quota stops the test for up to %.0f ms at a time, so it may have a time limit shorter than that.", 100-100*cpus)
+		}
 	}
 	timing := slices.ContainsFunc(q.Causes, func(c record.Cause) bool { return isTiming(c.Kind) })
 	if always(r.With) && always(rateOf(q.host.Attempts, q.passes)) && !timing {

@@ -13,6 +13,7 @@ import (
 	"repro/orchestrator/search"
 	"repro/orchestrator/stats"
 	"repro/orchestrator/verdict"
+	"repro/profiles"
 )
 
 // A technique is one way to make a test fail.
@@ -22,6 +23,9 @@ type technique struct {
 	fill int
 	// steady is set if it acts in every attempt or in none, so that more than its fill tells nothing.
 	steady bool
+	// weight is its share of the time, and late keeps one that is dear to build until the others have had theirs.
+	weight float64
+	late   bool
 
 	vetted   bool
 	attempts int
@@ -35,6 +39,10 @@ const (
 	shuffleFill = 56
 	// chanceFill shows one failure in a hundred, 19 times in 20.
 	chanceFill = 300
+	// delayFill and stallFill give each of some hundred sites, or some dozen, its turns at the longest pause.
+	delayFill, stallFill = 1500, 300
+	// roughFill is for starvation and repeats, each of whose attempts takes long.
+	roughFill = 20
 	// exploring is the share of the budget that goes to finding a failure. The rest is for its cause.
 	exploring = 0.75
 )
@@ -43,7 +51,7 @@ const (
 func (h *hunter) portfolio(ctx context.Context) (list []*technique, err error) {
 	add := func(fill int, sets ...[]*change) {
 		for _, set := range sets {
-			list = append(list, &technique{changes: set, fill: fill, steady: fill == steadyFill})
+			list = append(list, &technique{changes: set, fill: fill, steady: fill == steadyFill, weight: 1})
 		}
 	}
 	add(chanceFill, nil)
@@ -64,22 +72,51 @@ func (h *hunter) portfolio(ctx context.Context) (list []*technique, err error) {
 	}
 	add(steadyFill, tellingSets()...)
 	add(steadyFill, h.images()...)
-	return list, err
+	return append(list, h.timings()...), err
 }
 
-// explore gives the techniques equal shares of time, until one makes the target fail.
+// timings lists the techniques that only shift who runs when.
+func (h *hunter) timings() (list []*technique) {
+	add := func(fill int, weight float64, changes ...*change) {
+		if kind := changes[0].kind; kind == "cpus" || h.varies(kind) {
+			list = append(list, &technique{changes: changes, fill: fill, weight: weight, late: changes[0].kind == "race"})
+		}
+	}
+	add(delayFill, 12, randomPauses(profiles.Delay))
+	if h.varies(profiles.Delay) {
+		add(stallFill, 2, randomPauses(profiles.Stall))
+	} else {
+		add(stallFill, 12, randomPauses(profiles.Stall))
+	}
+	add(roughFill, 0.5, setting("cpus", "0.5"))
+	add(roughFill, 0.5, setting("cpus", "0.1"))
+	add(5*roughFill, 1, setting("threads", "16"))
+	if len(h.clean.Attempts) > 0 && h.Test != "" {
+		// About a second of rounds, if the runtime's start is most of a first one.
+		first := h.clean.Attempts[0]
+		repeat := setting("repeat", fmt.Sprint(min(max(time.Second/max(first.Wall-first.CPU, first.Wall/20, 5*time.Millisecond), 3), 200).Nanoseconds()))
+		add(roughFill, 1, repeat)
+		add(roughFill, 1, repeat, setting("cores", "1"))
+	}
+	add(roughFill, 1, setting("race", "true"))
+	return list
+}
+
+// explore gives the techniques their shares of time, until one makes the target fail.
 func (h *hunter) explore(ctx context.Context) (found []sighting, err error) {
 	h.Say("no failure yet; trying other settings, orders and timings")
 	share, cancel := shareOf(ctx, exploring)
 	defer cancel()
+	began := time.Now()
+	deadline, _ := share.Deadline()
 	list, err := h.portfolio(share)
 	for err == nil && len(found) == 0 {
-		t := h.next(list)
+		t := h.next(list, time.Until(deadline) < time.Since(began)/2)
 		if t == nil {
 			break
 		}
 		var b Batch
-		if b, err = h.turn(share, t, func(a Attempt) bool { _, failed := a.Failures(); return failed }); len(b.Attempts) > 0 {
+		if b, err = h.turn(share, t, func(a Attempt) bool { _, matched := a.Failures(); return matched }); len(b.Attempts) > 0 {
 			found = h.sightings(t.changes, b)
 		}
 	}
@@ -92,19 +129,22 @@ func (h *hunter) explore(ctx context.Context) (found []sighting, err error) {
 	return found, err
 }
 
-// next returns the technique that has had least time, of those that have not had their fill.
-func (h *hunter) next(list []*technique) *technique {
-	hungry := slices.DeleteFunc(slices.Clone(list), func(t *technique) bool { return t.attempts >= t.fill && (t.steady || !h.Thorough || t.fill == 0) })
+// next returns the technique that is furthest behind its share of time, of those that have not had their fill.
+func (h *hunter) next(list []*technique, late bool) *technique {
+	late = late || !slices.ContainsFunc(list, func(t *technique) bool { return !t.late && t.attempts < t.fill })
+	hungry := slices.DeleteFunc(slices.Clone(list), func(t *technique) bool {
+		return t.late && !late || t.attempts >= t.fill && (t.steady || !h.Thorough || t.fill == 0)
+	})
 	if len(hungry) == 0 {
 		return nil
 	}
-	return slices.MinFunc(hungry, func(a, b *technique) int { return cmp.Compare(a.spent, b.spent) })
+	return slices.MinFunc(hungry, func(a, b *technique) int { return cmp.Compare(a.spent.Seconds()/a.weight, b.spent.Seconds()/b.weight) })
 }
 
 // turn runs a technique for about as long as it has run so far, so that early turns are short and later ones efficient.
 func (h *hunter) turn(ctx context.Context, t *technique, until func(Attempt) bool) (b Batch, err error) {
 	const longest = 2 * time.Second
-	began, count := time.Now(), 1
+	count := 1
 	if t.attempts > 0 {
 		count = max(1, min(4*t.attempts, int(time.Duration(t.attempts)*longest/max(t.spent, 1))))
 	}
@@ -117,7 +157,15 @@ func (h *hunter) turn(ctx context.Context, t *technique, until func(Attempt) boo
 			return b, err
 		}
 	}
+	if !t.vetted && len(t.changes) == 1 && t.changes[0].name == profiles.PausesRandom {
+		if ok, err := h.bearsPauses(ctx, t.changes[0].kind); !ok {
+			t.fill = 0
+			return b, err
+		}
+		count = 8
+	}
 	t.vetted = true
+	began := time.Now()
 	o := Order{Condition: h.base.with(t.changes...), Count: count, Check: record.Search, Until: until}
 	if len(t.changes) == 0 {
 		o.Check, o.Name, o.Hasty = "", h.base.Profile.Name, true
@@ -168,16 +216,20 @@ func (q *inquiry) amplify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := q.extend(ctx, &q.clean, Order{Condition: q.base, Name: q.base.Profile.Name}, 4*sample); err != nil {
+	if err := q.extend(ctx, &q.clean, Order{Condition: q.base, Name: q.base.Profile.Name, Hasty: true}, 2*sample); err != nil {
 		return err
 	}
 	plain := rateOf(q.clean.Attempts, q.fails)
 	if plain.Failed > 0 {
 		q.recipe, q.Failed, q.Attempts, q.Story = q.base, plain.Failed, plain.Of, fmt.Sprintf("failed in %s attempts with nothing changed", plain)
 	}
+	found := false
+	if err := within(ctx, 0.7, func(ctx context.Context) (err error) { found, err = q.corner(ctx); return err }); found || err != nil {
+		return err
+	}
 	var best *technique
 	var highest stats.Rate
-	for _, t := range list[1:] {
+	for _, t := range slices.DeleteFunc(list[1:], func(t *technique) bool { return t.late || t.changes[0].name == profiles.PausesRandom }) {
 		b, err := q.try(ctx, q.base.with(t.changes...), sample, nil)
 		if err != nil {
 			return err

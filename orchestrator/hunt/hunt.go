@@ -27,7 +27,7 @@ import (
 type Plan struct {
 	// Profiles are the user's, which are tried first. The first one's image, network and variables hold throughout.
 	Profiles []profiles.Profile
-	// Factors are those that the driver can apply, and Images the other images at hand, as factor and value.
+	// Factors are those that the driver and the agent can apply, and Images the other images at hand, as factor and value.
 	Factors []string
 	Images  [][2]string
 	// Test is the target, if that is one test.
@@ -37,6 +37,8 @@ type Plan struct {
 	Paths     lend.Map
 	// Machine is what may be lent, or nil if the workers are not local.
 	Machine *Machine
+	// Allowance is what the pauses of one attempt may total.
+	Allowance time.Duration
 	// Thorough spends the whole budget on a test that does not fail.
 	Thorough bool
 }
@@ -96,7 +98,7 @@ func (h *hunter) hunt(ctx context.Context) error {
 	}
 	for i, s := range found[:min(len(found), maxDiagnoses)] {
 		if err != nil {
-			return cmp.Or(h.Save(s.Diagnosis, new(h.base.with(s.changes...))), err)
+			return cmp.Or(h.Save(s.Diagnosis, new(s.condition(h.base))), err)
 		}
 		share, cancel := shareOf(ctx, 1/float64(min(len(found), maxDiagnoses)-i))
 		if err = h.diagnose(share, s); errors.Is(err, ErrBudget) {
@@ -151,6 +153,18 @@ func (h *hunter) try(ctx context.Context, c Condition, count int, until func(Att
 type sighting struct {
 	*record.Diagnosis
 	changes []*change
+	seen    Attempt
+}
+
+// condition is what is known to have failed. Random pauses are pinned to those that were made.
+func (s sighting) condition(base Condition) Condition {
+	c := base.with(s.changes...)
+	for _, ch := range s.changes {
+		if ch.name == profiles.PausesRandom && len(s.changes) == 1 {
+			c = base.with(setting(ch.kind, s.seen.Pauses.String()))
+		}
+	}
+	return c
 }
 
 // sightings returns the commonest failure of each test, or of each that --match accepts.
@@ -172,7 +186,7 @@ func (h *hunter) sightings(changes []*change, batches ...Batch) (list []sighting
 					}
 				}
 				rate := rateOf(b.Attempts, func(a Attempt) bool { return a.Has(c.Signature) })
-				s := sighting{&record.Diagnosis{Failure: c, Attempt: a.Number, Failed: rate.Failed, Attempts: rate.Of}, pinSeed(changes, a.Seed)}
+				s := sighting{&record.Diagnosis{Failure: c, Attempt: a.Number, Failed: rate.Failed, Attempts: rate.Of}, pinSeed(changes, a.Seed), a}
 				s.Story = fmt.Sprintf("failed in %d of %s %s", rate.Failed, verdict.Plural(rate.Of, "attempt"), phrases(changes))
 				if i < 0 {
 					list = append(list, s)

@@ -6,7 +6,9 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
+	"repro/orchestrator/pauses"
 	"repro/orchestrator/record"
 	"repro/profiles"
 	"repro/workers"
@@ -40,6 +42,11 @@ type Condition struct {
 	// Left holds what an earlier attempt left.
 	Left []wire.File
 
+	// Plans take turns in the place of random pauses.
+	Plans []profiles.Plan
+	// Patience, if set, ends an attempt as hung. It is for steering only, as the test might still have passed.
+	Patience time.Duration
+
 	// These are lent by the host.
 	Env     []string
 	Files   []wire.File
@@ -64,6 +71,8 @@ type Order struct {
 	Check record.Check
 	// Hasty runs it like a search, packed and with no progress shown, whatever its Check.
 	Hasty bool
+	// Like, if set, is an attempt that cost what these will.
+	Like *record.Attempt
 	// Until, if set, ends the order after an attempt for which it is true.
 	Until func(Attempt) bool
 }
@@ -74,6 +83,7 @@ type Batch struct {
 	// Unusable says why the condition could not be brought about.
 	Unusable string
 	Observed record.Observed
+	Census   *pauses.Census // for a condition that pauses
 }
 
 // An Attempt is a result, with what its condition asked to be told. Code that does not build gives one, with no number.
@@ -82,6 +92,9 @@ type Attempt struct {
 	Left   []wire.File
 	Listed []string
 	Dialed []netip.AddrPort
+	// Pauses are those that it made, and Plan is its index among the condition's.
+	Pauses profiles.Plan
+	Plan   int
 }
 
 // A change is one difference between two conditions.

@@ -16,6 +16,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -52,6 +53,8 @@ type Recipe struct {
 	Image   string            `yaml:"image,omitempty"`
 	Profile map[string]string `yaml:"profile,omitempty"`
 	Env     map[string]string `yaml:"env,omitempty"`
+	// MaxStall bounds the profile's pauses, if it has any.
+	MaxStall time.Duration `yaml:"max_stall,omitempty"`
 	// After lists the tests that run in the target's process, and Seed fixes their order.
 	After []string `yaml:"after,omitempty"`
 	Seed  int64    `yaml:"seed,omitempty"`
@@ -184,7 +187,7 @@ func (r *Recipe) check() error {
 		return fmt.Errorf("commit: %q is not a commit's hash", r.Commit)
 	case !filepath.IsLocal(r.Dir):
 		return fmt.Errorf("dir: %q is not a folder within the repository", r.Dir)
-	case r.Seed < 0 || slices.Contains(slices.Concat(r.Target, r.After), "") || len(r.Command) > 0 && len(r.Target)+len(r.After) > 0:
+	case r.Seed < 0 || r.MaxStall < 0 || slices.Contains(slices.Concat(r.Target, r.After), "") || len(r.Command) > 0 && len(r.Target)+len(r.After) > 0:
 		return errors.New("its target, command or seed makes no sense")
 	}
 	return err

@@ -23,6 +23,16 @@ type Diagnosis struct {
 	Side   Side    `json:"side"`
 	Causes []Cause `json:"causes,omitempty"`
 	Recipe string  `json:"recipe,omitempty"`
+	// Plain is its rate with nothing injected, if its cause is a pause.
+	Plain *Rate `json:"plain,omitempty"`
+	// Limit says that the pauses have to outlast a time limit.
+	Limit string `json:"limit,omitempty"`
+}
+
+// A Rate is a number of failures among attempts.
+type Rate struct {
+	Failed   int `json:"failed"`
+	Attempts int `json:"attempts"`
 }
 
 // A Side says where a diagnosed test was seen to fail.
@@ -41,6 +51,15 @@ type Cause struct {
 	Kind   string `json:"kind"`
 	Name   string `json:"name"`
 	Detail string `json:"detail"`
+	// Source is the line of a delay, and Around that line with its neighbours.
+	Source string `json:"source,omitempty" yaml:"source,omitempty"`
+	Around []Line `json:"around,omitempty" yaml:"-"`
+}
+
+// A Line is one of a source file.
+type Line struct {
+	Number int    `json:"number"`
+	Text   string `json:"text"`
 }
 
 // Place is a signature for all failures of one test, kind and function, whatever their messages.

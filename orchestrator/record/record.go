@@ -33,6 +33,8 @@ type Run struct {
 	Diagnoses []*Diagnosis `json:"diagnoses,omitempty"`
 	Shell     bool         `json:"shell,omitempty"` // a shell stood in for its attempts
 
+	Verification *Verification `json:"verification,omitempty"`
+
 	Audits []Audit `json:"audits,omitempty"`
 	// Exits words each audited command that failed.
 	Exits []string `json:"exits,omitempty"`
@@ -152,6 +154,9 @@ type Attempt struct {
 	MaxRSS    int64         `json:"max_rss"`
 	Periods   int64         `json:"periods"`
 	Throttled int64         `json:"throttled"`
+
+	// Pauses are those that it made, as the factors stall and delay take them.
+	Pauses string `json:"pauses,omitempty"`
 
 	Units []string `json:"units"`
 	Cases []Case   `json:"cases"`

@@ -85,9 +85,9 @@ func text(w io.Writer, r verdict.Result, colour bool) error {
 
 func colourOf(v verdict.Verdict) ansi.Color {
 	switch v {
-	case verdict.Stable:
+	case verdict.Stable, verdict.Fixed:
 		return ansi.Green
-	case verdict.Hollow, verdict.Interrupted:
+	case verdict.Hollow, verdict.Interrupted, verdict.Inconclusive:
 		return ansi.Yellow
 	default:
 		return ansi.Red

@@ -73,7 +73,7 @@ func viewOf(r verdict.Result) view {
 			attempts += a.Attempts
 		}
 		v.Blocks = append(v.Blocks, block{Verdict: verdict.Interrupted, Headline: "after " + verdict.Plural(attempts, "attempt") + ", stored as run " + r.ID})
-	case r.Verdict == verdict.Stable && r.Command == "audit":
+	case r.Verdict == verdict.Stable && r.Command == "audit" || r.Verdict == verdict.Fixed || r.Verdict == verdict.Inconclusive:
 		v.Blocks = []block{{Verdict: r.Verdict, Headline: r.Summary}}
 	case r.Verdict == verdict.Stable:
 		v.Blocks = []block{{r.Verdict, r.Summary, []item{{Details: []string{"not varied: " + cmp.Or(strings.Join(r.NotVaried, ", "), "nothing")}}}}}
@@ -124,7 +124,12 @@ func itemOf(f verdict.Finding, alike int) (it item) {
 		if !strings.HasSuffix(f.Summary, c.Detail) {
 			cause += ": " + c.Detail
 		}
-		it.Details = append(it.Details, oneLine(cause))
+		if it.Details = append(it.Details, oneLine(cause)); c.Source != "" {
+			it.Details = append(it.Details, "line: "+oneLine(c.Source))
+		}
+	}
+	if f.Limit != "" {
+		it.Details = append(it.Details, oneLine(f.Limit))
 	}
 	for _, line := range [][2]string{{"log", f.Log}, {"recipe", f.Recipe}, {"mend", f.Mend}} {
 		if line[1] != "" {

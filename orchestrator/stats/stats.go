@@ -74,3 +74,9 @@ func Holm(ps []float64) []float64 {
 	}
 	return adjusted
 }
+
+// PassesToExclude is how many passes in a row come less than once in a thousand, at the low end of a rate's 95% interval.
+func PassesToExclude(r Rate) int {
+	low, _ := r.Interval(1 - Alpha)
+	return int(min(math.MaxInt32, math.Ceil(math.Log(0.001)/math.Log1p(-low))))
+}

@@ -33,6 +33,10 @@ var mends = map[string]string{
 	"libc":     "Keep to what both C libraries offer, or pin the image.",
 	"image":    "Pin the image, or add to it what the test needs.",
 	"order":    "Have each test set up the state that it needs, and put back what it changes.",
+	"delay":    "Another thread can act at that line. Hold one lock across the steps around it, or wait for the event itself and not for time.",
+	"stall":    "Another thread can act at that moment. Hold one lock across the steps around it, or wait for the event itself and not for time.",
+	"threads":  "Wait for other threads themselves, and assume no order among them.",
+	"race":     "Guard both accesses with one lock, or hand the value over.",
 	"repeat":   "Reset the package's state at the start of the test, so that it can run twice.",
 }
 
@@ -45,7 +49,8 @@ func diagnosed(run *record.Run, plain []Finding) []Finding {
 		c := d.Failure
 		f := Finding{
 			Test: c.Test, Parent: c.Parent, Verdict: sideVerdicts[d.Side], Summary: c.Test + " " + d.Story, Signature: c.Signature, Kind: c.Kind,
-			Function: c.Function, Message: c.Message, Failed: d.Failed, Attempts: d.Attempts, Attempt: d.Attempt, Causes: d.Causes, Recipe: d.Recipe, target: c.Target,
+			Function: c.Function, Message: c.Message, Failed: d.Failed, Attempts: d.Attempts, Attempt: d.Attempt, Causes: d.Causes, Recipe: d.Recipe,
+			Plain: d.Plain, Limit: d.Limit, target: c.Target,
 		}
 		if c.Signature == "" {
 			f.Verdict, f.Summary = Hollow, strings.Replace(f.Summary, " passes only ", " runs only ", 1)

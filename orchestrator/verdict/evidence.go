@@ -131,7 +131,7 @@ const scattered = 4
 func (p *project) sightings() (list []sighting) {
 	first, counts := map[string]sighting{}, map[string]int{}
 	for _, a := range p.run.Arms {
-		if a.Project != p.index || a.Check == record.Search || a.Check == record.Proof {
+		if a.Project != p.index || a.Check == record.Search || a.Check == record.Proof || a.Check == record.Before {
 			continue
 		}
 		for _, c := range a.Unbuilt {

@@ -54,7 +54,11 @@ func Judge(run *record.Run) Result {
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Test, b.Test), cmp.Compare(b.Failed, a.Failed))
 	})
-	r.Verdict, r.Summary = conclude(&r)
+	if r.Verification = run.Verification; r.Verification != nil {
+		r.Verdict, r.Summary = verified(r.Verification, &r)
+	} else {
+		r.Verdict, r.Summary = conclude(&r)
+	}
 	r.Next = next(run, r)
 	return r
 }

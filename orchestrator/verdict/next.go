@@ -42,6 +42,8 @@ func next(run *record.Run, r Result) string {
 		return nextForAudit(run, r)
 	case len(r.Findings) > 0 && r.Findings[0].Recipe != "":
 		return commandLine("replay", record.Invocation{Targets: []string{r.Findings[0].Recipe}, Where: in.Where})
+	case run.Verification != nil && r.Verdict != Error:
+		return nextForVerification(run, r)
 	case run.Command == "replay" && r.Verdict != Error:
 		in.Count, in.How = 0, append(slices.Clip(in.How), "--shell")
 		return commandLine("replay", in)
@@ -95,6 +97,22 @@ func nextForFinding(run *record.Run, f Finding) string {
 		return showCommand(run, "--format", "json")
 	}
 	return runCommand(in)
+}
+
+// nextForVerification sends a fix to a new hunt, which may find another way to break it.
+func nextForVerification(run *record.Run, r Result) string {
+	in, v := run.Invocation, run.Verification
+	switch {
+	case r.Verdict == NotFixed && r.Findings[0].Log != "":
+		return r.Findings[0].Log
+	case r.Verdict == Inconclusive && v.Passed < v.Needed && len(v.Gone) == 0 && (v.Control.Failed > 0 || v.Passed == 0):
+		return commandLine("verify", in)
+	case r.Verdict == Hollow && r.Findings[0].Suggestion != "":
+		in.Targets = []string{r.Findings[0].Suggestion}
+	default:
+		in.Targets = []string{v.Test}
+	}
+	return commandLine("hunt", record.Invocation{Targets: in.Targets, Where: in.Where})
 }
 
 // nextForAudit sends a failure to `repro run`, and anything else back to the audit.

@@ -23,6 +23,11 @@ const (
 	Error       Verdict = "error"
 	Interrupted Verdict = "interrupted"
 	Stable      Verdict = "stable"
+
+	// Of `repro verify`.
+	Fixed        Verdict = "fixed"
+	NotFixed     Verdict = "not-fixed"
+	Inconclusive Verdict = "inconclusive"
 )
 
 // precedence orders verdicts: a command gets the first that any test has.
@@ -53,13 +58,14 @@ type Result struct {
 	Started   time.Time `json:"started"`
 	ElapsedMS float64   `json:"elapsed_ms"`
 
-	Arms      []Arm     `json:"arms"`
-	Checks    []Arm     `json:"checks"`
-	Findings  []Finding `json:"findings"`
-	Audit     *Audit    `json:"audit,omitempty"`
-	NotVaried []string  `json:"not_varied"`
-	Notes     []string  `json:"notes"`
-	Next      string    `json:"next"`
+	Arms         []Arm                `json:"arms"`
+	Checks       []Arm                `json:"checks"`
+	Findings     []Finding            `json:"findings"`
+	Audit        *Audit               `json:"audit,omitempty"`
+	Verification *record.Verification `json:"verification,omitempty"`
+	NotVaried    []string             `json:"not_varied"`
+	Notes        []string             `json:"notes"`
+	Next         string               `json:"next"`
 }
 
 // An Arm is the counts of one profile.
@@ -117,6 +123,9 @@ type Finding struct {
 	Causes   []Cause `json:"causes"`
 	Recipe   string  `json:"recipe,omitempty"` // the file that replays it
 	Mend     string  `json:"mend,omitempty"`   // what usually helps
+	// Plain is its rate with nothing injected, if its cause is a pause. Limit says that the pause has to outlast a time limit.
+	Plain *record.Rate `json:"nothing_injected,omitempty"`
+	Limit string       `json:"time_limit,omitempty"`
 	// P is the adjusted p-value of the comparison that Summary makes.
 	P          *float64 `json:"p,omitempty"`
 	Attempt    int      `json:"attempt,omitempty"` // one whose log shows it
@@ -142,11 +151,11 @@ func (r Result) ExitCode() int {
 	switch {
 	case r.Interrupted:
 		return 130
-	case r.Verdict == Stable:
+	case r.Verdict == Stable || r.Verdict == Fixed:
 		return 0
 	case r.Verdict == Hollow:
 		return 3
-	case r.Verdict == Error:
+	case r.Verdict == Error || r.Verdict == Inconclusive:
 		return 4
 	}
 	return 1

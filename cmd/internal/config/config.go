@@ -68,7 +68,7 @@ func Load(flags *pflag.FlagSet, repo checkout.Repo, args []string) (Settings, er
 		Options: orchestrator.Options{
 			Targets: targets, TargetDir: repo.Dir, Rev: r.text("rev"),
 			Count: r.number("count", 0, 1, maxCount), HostCount: r.number("host-count", -1, 0, maxCount), Jobs: r.number("jobs", 0, 1, maxJobs),
-			Timeout: r.duration("timeout"), Budget: r.duration("budget"), FailFast: r.toggle("fail-fast"),
+			Timeout: r.duration("timeout"), Budget: r.duration("budget"), MaxStall: r.duration("max-stall"), FailFast: r.toggle("fail-fast"),
 			Seed:      int64(r.number("seed", 1+rand.IntN(math.MaxInt32), 0, math.MaxInt)),
 			BuildArgs: r.list("build-arg"), TestArgs: r.list("test-arg"),
 			Images: f.images, ScriptDir: f.dir, Setup: r.raw("setup"), BeforeEach: r.raw("before-each"),

@@ -62,6 +62,7 @@ var Keys = append([]Key{
 	{Name: "jobs", help: "greatest `number` of attempts at once (default: as many as do not disturb each other)"},
 	{Name: "timeout", help: "`time` after which a test process counts as hung (default: from its measured duration)"},
 	{Name: "budget", role: dropped, help: "`time` for the whole command"},
+	{Name: "max-stall", help: "`time` that the injected pauses of one test process may total (default 100ms)"},
 	{Name: "seed", help: "`number` that fixes each attempt's order and offset (default: random)"},
 	{Name: "match", help: "count only failures whose message matches this `regexp`"},
 	{Name: "build-arg", shape: verbatim, help: "`argument` for the build tool, such as -tags=slow (repeatable)"},

@@ -1,0 +1,314 @@
+package hunt
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"repro/orchestrator/pauses"
+	"repro/orchestrator/record"
+	"repro/orchestrator/search"
+	"repro/orchestrator/stats"
+	"repro/plugins"
+	"repro/profiles"
+)
+
+// A chase looks for the few pauses under which a race is nearly always lost.
+type chase struct {
+	*inquiry
+	factor string
+	census *pauses.Census
+	random *rand.Rand
+	// around holds the settings that the pauses need beside them.
+	around []*change
+	// pass is the longest attempt that passed, and slow a failed one that took far longer.
+	pass time.Duration
+	slow *record.Attempt
+	best *lead
+}
+
+// A lead is a plan, and how often it has shown the failure.
+type lead struct {
+	plan profiles.Plan
+	stats.Rate
+}
+
+func (l *lead) chance() float64 { return (float64(l.Failed) + 0.1) / (float64(l.Of) + 1) }
+
+const (
+	// sureOf attempts, of which one may pass, make a lead good enough. For costly attempts it is half, and none.
+	sureOf = 30
+	// patientRounds without a better lead end a climb.
+	patientRounds = 8
+)
+
+func (c *chase) sample() int {
+	if c.census.Costly() {
+		return sureOf / 2
+	}
+	return sureOf
+}
+
+func (c *chase) sure(l *lead) bool { return l.Of >= c.sample() && (l.Of-l.Failed)*sureOf <= l.Of }
+
+// patience is the time after which a steering attempt counts as failed, if the failure itself takes long to come.
+func (c *chase) patience() time.Duration { return 2*c.pass + 2*c.Allowance }
+
+func (c *chase) shows(a Attempt) bool {
+	if c.fails(a) {
+		if c.slow == nil && a.Wall > 2*c.patience() {
+			c.slow = &a.Attempt
+		}
+		return true
+	}
+	return c.slow != nil && slices.ContainsFunc(a.Cases, func(c record.Case) bool { return c.Kind == plugins.KindHang })
+}
+
+func (c *chase) condition(value string) Condition {
+	condition := c.base.with(append(slices.Clip(c.around), setting(c.factor, value))...)
+	if c.slow != nil {
+		condition.Patience = c.patience()
+	}
+	return condition
+}
+
+// run gives each lead n more attempts.
+func (c *chase) run(ctx context.Context, n int, leads ...*lead) error {
+	condition := c.condition(profiles.PausesRandom)
+	for _, l := range leads {
+		condition.Plans = append(condition.Plans, l.plan)
+	}
+	b, err := c.try(ctx, condition, n*len(leads), nil)
+	for _, a := range b.Attempts {
+		l := leads[a.Plan]
+		if l.Of++; c.shows(a) {
+			if l.Failed++; l.Of == 1 && len(a.Pauses) > 0 {
+				l.plan = a.Pauses
+			}
+		}
+	}
+	return err
+}
+
+// judge runs a plan afresh, until it is known to be sure or not.
+func (c *chase) judge(ctx context.Context, plan profiles.Plan) (*lead, error) {
+	l := &lead{plan: plan}
+	err := c.run(ctx, c.sample()/3, l)
+	if err == nil && l.Failed*2 > l.Of {
+		err = c.run(ctx, c.sample()-l.Of, l)
+	}
+	return l, err
+}
+
+// open learns what the target reaches, and how long it takes. It reports whether pauses can be tried.
+func (c *chase) open(ctx context.Context, seen Attempt) (bool, error) {
+	b, err := c.try(ctx, c.condition(profiles.PausesIdle), 3, nil)
+	if c.census = b.Census; err != nil || c.census == nil {
+		return false, err
+	}
+	for _, a := range b.Attempts {
+		if c.passes(a) {
+			c.pass = max(c.pass, a.Wall)
+		}
+	}
+	if c.pass > 0 {
+		c.shows(seen)
+	}
+	return c.pass > 0 && len(c.census.Reached()) > 0, nil
+}
+
+// climb improves on the best lead until that is sure, or nothing more helps.
+func (c *chase) climb(ctx context.Context, rounds int) (err error) {
+	for stale := 0; stale < rounds && err == nil && (c.best == nil || !c.sure(c.best)); stale++ {
+		var next *lead
+		if next, err = c.contest(ctx, stale); next == nil || err != nil {
+			continue
+		}
+		if next, err = c.judge(ctx, next.plan); err == nil && next.Failed > 0 && (c.best == nil || next.chance() > c.best.chance()) {
+			if c.best == nil || next.chance() > c.best.chance()+0.1 {
+				stale = -1
+			}
+			err = c.adopt(ctx, next)
+		}
+	}
+	return err
+}
+
+// contest runs new plans and variants of the best, and gives more attempts to those that go on failing.
+func (c *chase) contest(ctx context.Context, stale int) (*lead, error) {
+	size, allowance := 48+32*stale, c.Allowance/time.Duration(c.condition(profiles.PausesIdle).Profile.Repeat)
+	if c.census.Costly() {
+		size = 16
+	}
+	leads := make([]*lead, size)
+	for i := range leads {
+		if c.best != nil && i%3 > 0 {
+			leads[i] = &lead{plan: c.census.Vary(c.random, c.best.plan, allowance)}
+		} else {
+			leads[i] = &lead{plan: c.census.Draw(c.random, allowance)}
+		}
+	}
+	for _, heat := range [][2]int{{1, size / 2}, {2, size / 6}, {4, 1 + size/24}, {6, 1}} {
+		if err := c.run(ctx, heat[0], leads...); err != nil {
+			return nil, err
+		}
+		leads = slices.DeleteFunc(leads, func(l *lead) bool { return l.Failed == 0 })
+		slices.SortStableFunc(leads, func(a, b *lead) int { return cmp.Or(b.Failed-a.Failed, len(a.plan)-len(b.plan)) })
+		if leads = leads[:min(len(leads), heat[1])]; len(leads) == 0 {
+			return nil, nil
+		} else if len(leads) == 1 {
+			break
+		}
+	}
+	return leads[0], nil
+}
+
+// adopt makes a lead the best, less the pauses that it does as well without.
+func (c *chase) adopt(ctx context.Context, l *lead) error {
+	if c.best = l; len(l.plan) == 1 || l.chance() < 0.25 {
+		return nil
+	}
+	s := c.search(l)
+	fewer, err := s.Shrink(ctx, nil, l.plan)
+	if err != nil || len(fewer) == len(l.plan) {
+		return err
+	}
+	next, err := c.judge(ctx, fewer)
+	// What a smaller plan loses, a climb from it mostly wins back with fewer pauses.
+	if err == nil && (c.sure(next) || next.chance() > 0.6*l.chance() && (!c.sure(l) || len(l.plan) > maxParts)) {
+		c.best = next
+	}
+	return err
+}
+
+// search tells the plans that keep most of a lead's rate from those that do not.
+func (c *chase) search(l *lead) *search.Search[profiles.Pause] {
+	s := &search.Search[profiles.Pause]{With: l.Rate}
+	if l.chance() > 0.6 {
+		s.Without = stats.Rate{Failed: l.Failed, Of: 3 * l.Of}
+	}
+	s.Try = func(ctx context.Context, sets [][]profiles.Pause, n int) (rates []stats.Rate, err error) {
+		leads := make([]*lead, len(sets))
+		for i, set := range sets {
+			leads[i] = &lead{plan: set}
+		}
+		err = c.run(ctx, max(n, 2), leads...)
+		for _, l := range leads {
+			rates = append(rates, l.Rate)
+		}
+		return rates, err
+	}
+	return s
+}
+
+// shorten returns the shortest pauses that still do, and makes the best lead a few times that.
+func (c *chase) shorten(ctx context.Context) (shortest profiles.Plan, err error) {
+	const floor, margin, steady = 20 * time.Microsecond, 4, 2 * time.Millisecond
+	plan, s := c.best.plan, c.search(c.best)
+	halved := func(times int) profiles.Plan { return pauses.Scale(plan, 1/float64(int(1)<<times)) }
+	holds, breaks := 0, 1
+	for pauses.Longest(halved(breaks)) >= floor {
+		breaks++
+	}
+	for breaks-holds > 1 && err == nil {
+		middle, kept := (holds+breaks)/2, 0
+		if kept, err = s.First(ctx, halved(middle)); kept == 0 {
+			holds = middle
+		} else {
+			breaks = middle
+		}
+	}
+	if shortest = halved(holds); err != nil {
+		return shortest, err
+	}
+	// A recipe must also work on a slower machine.
+	by := min(max(margin, float64(steady)/float64(pauses.Longest(shortest))), float64(c.Allowance)/float64(c.census.Total(shortest)))
+	next, err := c.judge(ctx, pauses.Scale(shortest, max(1, by)))
+	if err == nil && (c.sure(next) || next.chance() >= c.best.chance()) {
+		c.best = next
+	}
+	return shortest, err
+}
+
+// surround tries the best lead on one thread, where the order is more fixed, and several times in one process.
+func (c *chase) surround(ctx context.Context) error {
+	options := []*change{setting("cores", "1")}
+	if c.varies("threads") {
+		options[0] = setting("threads", "1")
+	}
+	for _, n := range []string{"4", "16", "64"} {
+		if c.varies("repeat") {
+			options = append(options, setting("repeat", n))
+		}
+	}
+	for _, option := range options {
+		if c.sure(c.best) {
+			break
+		}
+		before, pass := c.around, c.pass
+		c.around = append(slices.DeleteFunc(slices.Clone(before), func(ch *change) bool { return ch.kind == option.kind }), option)
+		// The setting must not be what makes it fail.
+		b, err := c.try(ctx, c.base.with(append(slices.Clip(c.around), setting(c.factor, profiles.PausesIdle))...), 4, nil)
+		next := &lead{}
+		if err == nil && rateOf(b.Attempts, c.passes).Failed > 2 {
+			c.pass = slices.MaxFunc(b.Attempts, func(a, b Attempt) int { return cmp.Compare(a.Wall, b.Wall) }).Wall
+			next, err = c.judge(ctx, c.best.plan)
+		}
+		if err == nil && (c.sure(next) || next.chance() > c.best.chance()+0.15) {
+			c.best = next
+		} else if c.around, c.pass = before, pass; err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// within runs a step in a share of the time that is left, whose end is no error.
+func within(ctx context.Context, share float64, step func(context.Context) error) error {
+	part, cancel := shareOf(ctx, share)
+	defer cancel()
+	if err := step(part); !errors.Is(err, ErrBudget) || ctx.Err() != nil {
+		return err
+	}
+	return nil
+}
+
+// pursue runs a chase with one kind of pause, and reports whether it confirmed a cause.
+// seen is an attempt that failed, whose pauses it starts from if they are of that kind.
+func (q *inquiry) pursue(ctx context.Context, factor string, seen Attempt, rounds int) (found bool, err error) {
+	c := &chase{inquiry: q, factor: factor, random: rand.New(rand.NewPCG(uint64(seen.Seed), 1))}
+	if ok, err := c.open(ctx, seen); !ok {
+		return false, err
+	}
+	err = within(ctx, 0.5, func(ctx context.Context) error {
+		if len(seen.Pauses) > 0 && slices.Contains(c.census.Reached(), seen.Pauses[0].Site) {
+			first, err := c.judge(ctx, seen.Pauses)
+			if first.Rate = first.Add(stats.Rate{Failed: max(0, 1-first.Failed)}); err == nil {
+				err = c.adopt(ctx, first)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return c.climb(ctx, rounds)
+	})
+	if err != nil || c.best == nil {
+		return false, err
+	}
+	shortest := c.best.plan
+	err = within(ctx, 0.6, func(ctx context.Context) (err error) {
+		if c.best.chance() > 0.25 {
+			if shortest, err = c.shorten(ctx); err != nil {
+				return err
+			}
+		}
+		return c.surround(ctx)
+	})
+	if err != nil {
+		return false, err
+	}
+	return c.prove(ctx, shortest)
+}

@@ -1,0 +1,174 @@
+package hunt
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"repro/orchestrator/pauses"
+	"repro/orchestrator/record"
+	"repro/orchestrator/search"
+	"repro/orchestrator/stats"
+	"repro/orchestrator/verdict"
+	"repro/profiles"
+)
+
+// pausing lists the ways to pause that the hunt may use, the one that names a line first.
+func (h *hunter) pausing() []string {
+	return slices.DeleteFunc([]string{profiles.Delay, profiles.Stall}, func(factor string) bool { return !h.varies(factor) })
+}
+
+// randomPauses draws new pauses for each attempt.
+func randomPauses(factor string) *change {
+	c := setting(factor, profiles.PausesRandom)
+	c.phrase = "with random " + factor + "s"
+	return c
+}
+
+// ofTiming reports whether changes do no more than shift who runs when.
+func ofTiming(changes []*change) bool {
+	return len(changes) > 0 && !slices.ContainsFunc(changes, func(c *change) bool {
+		return !slices.Contains([]string{"cpus", "cores", "threads", "repeat", profiles.Stall, profiles.Delay}, c.kind)
+	})
+}
+
+// goodEnough is the rate past which no other kind of pause is tried.
+const goodEnough = 0.8
+
+// corner looks for pauses that bring the failure about, and reports whether it confirmed any.
+func (q *inquiry) corner(ctx context.Context) (found bool, err error) {
+	if q.cornered {
+		return false, nil
+	}
+	q.cornered = true
+	factors := q.pausing()
+	for i, factor := range factors {
+		if found && q.share() >= goodEnough {
+			break
+		}
+		q.Say("looking for the " + factor + "s that make it fail most often")
+		err := within(ctx, 1/(1+0.5*float64(len(factors)-1-i)), func(ctx context.Context) error {
+			confirmed, err := q.pursue(ctx, factor, q.seen, patientRounds)
+			found = found || confirmed
+			return err
+		})
+		if err != nil {
+			return found, err
+		}
+	}
+	return found, nil
+}
+
+// pointAtLine gives a short time to delays, for a failure that a coarser change already brings about.
+func (q *inquiry) pointAtLine(ctx context.Context) error {
+	if !q.varies(profiles.Delay) || q.cornered {
+		return nil
+	}
+	return within(ctx, 0.3, func(ctx context.Context) error {
+		_, err := q.pursue(ctx, profiles.Delay, q.seen, 3)
+		return err
+	})
+}
+
+// share is the rate under the recipe.
+func (q *inquiry) share() float64 { return float64(q.Failed) / float64(max(1, q.Attempts)) }
+
+// measure runs a fresh batch of a fixed size, to its real end.
+func (c *chase) measure(ctx context.Context, plan profiles.Plan, n int, name string, slow bool) (stats.Rate, error) {
+	o := Order{Condition: c.condition(plan.String()), Count: n, Check: record.Proof, Name: name}
+	if o.Patience = 0; slow {
+		o.Like = c.slow
+	}
+	b, err := c.one(ctx, o)
+	return rateOf(b.Attempts, c.fails), err
+}
+
+// prove measures the best lead with and without each pause, and makes it the finding if it is the best so far.
+func (c *chase) prove(ctx context.Context, shortest profiles.Plan) (bool, error) {
+	plan, base := c.best.plan, strings.TrimSpace(c.base.Profile.Name+" "+phrases(c.around))
+	n := min(max(c.sample()*4/3, int(15/c.best.chance())), 10*c.sample())
+	with, err := c.measure(ctx, plan, n, base+" with "+verdict.Plural(len(plan), c.factor), true)
+	if err != nil {
+		return false, err
+	}
+	// A control needs fewer attempts the nearer to certain the failure is.
+	m := max(12, n/2, n-with.Failed)
+	idle, err := c.measure(ctx, nil, m, base+" with "+c.factor+"=idle", false)
+	if err != nil || !search.Differs(with, idle) || len(c.Causes) > 0 && float64(with.Failed) < min(0.9, c.share())*float64(with.Of) {
+		return false, err
+	}
+	c.recipe, c.Failed, c.Attempts, c.Causes, c.Side = c.base.with(append(slices.Clip(c.around), setting(c.factor, plan.String()))...), with.Failed, with.Of, nil, record.Sometimes
+	var places []string
+	var needed, all []record.Cause
+	for i, p := range plan {
+		without := idle
+		if len(plan) > 1 && len(plan) <= maxParts && err == nil {
+			without, err = c.measure(ctx, slices.Delete(slices.Clone(plan), i, i+1), m, base+" without the pause at "+c.census.Name(p), false)
+		}
+		enough := p.Length
+		if len(shortest) == len(plan) {
+			enough = min(enough, shortest[i].Length)
+		}
+		cause := record.Cause{Kind: c.factor, Name: c.census.Name(p), Detail: fmt.Sprintf(
+			"%s%s is enough; fails in %s with %s, and in %s without", pauses.Words(enough), c.census.When(p), with, pauses.Words(p.Length), without)}
+		if all = append(all, cause); search.Differs(with, without) {
+			needed, places = append(needed, cause), append(places, cause.Name)
+		}
+	}
+	if c.Causes = needed; len(needed) == 0 { // any of them does
+		c.Causes, places = all[:min(len(all), maxParts)], []string{all[0].Name + " or nearby"}
+	}
+	c.Story = fmt.Sprintf("fails in %s attempts when paused at %s", with, strings.Join(places, " and at "))
+	if len(c.around) > 0 {
+		c.Story += ", " + phrases(c.around)
+	}
+	c.Limit = c.timeLimit(shortest)
+	if err == nil {
+		err = c.countPlain(ctx)
+	}
+	return true, err
+}
+
+// timeLimit says so if the pauses have to outlast a time in the code, and not just another thread's next step.
+func (c *chase) timeLimit(shortest profiles.Plan) string {
+	const handover, long = 300 * time.Microsecond, 8 * time.Millisecond
+	paused := c.census.Total(shortest)
+	site, ok := c.census.TimeLimit(paused)
+	switch {
+	case ok && site.Limit > 0:
+		return fmt.Sprintf("It takes pauses of %s, and the test has a time limit shorter than that: %s at %s:%d.", pauses.Words(max(paused, site.Limit)), pauses.Words(site.Limit), site.File, site.Line)
+	case ok && pauses.Longest(shortest) >= handover && !c.census.Costly() || ok && paused >= long:
+		return fmt.Sprintf("It takes pauses of %s, so the test may have a time limit shorter than that: it uses the clock at %s:%d.", pauses.Words(paused), site.File, site.Line)
+	case c.census.Table == nil && pauses.Longest(shortest) >= long:
+		return fmt.Sprintf("It takes pauses of %s, so the test may have a time limit shorter than that.", pauses.Words(paused))
+	}
+	return ""
+}
+
+// countPlain adds to the story whether the failure also comes with nothing injected.
+func (c *chase) countPlain(ctx context.Context) error {
+	count := min(max(int(2*time.Second/c.pass), 10), chanceFill)
+	var err error
+	if rateOf(c.clean.Attempts, c.fails).Failed == 0 {
+		err = within(ctx, 0.5, func(ctx context.Context) error {
+			return c.extend(ctx, &c.clean, Order{Condition: c.base, Name: c.base.Profile.Name, Hasty: true, Until: c.fails}, count)
+		})
+	}
+	plain := rateOf(c.clean.Attempts, c.fails)
+	c.Plain = &record.Rate{Failed: plain.Failed, Attempts: plain.Of}
+	c.Story += fmt.Sprintf(", and in %s with nothing injected", plain)
+	return err
+}
+
+// bearsPauses reports whether the target passes with a factor's machinery in place and no pause made.
+func (h *hunter) bearsPauses(ctx context.Context, factor string) (bool, error) {
+	passed := func(a Attempt) bool { failed, _ := a.Failures(); return !failed && !a.Hollow() }
+	b, err := h.try(ctx, h.base.with(setting(factor, profiles.PausesIdle)), 3, passed)
+	ok := slices.ContainsFunc(b.Attempts, passed)
+	if !ok && err == nil {
+		h.Note(fmt.Sprintf("Not tried with %ss: the test does not pass under %[1]s=idle, which makes no pause.", factor))
+	}
+	return ok, err
+}

@@ -1,0 +1,146 @@
+package pauses
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"repro/profiles"
+)
+
+// mostSites bounds the pauses of one draw.
+const mostSites = 40
+
+// logUniform favours no order of magnitude.
+func logUniform(random *rand.Rand, low, high float64) float64 {
+	return low * math.Pow(max(high, low)/low, random.Float64())
+}
+
+// Draw returns a random plan among the sites reached so far, which keeps within the allowance.
+//
+// Pauses of one size cancel out where two threads both meet some. So lengths
+// spread widely, and most draws have one pause that outlasts all others. Each
+// site gets its turn at that.
+func (c *Census) Draw(random *rand.Rand, allowance time.Duration) profiles.Plan {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.reached) == 0 {
+		return nil
+	}
+	least := float64(c.least())
+	most := min(float64(min(len(c.reached), mostSites)), float64(allowance)/least/4)
+	count, total := logUniform(random, 1, most+1), float64(allowance)
+	if c.cpu > costlyCPU {
+		count = max(count, logUniform(random, 1, most+1))
+	} else if random.IntN(5) > 0 {
+		total = logUniform(random, 4*count*least, total)
+	}
+	lead := pick(random, c.reached, func(r *reach) float64 { return r.weight / float64((1+r.led)*(1+r.led)) })
+	lead.led++
+	sites, near := []*reach{lead}, random.IntN(3) == 0
+	for len(sites) < min(int(count), len(c.reached)) {
+		sites = append(sites, pick(random, c.reached, func(r *reach) float64 {
+			switch {
+			case slices.Contains(sites, r):
+				return 0
+			case near && profiles.Group(r.site) == profiles.Group(lead.site):
+				return 30 * r.weight
+			}
+			return r.weight
+		}))
+	}
+	shares, sum := make([]float64, len(sites)), 0.0
+	for i := range shares {
+		shares[i] = logUniform(random, 1, 30)
+		sum += shares[i]
+	}
+	if random.IntN(4) > 0 {
+		shares[0], sum = shares[0]+sum, 2*sum
+	}
+	var plan profiles.Plan
+	for i, r := range sites {
+		plan = append(plan, c.place(random, r, time.Duration(total*shares[i]/sum)))
+	}
+	return c.fit(plan, allowance)
+}
+
+func pick(random *rand.Rand, sites []*reach, weight func(*reach) float64) (chosen *reach) {
+	sum := 0.0
+	for _, r := range sites {
+		w := weight(r)
+		if sum += w; w > 0 && random.Float64()*sum <= w {
+			chosen = r
+		}
+	}
+	return chosen
+}
+
+// place spends a time on some visits of a site, so that a loop cannot use up more.
+func (c *Census) place(random *rand.Rand, r *reach, share time.Duration) profiles.Pause {
+	p := profiles.Pause{Site: r.site, From: 1, Length: share}
+	affordable := max(1, int(share/c.least()))
+	switch choice := random.IntN(10); {
+	case r.count == 1:
+	case choice < 4 && r.count <= affordable:
+		p.Length /= time.Duration(r.count)
+	case choice < 4:
+		p.From = 1 + random.IntN(r.count-affordable+1)
+		p.To, p.Length = p.From+affordable-1, share/time.Duration(affordable)
+	case choice < 6:
+		p.To = 1
+	case choice < 7:
+		p.From, p.To = r.count, r.count
+	default:
+		p.From = 1 + random.IntN(r.count)
+		p.To = p.From
+	}
+	return p
+}
+
+func (c *Census) fit(plan profiles.Plan, allowance time.Duration) profiles.Plan {
+	return Scale(plan, min(1, float64(allowance)/float64(max(1, c.total(plan)))))
+}
+
+// Vary returns a plan that differs a little from the given one, which must have a pause.
+func (c *Census) Vary(random *rand.Rand, plan profiles.Plan, allowance time.Duration) profiles.Plan {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	plan = slices.Clone(plan)
+	p := &plan[random.IntN(len(plan))]
+	free := func(r *reach) bool {
+		return !slices.ContainsFunc(plan, func(p profiles.Pause) bool { return p.Site == r.site })
+	}
+	own := c.index[p.Site]
+	switch choice := random.IntN(10); {
+	case choice == 0:
+		plan = Scale(plan, logUniform(random, 2, 30))
+	case choice == 1:
+		p.Length = time.Duration(float64(p.Length) * logUniform(random, 0.1, 10))
+	case choice < 4 && own != nil && own.count > 1:
+		length := p.Length
+		*p = c.place(random, own, max(length*time.Duration(own.count), c.least()))
+		p.Length = length
+	case choice == 4 && own != nil:
+		at := slices.Index(c.reached, own) + random.IntN(7) - 3
+		if next := c.reached[min(max(at, 0), len(c.reached)-1)]; free(next) {
+			p.Site = next.site
+		}
+	default:
+		// Another thread may have to come later, too: by less, or by more.
+		plan = Scale(plan, max(1, float64(8*c.least())/float64(Longest(plan))))
+		longest := float64(Longest(plan))
+		for range int(logUniform(random, 1, 2+float64(len(c.reached))/8)) {
+			r := pick(random, c.reached, func(r *reach) float64 {
+				if free(r) {
+					return r.weight
+				}
+				return 0
+			})
+			if r != nil && len(plan) < mostSites {
+				plan = append(plan, c.place(random, r, time.Duration(longest*logUniform(random, 0.1, 3))))
+			}
+		}
+	}
+	return c.fit(plan, allowance)
+}

@@ -1,0 +1,150 @@
+package orchestrator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"repro/orchestrator/hunt"
+	"repro/orchestrator/pauses"
+	"repro/orchestrator/recipe"
+	"repro/orchestrator/record"
+	"repro/orchestrator/stats"
+	"repro/orchestrator/verdict"
+	"repro/profiles"
+)
+
+const (
+	// leastPasses is what any fix must show, since half a fix lowers a rate without ending it.
+	leastPasses = 60
+	// controlFailures are expected of the control, within mostControls attempts.
+	controlFailures, mostControls = 20, 5000
+)
+
+// Verify is `repro verify`: the recipe on its own code as a control, and then on the working tree.
+func Verify(ctx context.Context, services Services, options Options, r recipe.Recipe) (verdict.Result, error) {
+	options, condition, err := adopt(options, r)
+	if err == nil && r.Host {
+		err = errors.New("this failure needs the machine on which it was found, where the old code cannot be run as a control; use `repro run`")
+	}
+	if err != nil {
+		return verdict.Result{}, Usage(err)
+	}
+	options.HostCount = 0
+	return command(ctx, "verify", services, options, func(s *session, ctx context.Context) error {
+		v := &record.Verification{Test: r.Test, Signature: r.Signature, Needed: passesNeeded(stats.Rate{Failed: r.Failed, Of: r.Attempts})}
+		s.run.Verification, s.searching = v, true
+		old, err := s.control(ctx, r, condition)
+		if err == nil {
+			err = s.retry(ctx, r, condition, old)
+		}
+		if errors.Is(err, hunt.ErrBudget) || errors.Is(context.Cause(ctx), errBudget) {
+			return nil
+		}
+		return err
+	})
+}
+
+// passesNeeded would not all come, but once in a thousand, at the lowest rate that a count allows.
+func passesNeeded(r stats.Rate) int { return max(leastPasses, stats.PassesToExclude(r)) }
+
+// control runs the recipe on its own code, and returns its census if it pauses.
+func (s *session) control(ctx context.Context, r recipe.Recipe, c hunt.Condition) (*pauses.Census, error) {
+	l, c, err := s.recreate(ctx, r, c)
+	if err != nil {
+		return nil, err
+	}
+	batches, err := l.Run(ctx, hunt.Order{Condition: c, Name: "the recipe's code", Check: record.Before, Count: min(mostControls, controlFailures*r.Attempts/r.Failed)})
+	v := s.run.Verification
+	for _, a := range batches[0].Attempts {
+		if v.Control.Attempts++; a.Has(r.Signature) {
+			v.Control.Failed++
+		}
+	}
+	if v.Control.Failed > 0 {
+		v.Needed = passesNeeded(stats.Rate{Failed: v.Control.Failed, Of: v.Control.Attempts})
+	}
+	if err == nil && batches[0].Unusable != "" {
+		err = errors.New(batches[0].Unusable)
+	}
+	return batches[0].Census, err
+}
+
+// retry runs the recipe on the working tree.
+func (s *session) retry(ctx context.Context, r recipe.Recipe, c hunt.Condition, old *pauses.Census) error {
+	s.stopDrivers()
+	s.foreign = &foreignCode{own: true, driver: r.Driver, fetchArgs: s.foreign.fetchArgs}
+	s.drivers, s.projects, s.rev, s.patch = nil, nil, "", ""
+	if err := s.detect(ctx); err != nil || len(s.run.Unknown) > 0 {
+		return err
+	}
+	l, c, err := s.recreate(ctx, r, c)
+	if err != nil {
+		return err
+	}
+	v := s.run.Verification
+	o := hunt.Order{Condition: c, Name: "the working tree", Until: func(a hunt.Attempt) bool { failed, _ := a.Failures(); return failed }}
+	if v.Control.Failed == 0 { // only a failure, or a missing test, can still tell anything
+		o.Count = leastPasses
+	} else if open, err := l.carryOver(ctx, &o, old); !open {
+		return err
+	}
+	o.Count = cmp.Or(o.Count, max(v.Needed, s.Count))
+	batches, err := l.Run(ctx, o)
+	for _, a := range batches[0].Attempts {
+		if failed, _ := a.Failures(); !failed && !a.Hollow() {
+			v.Passed++
+		}
+	}
+	if err == nil {
+		s.survey(ctx, l.project)
+	}
+	return err
+}
+
+// carryOver finds out whether the working tree still makes an order's pauses, and moves those that it does not.
+// It reports whether the question is still open.
+func (l *lab) carryOver(ctx context.Context, o *hunt.Order, old *pauses.Census) (bool, error) {
+	factor, v := profiles.Stall, l.run.Verification
+	if o.Profile.Stall == "" {
+		factor = profiles.Delay
+	}
+	plan, _ := profiles.ParsePlan(o.Profile.Pausing(factor))
+	if len(plan) == 0 {
+		return true, nil
+	}
+	probe := *o
+	probe.Count = verdict.Always
+	batches, err := l.Run(ctx, probe)
+	b := batches[0]
+	var made profiles.Plan
+	for _, a := range b.Attempts {
+		if made = append(made, a.Pauses...); o.Until(a) || a.Hollow() {
+			return false, err
+		}
+	}
+	if err != nil || b.Census == nil {
+		return false, err
+	}
+	versions, gone := b.Census.Transfer(plan, made, old)
+	for _, p := range gone {
+		v.Gone = append(v.Gone, old.Name(p))
+	}
+	if len(gone) > 0 || len(versions) == 1 && slices.Equal(versions[0], plan) {
+		return len(gone) == 0, nil
+	}
+	var moved []string
+	for _, p := range slices.DeleteFunc(slices.Clone(plan), func(p profiles.Pause) bool { return slices.Contains(made, p) }) {
+		moved = append(moved, old.Name(p))
+	}
+	l.Note(fmt.Sprintf("The pause at %s is not made in the working tree, so %s near it took turns.", strings.Join(moved, " and at "), verdict.Plural(len(versions), "site")))
+	// Any one of them may be the only one in the window.
+	each := stats.PassesToExclude(stats.Rate{Failed: v.Control.Failed, Of: v.Control.Attempts})
+	v.Needed = max(v.Needed, each*len(versions))
+	o.Plans = versions
+	o.Profile, _ = o.Profile.With(factor, profiles.PausesRandom)
+	return true, nil
+}
