@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path"
 	"regexp"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"repro/plugins"
+	"repro/plugins/golang/sites"
 )
 
 // A binary is one package's compiled tests.
@@ -20,6 +22,7 @@ type binary struct {
 	Module   string
 	Env      []string
 	Declared []string // the tests that its build constraints let in
+	Deadline bool     // its tests may ask for their deadline
 }
 
 // A template is what a build leaves for Launch.
@@ -36,6 +39,7 @@ type task struct {
 	Do       string
 	Module   int
 	Binaries []binary
+	Log      string // for doRecheck, what the compiler said of the code with sites
 }
 
 const (
@@ -43,6 +47,11 @@ const (
 	doList    = "list"
 	doCompile = "compile"
 	doInspect = "inspect"
+	// For a build with pause sites.
+	doLink    = "link"
+	doCollect = "collect"
+	doWrite   = "write"
+	doRecheck = "recheck" // compiles without them, to learn whose fault a failure is
 )
 
 // building is the state of the build stage. Its first task is the one that is running.
@@ -52,6 +61,7 @@ type building struct {
 	Template template
 	Failures []plugins.BuildFailure
 	Excluded []string // the units whose build constraints let no test in
+	Delay    delaying `json:",omitzero"`
 
 	turn plugins.Turn
 	sel  selection
@@ -69,6 +79,13 @@ func build(turn plugins.Turn, sel selection) (plugins.Step, error) {
 		for i := range sel.Modules {
 			b.Tasks = append(b.Tasks, task{Do: doList, Module: i})
 		}
+		if turn.Delay {
+			b.Delay = delaying{Linked: map[int][]sites.Package{}, Unlisted: map[int]string{}}
+			for i := range sel.Modules {
+				b.Tasks = append(b.Tasks, task{Do: doLink, Module: i})
+			}
+			b.Tasks = append(b.Tasks, task{Do: doCollect}, task{Do: doWrite})
+		}
 	} else if fault := b.take(*turn.Last); fault != "" {
 		return plugins.Step{Fault: fault}, nil
 	}
@@ -77,6 +94,9 @@ func build(turn plugins.Turn, sel selection) (plugins.Step, error) {
 	}
 	slices.SortFunc(b.Template.Binaries, func(x, y binary) int { return strings.Compare(x.Dir, y.Dir) })
 	built := plugins.Built{Template: plugins.Pack(b.Template), Failures: b.Failures}
+	if turn.Delay {
+		built.Sites = b.delayPath(sitesFile)
+	}
 	if len(b.Excluded) > 0 {
 		built.LeftOut = []string{"build constraints exclude the tests of " + strings.Join(b.Excluded, ", ") + "; --build-arg -tags=NAME sets a tag"}
 	}
@@ -93,21 +113,39 @@ func (b *building) command(t task) *plugins.Command {
 	if b.turn.Race {
 		flags = append(flags, "-race")
 	}
+	if b.turn.Delay {
+		flags = withoutCover(flags)
+		if given := strings.Fields(b.Delay.GOFLAGS); len(withoutCover(given)) < len(given) {
+			// An empty variable would give way to go's own file of settings.
+			env = append(env, "GOFLAGS="+strings.Join(append(withoutCover(given), "-cover=false"), " "))
+		}
+		if t.Do == doCompile {
+			flags = append(flags, "-overlay="+b.overlayPath(t.Module))
+		}
+	}
 	var args []string
 	switch t.Do {
+	case doCollect:
+		return b.collect()
+	case doWrite:
+		return &plugins.Command{Write: b.Delay.files}
 	case doLocate:
 		if layout.Deps != "" { // in a worker no toolchain is switched, and the module may not be there
 			m.Dir = "."
 		}
-		args = []string{"env", "GOROOT"}
+		args = []string{"env", "GOROOT", "GOFLAGS"}
 	case doInspect:
 		args = []string{"version", "-m", t.Binaries[0].Path}
-	case doList:
-		args = append([]string{"list", "-e", "-json=Dir,ImportPath,TestGoFiles,XTestGoFiles,Error"}, flags...)
+	case doList, doLink:
+		args = []string{"list", "-e", "-json=Dir,ImportPath,TestGoFiles,XTestGoFiles,Error"}
+		if t.Do == doLink {
+			args = []string{"list", "-e", "-deps", "-test", "-json=" + linkedFields}
+		}
+		args = append(args, flags...)
 		for _, p := range m.Packages {
 			args = append(args, pattern(m, p))
 		}
-	case doCompile:
+	case doCompile, doRecheck:
 		// Like `go test` itself, link without debug information. A vet warning is not a test result.
 		args = []string{"test", "-c", "-vet=off", "-o", path.Dir(t.Binaries[0].Path) + "/"}
 		if len(t.Binaries) == 1 {
@@ -136,6 +174,9 @@ func (b *building) take(r plugins.Result) (fault string) {
 	t := b.Tasks[0]
 	b.Tasks = b.Tasks[1:]
 	if r.Failed() {
+		if t.Do == doCollect || t.Do == doWrite {
+			return "the pause sites could not be placed: " + r.StartErr
+		}
 		if fault := faultIn(r, b.turn); fault != "" {
 			return fault
 		}
@@ -143,8 +184,21 @@ func (b *building) take(r plugins.Result) (fault string) {
 	switch {
 	case t.Do == doLocate:
 		if !r.Failed() { // else the next command fails alike, and says for which packages
-			b.Template.GoBin = path.Join(string(bytes.TrimSpace(r.Stdout)), "bin")
+			goroot, flags, _ := strings.Cut(string(r.Stdout), "\n")
+			b.Template.GoBin, b.Delay.GOFLAGS = path.Join(strings.TrimSpace(goroot), "bin"), flags
 		}
+		if b.turn.Delay {
+			return b.ownOverlay()
+		}
+	case t.Do == doLink && r.Failed(): // the compiler will most likely fail alike
+		b.Delay.Unlisted[t.Module] = string(r.Log)
+	case t.Do == doLink:
+		b.Delay.Linked[t.Module] = ownPackages(b.turn.Layout.Root, r.Stdout)
+	case t.Do == doCollect:
+		b.Delay.files = b.instrument(r.Files)
+	case t.Do == doWrite:
+	case t.Do == doRecheck && !r.Failed():
+		return fmt.Sprintf("%s compiles, but not with pause sites\n%s\nThe fault is repro's. Set delay to off", t.Binaries[0].Unit, strings.TrimSpace(t.Log))
 	case t.Do == doInspect:
 		b.Template.Race = bytes.Contains(r.Stdout, []byte("-race=true"))
 	case t.Do == doList && r.Failed():
@@ -153,11 +207,15 @@ func (b *building) take(r plugins.Result) (fault string) {
 		}
 	case t.Do == doList:
 		b.plan(t.Module, r.Stdout)
+	case !r.Failed() && b.Delay.Unlisted[t.Module] != "":
+		return "go could not list the packages that need pause sites\n" + strings.TrimSpace(b.Delay.Unlisted[t.Module])
 	case !r.Failed():
 		if len(b.Template.Binaries) == 0 && (b.turn.Race || slices.Contains(b.turn.BuildArgs, "-race")) {
 			b.Tasks = append(b.Tasks, task{Do: doInspect, Module: t.Module, Binaries: t.Binaries})
 		}
 		b.Template.Binaries = append(b.Template.Binaries, t.Binaries...)
+	case len(t.Binaries) == 1 && b.turn.Delay && t.Do == doCompile:
+		b.Tasks = append(b.Tasks, task{Do: doRecheck, Module: t.Module, Binaries: t.Binaries, Log: string(r.Log)})
 	case len(t.Binaries) == 1:
 		b.fail(t.Binaries[0].pkg, string(r.Log))
 	default: // find out which of them it was
@@ -178,9 +236,27 @@ func (b *building) fail(p pkg, log string) {
 }
 
 type listed struct {
-	Dir, ImportPath           string
-	TestGoFiles, XTestGoFiles []string
-	Error                     *struct{ Err string }
+	Dir, ImportPath               string
+	TestGoFiles, XTestGoFiles     []string
+	Error                         *struct{ Err string }
+	GoFiles, CgoFiles, EmbedFiles []string
+	Module                        *listedModule
+}
+
+type listedModule struct {
+	Dir, Version string
+	Main         bool
+	Replace      *listedModule
+}
+
+func decodeList(listing []byte) (list []listed) {
+	for dec := json.NewDecoder(bytes.NewReader(listing)); ; {
+		var l listed
+		if dec.Decode(&l) != nil {
+			return list
+		}
+		list = append(list, l)
+	}
 }
 
 // plan adds the tasks that compile what `go list` found. One command compiles
@@ -188,11 +264,7 @@ type listed struct {
 func (b *building) plan(moduleIndex int, listing []byte) {
 	m := b.sel.Modules[moduleIndex]
 	found := map[string]listed{}
-	for dec := json.NewDecoder(bytes.NewReader(listing)); ; {
-		var l listed
-		if dec.Decode(&l) != nil {
-			break
-		}
+	for _, l := range decodeList(listing) {
 		found[l.Dir] = l
 	}
 	var batches []task
@@ -212,6 +284,10 @@ func (b *building) plan(moduleIndex int, listing []byte) {
 		}
 		bin := binary{pkg: p, Module: m.Path, Env: m.env(), Path: path.Join(b.turn.Layout.Out, strconv.Itoa(b.Folders+n), name)}
 		bin.Declared = declared(path.Join(b.turn.Source, p.Dir), files, "")
+		bin.Deadline = slices.ContainsFunc(files, func(name string) bool {
+			text, err := os.ReadFile(path.Join(b.turn.Source, p.Dir, name))
+			return err != nil || bytes.Contains(text, []byte(".Deadline(")) // a generated file is not there to read
+		})
 		batches[n].Binaries = append(batches[n].Binaries, bin)
 	}
 	b.Folders += len(batches)

@@ -22,7 +22,7 @@ type Driver struct{}
 func (Driver) Describe(context.Context) (plugins.Info, error) {
 	return plugins.Info{
 		Name: "go", Summary: "go test: modules, workspaces, vendoring and cgo",
-		Factors: []string{"scope", "order", "repeat", "race"},
+		Factors: []string{"scope", "order", "repeat", "race", "threads", "delay"},
 		Files:   []string{"go.mod", "*_test.go"}, Programs: []string{"go", "gotestsum"}, Audits: true,
 	}, nil
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"repro/plugins"
+	"repro/plugins/golang/sites"
 	"repro/profiles"
 )
 
@@ -51,16 +52,26 @@ func (Driver) Launch(_ context.Context, request plugins.LaunchRequest) ([]plugin
 		return nil, err
 	}
 	profile := request.Profile
-	// repro ends a hang itself. The binary's own limit is there for t.Deadline, as under `go test`.
-	common := []string{"-test.v=test2json", "-test.paniconexit0", "-test.timeout=" + max(10*time.Minute, 2*request.Timeout).String()}
 	env := append(offline(t.Layout), "PATH="+t.GoBin+":$PATH")
+	if profile.Threads > 0 {
+		env = append(env, fmt.Sprint("GOMAXPROCS=", profile.Threads))
+	}
+	if profile.Delay != "" {
+		env, extra = append(env, sites.Variable+"="+plugins.PausesPlaceholder), withoutCover(extra)
+	}
 	var processes []plugins.Process
 	for _, bin := range t.Binaries {
 		bin.Tests = chosen[bin.Dir]
 		alone := len(bin.Tests) > 0 && profile.Scope == profiles.ScopeTest
-		argv := append([]string{bin.Path}, common...)
+		// repro ends a hang itself. The binary's own limit is only for t.Deadline, since
+		// its timer keeps the runtime from proving a deadlock at once.
+		var limit time.Duration
+		if bin.Deadline {
+			limit = max(10*time.Minute, 2*request.Timeout)
+		}
+		argv := []string{bin.Path, "-test.v=test2json", "-test.paniconexit0", "-test.timeout=" + limit.String()}
 		p := plugins.Process{
-			Unit: bin.Unit, Program: bin.Path, Marker: marker, DumpSignal: int(syscall.SIGQUIT), Expect: qualify(bin.Unit, bin.Tests...),
+			Unit: bin.Unit, Program: bin.Path, Marker: marker, Begins: marker + "=== RUN", DumpSignal: int(syscall.SIGQUIT), Expect: qualify(bin.Unit, bin.Tests...),
 			Context: plugins.Pack(parseContext{
 				pkg: bin.pkg, Root: t.Layout.Root, Module: bin.Module, Source: path.Join(t.Source, bin.Dir), Race: t.Race, Alone: alone, Filtered: filters && len(bin.Tests) == 0,
 			}),

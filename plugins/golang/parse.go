@@ -64,8 +64,9 @@ func (c parseContext) explainEnd(t *transcript, output plugins.Output) (blamed [
 	suspects := t.active()
 	line, stack, crashed := crash(t.last)
 	crashed = crashed && output.Failed()
+	hung := output.Stopped == plugins.KindHang || crashed && isDeadlock(line)
 	switch {
-	case output.Stopped == plugins.KindHang:
+	case hung:
 	case crashed && len(t.dying) > 0 && strings.Contains(stack, "testing."):
 		suspects = t.dying[:1] // testing reports a test as failed, and then lets its panic go on
 	case len(suspects) > 1:
@@ -89,7 +90,7 @@ func (c parseContext) explainEnd(t *transcript, output plugins.Output) (blamed [
 		switch {
 		case output.Stopped == plugins.KindOOM:
 			r.kind, r.message = plugins.KindOOM, plugins.OOMMessage
-		case output.Stopped == plugins.KindHang || crashed && isDeadlock(line):
+		case hung:
 			var where string
 			r.function, where = c.blockedAt(t.last, r.name)
 			r.kind, r.message = plugins.KindHang, "hung: "+cmp.Or(where, "it gave no goroutine dump")

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"repro/plugins/golang/sites"
 )
 
 var (
@@ -27,7 +29,7 @@ func (c parseContext) firstFrame(stack string) (function, place string) {
 	for _, m := range frameLines.FindAllStringSubmatch(stack, -1) {
 		file := m[2]
 		ours := strings.HasPrefix(file, c.Root+"/") || strings.HasPrefix(file, c.Module+"/")
-		if ours && !strings.Contains(strings.TrimPrefix(file, c.Root), "/vendor/") {
+		if ours && !strings.Contains(strings.TrimPrefix(file, c.Root), "/vendor/") && path.Base(path.Dir(file)) != sites.Folder {
 			return path.Base(m[1]), path.Base(file) + ":" + m[3]
 		}
 	}

@@ -1,0 +1,6 @@
+//go:build !race
+
+package pause
+
+func hide()   {}
+func reveal() {}
