@@ -7,6 +7,7 @@
 package agent
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -151,8 +152,12 @@ func (s *server) attempt(a wire.Attempt) (out wire.Outcome, err error) {
 			s.slot.align(a)
 			aligned = true
 		}
-		r := s.runWithFiles(c, a, watch)
+		stalls := s.stallerFor(c)
+		r := s.runWithFiles(c, a, cmp.Or(watch, stalls))
 		out.Results = append(out.Results, r)
+		if stalls != nil {
+			stalls.report(&out)
+		}
 		if c.Required && r.Failed() {
 			break
 		}

@@ -37,10 +37,12 @@ func selfPath() string {
 }
 
 func (*server) observerFor(wire.Attempt) observer     { return nil }
+func (*server) stallerFor(wire.Command) observer      { return nil }
 func (*server) shell(wire.Shell) (wire.Result, error) { return wire.Result{}, errNotLinux }
 
 func adoptOrphans()                      {}
 func becomeTraced([]string)              {}
+func letGo(int, syscall.WaitStatus)      {}
 func follow(int, observer, *wire.Result) {}
 
 func nextExit() (pid int, queued time.Duration) { return -1, 0 }

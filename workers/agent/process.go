@@ -121,6 +121,10 @@ func await(pid int, r *wire.Result) {
 		var status syscall.WaitStatus
 		var usage syscall.Rusage
 		got, err := syscall.Wait4(next, &status, 0, &usage)
+		if err == nil && status.Stopped() { // it was left by a traced command
+			letGo(got, status)
+			continue
+		}
 		if errors.Is(err, syscall.EINTR) || err == nil && got != pid {
 			continue
 		}

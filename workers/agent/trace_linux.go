@@ -33,6 +33,14 @@ func (s *server) observerFor(a wire.Attempt) observer {
 	return nil
 }
 
+// stallerFor returns nil for a command without stalls.
+func (s *server) stallerFor(c wire.Command) observer {
+	if c.Stalls != nil && s.setup.Isolated {
+		return newStaller(*c.Stalls)
+	}
+	return nil
+}
+
 // forkTraced is fork for a command that o observes.
 func (s *slot) forkTraced(path string, argv []string, attr *syscall.ProcAttr, lane int, o observer) (int, error) {
 	theirs, gate, err := os.Pipe()
@@ -106,49 +114,6 @@ func seize(pid int) error {
 		return fmt.Errorf("this worker may not trace its own children: %w", err)
 	}
 	return nil
-}
-
-// callInfo is the start of struct ptrace_syscall_info, as it is at a seccomp stop.
-type callInfo struct {
-	_      [3]uint64
-	number uint64
-	args   [6]uint64
-}
-
-// follow is await for a traced command. Processes that outlive it stay traced, and are served by the next command's turn.
-func follow(pid int, o observer, r *wire.Result) {
-	for began := false; ; {
-		var status syscall.WaitStatus
-		var usage syscall.Rusage
-		thread, err := syscall.Wait4(-1, &status, syscall.WALL, &usage)
-		switch {
-		case errors.Is(err, syscall.EINTR):
-			continue
-		case err != nil || thread == pid && !status.Stopped():
-			ended(r, status, usage, err)
-			if !began && r.StartErr == "" && r.Signal == "" {
-				r.StartErr = "it could not be started under tracing"
-			}
-			return
-		case !status.Stopped():
-			continue
-		}
-		request, signal := unix.PTRACE_CONT, syscall.Signal(0)
-		switch event := int(status >> 16); {
-		case event == unix.PTRACE_EVENT_EXEC:
-			began = true
-		case event == unix.PTRACE_EVENT_SECCOMP && began:
-			var info callInfo
-			if _, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, unix.PTRACE_GET_SYSCALL_INFO, uintptr(thread), unsafe.Sizeof(info), uintptr(unsafe.Pointer(&info)), 0, 0); errno == 0 {
-				o.enter(thread, int(info.number), info.args)
-			}
-		case event == unix.PTRACE_EVENT_STOP && status.StopSignal() != syscall.SIGTRAP:
-			request = unix.PTRACE_LISTEN // it was told to stop, and must stay so until SIGCONT
-		case event == 0:
-			signal = status.StopSignal()
-		}
-		_ = ptrace(request, thread, 0, uintptr(signal)) // it may have been killed meanwhile
-	}
 }
 
 // peek reads up to size bytes of a stopped thread's memory. With text, it stops at a zero.

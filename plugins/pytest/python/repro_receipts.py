@@ -24,7 +24,8 @@ def say(text: str, to: int = CHANNEL) -> None:
 
 def emit(event: str, to: int = CHANNEL, **fields: Any) -> None:
     while True:
-        line = MARKER + _dumps(dict(fields, event=event), ensure_ascii=False) + "\n"
+        # Stalls know a test's start by the line's first bytes.
+        line = MARKER + _dumps({"event": event, **fields}, ensure_ascii=False, separators=(",", ":")) + "\n"
         long = max(("message", "stack"), key=lambda name: len(fields.get(name, "")))
         if len(line.encode("utf-8", "replace")) <= LINE_LIMIT or not fields.get(long):
             return say(line, to)
