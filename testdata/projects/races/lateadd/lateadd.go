@@ -1,32 +1,37 @@
-// Package lateadd answers requests and audits them in the background.
+// Package lateadd is a node that sends heartbeats while it holds a lease.
 package lateadd
 
 import (
-	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
-type Service struct {
-	audits  sync.WaitGroup
-	audited atomic.Int32
+type Node struct {
+	workers  sync.WaitGroup
+	stop     chan struct{}
+	Beats    <-chan time.Time
+	ticker   *time.Ticker
+	Released atomic.Bool
 }
 
-func (s *Service) Handle(request string) <-chan string {
-	reply := make(chan string, 1)
-	go func() { reply <- strings.ToUpper(request) }()
-	go s.audit()
-	return reply
+func Start(interval time.Duration) *Node {
+	ticker := time.NewTicker(interval)
+	n := &Node{stop: make(chan struct{}), Beats: ticker.C, ticker: ticker}
+	go n.holdLease()
+	return n
 }
 
-func (s *Service) audit() {
-	s.audits.Add(1) // window
-	defer s.audits.Done()
-	s.audited.Add(1)
+func (n *Node) holdLease() {
+	n.workers.Add(1) // window
+	defer n.workers.Done()
+	<-n.stop
+	n.Released.Store(true)
 }
 
-// Flush waits for the audits and returns their number.
-func (s *Service) Flush() int {
-	s.audits.Wait()
-	return int(s.audited.Load())
+// Stop returns once the lease is released.
+func (n *Node) Stop() {
+	n.ticker.Stop()
+	close(n.stop)
+	n.workers.Wait()
 }

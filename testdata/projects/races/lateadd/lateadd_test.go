@@ -1,13 +1,17 @@
 package lateadd
 
-import "testing"
+import (
+	"testing"
+	"time"
+)
 
 func TestRace(t *testing.T) {
-	var service Service
-	if got := <-service.Handle("ping"); got != "PING" {
-		t.Fatalf("the reply is %q", got)
+	node := Start(5 * time.Millisecond)
+	for range 2 {
+		<-node.Beats
 	}
-	if got := service.Flush(); got != 1 {
-		t.Fatalf("%d requests were audited, want 1", got)
+	node.Stop()
+	if !node.Released.Load() {
+		t.Fatal("the lease is still held")
 	}
 }
