@@ -55,7 +55,7 @@ func (a *arm) readSites(ctx context.Context, factor string) (map[string]plugins.
 	if factor == profiles.Stall {
 		return nil, nil
 	}
-	r, err := a.ready.Run(ctx, wire.Command{Collect: []string{a.build.Sites}})
+	r, err := a.ready.Agent.Run(ctx, wire.Command{Collect: []string{a.build.Sites}})
 	if err != nil {
 		return nil, err
 	}

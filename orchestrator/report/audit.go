@@ -74,14 +74,14 @@ func auditTable(a *verdict.Audit) (header []string, rows [][]string) {
 
 // absenceBlocks makes one block of all the tests that never ran for one reason, and returns the other findings.
 func absenceBlocks(findings []verdict.Finding) (blocks []block, others []verdict.Finding) {
-	var causes []verdict.Cause
-	groups := map[verdict.Cause][]verdict.Finding{}
+	var causes [][3]string
+	groups := map[[3]string][]verdict.Finding{}
 	for _, f := range findings {
 		if f.Verdict != verdict.Hollow || len(f.Causes) == 0 {
 			others = append(others, f)
 			continue
 		}
-		cause := f.Causes[0]
+		cause := [3]string{f.Causes[0].Kind, f.Causes[0].Name, f.Causes[0].Detail}
 		if groups[cause] == nil {
 			causes = append(causes, cause)
 		}
@@ -91,7 +91,7 @@ func absenceBlocks(findings []verdict.Finding) (blocks []block, others []verdict
 		group := groups[cause]
 		b, it := block{Verdict: verdict.Hollow, Headline: oneLine(group[0].Summary)}, itemOf(group[0], 0)
 		if len(group) > 1 {
-			b.Headline, it.Message = oneLine(fmt.Sprintf("%d tests never ran: %s", len(group), cause.Detail)), testList(group)
+			b.Headline, it.Message = oneLine(fmt.Sprintf("%d tests never ran: %s", len(group), group[0].Causes[0].Detail)), testList(group)
 		}
 		b.Items = []item{it}
 		blocks = append(blocks, b)
