@@ -52,12 +52,12 @@ func (*borrower) calls() []int {
 }
 
 func (b *borrower) enter(thread, call int, args [6]uint64) {
-	switch {
-	case call == unix.SYS_GETDENTS64:
+	switch call {
+	case unix.SYS_GETDENTS64:
 		b.list(b.folder(thread, args[0]))
-	case call == unix.SYS_CONNECT:
+	case unix.SYS_CONNECT:
 		b.dialed[socketAddress(peek(thread, args[1], 24, false))] = true
-	case call == unix.SYS_BIND:
+	case unix.SYS_BIND:
 		b.bound[socketAddress(peek(thread, args[1], 24, false)).Port()] = true
 	default:
 		here := int64(unix.AT_FDCWD)

@@ -57,7 +57,9 @@ func play(steps []string) {
 				_, err = syscall.Wait4(child, nil, 0, nil)
 			}
 		case "sleep":
-			for left := unix.NsecToTimespec(50e6); unix.Nanosleep(&left, &left) != nil; {
+			left := unix.NsecToTimespec(50e6)
+			for err := error(unix.EINTR); err != nil; {
+				err = unix.Nanosleep(&left, &left)
 			}
 		case "pool": // a named thread that is already waiting when the test begins
 			_ = syscall.Pipe(pipe[:])
