@@ -1,0 +1,3 @@
+package awkward
+
+func same() { hit() }
