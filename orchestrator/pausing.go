@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"repro/orchestrator/pauses"
@@ -123,7 +124,7 @@ func (a *arm) countVisits(results []wire.Result, plans map[string]profiles.Plan)
 			}
 			delete(r.Files, plugins.VisitsFile) // it is no report of the driver's
 		}
-		ps.census.Add(visits, cpu)
+		ps.census.Add(visits, cpu, slices.ContainsFunc(results, wire.Result.Failed))
 		made = append(made, pauses.Made(plans[ps.factor], visits)...)
 	}
 	return made

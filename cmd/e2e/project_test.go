@@ -138,7 +138,7 @@ func (p *project) run(want verdict.Verdict, args string, more ...string) outcome
 func (p *project) judged(command string, want verdict.Verdict, args string, more ...string) outcome {
 	p.t.Helper()
 	o := p.repro(append(append([]string{command, "--format", "json"}, strings.Fields(args)...), more...)...).decoded()
-	code, ok := map[verdict.Verdict]int{verdict.Stable: 0, verdict.Hollow: 3, verdict.Error: 4}[want]
+	code, ok := map[verdict.Verdict]int{verdict.Stable: 0, verdict.Fixed: 0, verdict.Hollow: 3, verdict.Error: 4, verdict.Inconclusive: 4}[want]
 	if !ok {
 		code = 1
 	}

@@ -68,11 +68,14 @@ func (a *app) showAttempt(ctx context.Context, runs *store.Store, id string, num
 	if a.Format == "json" {
 		return report.JSON(os.Stdout, map[string]any{
 			"schema": 1, "id": run.ID, "attempt": number, "profile": profile, "seed": attempt.Seed, "outcome": outcome, "packed": attempt.Packed,
-			"wall_ms": attempt.Wall.Seconds() * 1000, "throttled_periods": attempt.Throttled, "cases": attempt.Cases, "log": attempt.Log,
+			"wall_ms": attempt.Wall.Seconds() * 1000, "throttled_periods": attempt.Throttled, "pauses": attempt.Pauses, "cases": attempt.Cases, "log": attempt.Log,
 		})
 	}
 	if outcome == "passed" {
 		attempt.Log = "Logs are kept only for attempts that did not pass."
+	}
+	if attempt.Pauses != "" {
+		attempt.Log = "Its pauses: " + attempt.Pauses + "\n\n" + attempt.Log
 	}
 	_, err = fmt.Println(report.Plain(fmt.Sprintf("Attempt %d of run %s %s under %s, in %s, with seed %d.\n\n%s",
 		number, run.ID, outcome, profile, attempt.Wall.Round(100*time.Microsecond), attempt.Seed, strings.TrimRight(attempt.Log, "\n"))))

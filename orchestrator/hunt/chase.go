@@ -225,12 +225,18 @@ func (c *chase) shorten(ctx context.Context) (shortest profiles.Plan, err error)
 		return shortest, err
 	}
 	// A recipe must also work on a slower machine.
-	by := min(max(margin, float64(steady)/float64(pauses.Longest(shortest))), float64(c.Allowance)/float64(c.census.Total(shortest)))
-	next, err := c.judge(ctx, pauses.Scale(shortest, max(1, by)))
-	if err == nil && (c.sure(next) || next.chance() >= c.best.chance()) {
-		c.best = next
+	by := max(margin, float64(steady)/float64(pauses.Longest(shortest)))
+	for range 2 {
+		by = min(by, float64(c.Allowance)/float64(c.census.Total(shortest)))
+		next, err := c.judge(ctx, pauses.Scale(shortest, max(1, by)))
+		if err == nil && (c.sure(next) || next.chance() >= c.best.chance()) {
+			c.best = next
+		}
+		if by *= margin; err != nil || c.best == next {
+			return shortest, err
+		}
 	}
-	return shortest, err
+	return shortest, nil
 }
 
 // surround tries the best lead on one thread, where the order is more fixed, and several times in one process.

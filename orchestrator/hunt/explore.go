@@ -39,10 +39,12 @@ const (
 	shuffleFill = 56
 	// chanceFill shows one failure in a hundred, 19 times in 20.
 	chanceFill = 300
-	// delayFill and stallFill give each of some hundred sites, or some dozen, its turns at the longest pause.
-	delayFill, stallFill = 1500, 300
+	// siteFill attempts for each site that is reached give it its turns at the longest pause, also beside a second one.
+	siteFill, mostPausing = 20, 5000
 	// roughFill is for starvation and repeats, each of whose attempts takes long.
 	roughFill = 20
+	// likeliest is the weight of the finest kind of pause on offer.
+	likeliest = 12
 	// exploring is the share of the budget that goes to finding a failure. The rest is for its cause.
 	exploring = 0.75
 )
@@ -82,11 +84,11 @@ func (h *hunter) timings() (list []*technique) {
 			list = append(list, &technique{changes: changes, fill: fill, weight: weight, late: changes[0].kind == "race"})
 		}
 	}
-	add(delayFill, 12, randomPauses(profiles.Delay))
+	add(chanceFill, likeliest, randomPauses(profiles.Delay))
 	if h.varies(profiles.Delay) {
-		add(stallFill, 2, randomPauses(profiles.Stall))
+		add(chanceFill/2, 2, randomPauses(profiles.Stall))
 	} else {
-		add(stallFill, 12, randomPauses(profiles.Stall))
+		add(chanceFill/2, likeliest, randomPauses(profiles.Stall))
 	}
 	add(roughFill, 0.5, setting("cpus", "0.5"))
 	add(roughFill, 0.5, setting("cpus", "0.1"))
@@ -181,6 +183,9 @@ func (h *hunter) turn(ctx context.Context, t *technique, until func(Attempt) boo
 	}
 	if t.attempts, t.spent = t.attempts+len(b.Attempts), t.spent+time.Since(began); len(b.Attempts) == 0 && err == nil {
 		t.fill = 0
+	}
+	if b.Census != nil && t.fill > 0 && t.weight == likeliest {
+		t.fill = min(max(t.fill, siteFill*len(b.Census.Reached())), mostPausing)
 	}
 	if len(t.changes) == 0 {
 		h.clean.Attempts = append(h.clean.Attempts, b.Attempts...)

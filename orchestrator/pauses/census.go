@@ -43,11 +43,11 @@ func (c *Census) Site(id string) (plugins.Site, bool) {
 	return site, ok
 }
 
-// Add takes in an attempt.
-func (c *Census) Add(visits []Visit, cpu time.Duration) {
+// Add takes in an attempt. One that failed may have ended early, or gone on to write a report, so its counts are a last resort.
+func (c *Census) Add(visits []Visit, cpu time.Duration, failed bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.index == nil || cpu < c.cpu {
+	if c.index == nil || cpu < c.cpu && !failed {
 		c.cpu = cpu
 	}
 	if c.index == nil {
@@ -56,10 +56,12 @@ func (c *Census) Add(visits []Visit, cpu time.Duration) {
 	for _, v := range visits {
 		r := c.index[v.Site]
 		if r == nil {
-			r = &reach{site: v.Site}
+			r = &reach{site: v.Site, count: max(1, v.Count)}
 			c.index[v.Site], c.reached = r, append(c.reached, r)
 		}
-		r.count, r.weight = max(1, v.Count), max(r.weight, c.weigh(v))
+		if r.weight = max(r.weight, c.weigh(v)); !failed {
+			r.count = max(1, v.Count)
+		}
 	}
 }
 

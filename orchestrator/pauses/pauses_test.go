@@ -25,7 +25,7 @@ func censusOf(sites ...[2]string) (*Census, []string) {
 		}
 	}
 	c := &Census{Table: TableOf(table)}
-	c.Add(visits, time.Millisecond)
+	c.Add(visits, time.Millisecond, false)
 	return c, ids
 }
 
@@ -36,7 +36,7 @@ func TestPlansKeepWithinTheAllowanceAndReadBack(t *testing.T) {
 		for i, count := range rapid.SliceOfN(rapid.IntRange(1, plugins.MaxVisits), 1, 80).Draw(t, "counts") {
 			visits = append(visits, Visit{Site: fmt.Sprintf("new%d/woken", i), Count: count})
 		}
-		c.Add(visits, time.Duration(rapid.IntRange(1, 1000).Draw(t, "cpu"))*time.Millisecond)
+		c.Add(visits, time.Duration(rapid.IntRange(1, 1000).Draw(t, "cpu"))*time.Millisecond, false)
 		allowance := time.Duration(rapid.IntRange(1, 1000).Draw(t, "allowance")) * time.Millisecond
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		plan := c.Draw(random, allowance)
