@@ -182,7 +182,7 @@ func TestIDsSurviveEdits(t *testing.T) {
 		return list
 	}
 	before := ids(marked + `func h() { g("one", 1); g("one", 1) }`)
-	after := ids(strings.NewReplacer("t.mu.Lock()", "println()\n\n t.mu. /* now */ Lock( )", "own.n++", "own.n--", "\n", "\r\n").Replace(marked) +
+	after := ids(strings.NewReplacer("t.mu.Lock()", "g(c)\n\n t.mu. /* now */ Lock( )", "own.n++", "own.n--", "\n", "\r\n").Replace(marked) +
 		"func h() {\ng(`two`,\n1,\n)\ng(\"\", 1)\n}")
 	if len(plugins.Set(before)) != len(before) || len(after) != len(before)+1 || len(plugins.Set(before, after)) != len(after) || !strings.HasPrefix(before[0], "p.T.F/") {
 		t.Errorf("%v became %v", before, after)
