@@ -10,7 +10,6 @@ import (
 
 	"repro/orchestrator/pauses"
 	"repro/orchestrator/record"
-	"repro/orchestrator/search"
 	"repro/orchestrator/stats"
 	"repro/plugins"
 	"repro/profiles"
@@ -151,6 +150,11 @@ func (c *chase) contest(ctx context.Context, stale int) (*lead, error) {
 			leads[i] = &lead{plan: c.census.Draw(c.random, allowance)}
 		}
 	}
+	return c.heats(ctx, leads)
+}
+
+func (c *chase) heats(ctx context.Context, leads []*lead) (*lead, error) {
+	size := len(leads)
 	for _, heat := range [][2]int{{1, size / 2}, {2, size / 6}, {4, 1 + size/24}, {6, 1}} {
 		if err := c.run(ctx, heat[0], leads...); err != nil {
 			return nil, err
@@ -164,79 +168,6 @@ func (c *chase) contest(ctx context.Context, stale int) (*lead, error) {
 		}
 	}
 	return leads[0], nil
-}
-
-// adopt makes a lead the best, less the pauses that it does as well without.
-func (c *chase) adopt(ctx context.Context, l *lead) error {
-	if c.best = l; len(l.plan) == 1 || l.chance() < 0.25 {
-		return nil
-	}
-	s := c.search(l)
-	fewer, err := s.Shrink(ctx, nil, l.plan)
-	if err != nil || len(fewer) == len(l.plan) {
-		return err
-	}
-	next, err := c.judge(ctx, fewer)
-	// What a smaller plan loses, a climb from it mostly wins back with fewer pauses.
-	if err == nil && (c.sure(next) || next.chance() > 0.6*l.chance() && (!c.sure(l) || len(l.plan) > maxParts)) {
-		c.best = next
-	}
-	return err
-}
-
-// search tells the plans that keep most of a lead's rate from those that do not.
-func (c *chase) search(l *lead) *search.Search[profiles.Pause] {
-	s := &search.Search[profiles.Pause]{With: l.Rate}
-	if l.chance() > 0.6 {
-		s.Without = stats.Rate{Failed: l.Failed, Of: 3 * l.Of}
-	}
-	s.Try = func(ctx context.Context, sets [][]profiles.Pause, n int) (rates []stats.Rate, err error) {
-		leads := make([]*lead, len(sets))
-		for i, set := range sets {
-			leads[i] = &lead{plan: set}
-		}
-		err = c.run(ctx, max(n, 2), leads...)
-		for _, l := range leads {
-			rates = append(rates, l.Rate)
-		}
-		return rates, err
-	}
-	return s
-}
-
-// shorten returns the shortest pauses that still do, and makes the best lead a few times that.
-func (c *chase) shorten(ctx context.Context) (shortest profiles.Plan, err error) {
-	const floor, margin, steady = 20 * time.Microsecond, 4, 2 * time.Millisecond
-	plan, s := c.best.plan, c.search(c.best)
-	halved := func(times int) profiles.Plan { return pauses.Scale(plan, 1/float64(int(1)<<times)) }
-	holds, breaks := 0, 1
-	for pauses.Longest(halved(breaks)) >= floor {
-		breaks++
-	}
-	for breaks-holds > 1 && err == nil {
-		middle, kept := (holds+breaks)/2, 0
-		if kept, err = s.First(ctx, halved(middle)); kept == 0 {
-			holds = middle
-		} else {
-			breaks = middle
-		}
-	}
-	if shortest = halved(holds); err != nil {
-		return shortest, err
-	}
-	// A recipe must also work on a slower machine.
-	by := max(margin, float64(steady)/float64(pauses.Longest(shortest)))
-	for range 2 {
-		by = min(by, float64(c.Allowance)/float64(c.census.Total(shortest)))
-		next, err := c.judge(ctx, pauses.Scale(shortest, max(1, by)))
-		if err == nil && (c.sure(next) || next.chance() >= c.best.chance()) {
-			c.best = next
-		}
-		if by *= margin; err != nil || c.best == next {
-			return shortest, err
-		}
-	}
-	return shortest, nil
 }
 
 // surround tries the best lead on one thread, where the order is more fixed, and several times in one process.
@@ -304,9 +235,12 @@ func (q *inquiry) pursue(ctx context.Context, factor string, seen Attempt, round
 	if err != nil || c.best == nil {
 		return false, err
 	}
-	shortest := c.best.plan
+	var shortest profiles.Plan
 	err = within(ctx, 0.6, func(ctx context.Context) (err error) {
 		if c.best.chance() > 0.25 {
+			if err = within(ctx, 0.4, c.simplify); err != nil {
+				return err
+			}
 			if shortest, err = c.shorten(ctx); err != nil {
 				return err
 			}
@@ -315,6 +249,9 @@ func (q *inquiry) pursue(ctx context.Context, factor string, seen Attempt, round
 	})
 	if err != nil {
 		return false, err
+	}
+	if shortest == nil {
+		shortest = c.best.plan
 	}
 	return c.prove(ctx, shortest)
 }

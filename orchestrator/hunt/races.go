@@ -89,7 +89,15 @@ func (c *chase) measure(ctx context.Context, plan profiles.Plan, n int, name str
 func (c *chase) prove(ctx context.Context, shortest profiles.Plan) (bool, error) {
 	plan, base := c.best.plan, strings.TrimSpace(c.base.Profile.Name+" "+phrases(c.around))
 	n := min(max(c.sample()*4/3, int(15/c.best.chance())), 10*c.sample())
-	with, err := c.measure(ctx, plan, n, base+" with "+verdict.Plural(len(plan), c.factor), true)
+	name := base + " with " + verdict.Plural(len(plan), c.factor)
+	with, err := c.measure(ctx, plan, n, name, true)
+	// The search ran packed, and this did not. The second batch is the one reported, whatever it shows.
+	if by := min(5, float64(c.Allowance)/float64(c.census.Total(plan))); err == nil && c.sure(c.best) && 13*with.Failed < 12*with.Of && by >= 2 {
+		longer := pauses.Scale(plan, by)
+		if again, late := c.measure(ctx, longer, n, name+", longer", true); late == nil {
+			plan, with = longer, again
+		}
+	}
 	if err != nil {
 		return false, err
 	}
@@ -100,27 +108,35 @@ func (c *chase) prove(ctx context.Context, shortest profiles.Plan) (bool, error)
 		return false, err
 	}
 	c.recipe, c.Failed, c.Attempts, c.Causes, c.Side = c.base.with(append(slices.Clip(c.around), setting(c.factor, plan.String()))...), with.Failed, with.Of, nil, record.Sometimes
-	var places []string
 	var needed, all []record.Cause
 	for i, p := range plan {
-		without := idle
-		if len(plan) > 1 && len(plan) <= maxParts && err == nil {
-			without, err = c.measure(ctx, slices.Delete(slices.Clone(plan), i, i+1), m, base+" without the pause at "+c.census.Name(p), false)
-		}
-		enough := p.Length
-		if len(shortest) == len(plan) {
-			enough = min(enough, shortest[i].Length)
+		without, rest := idle, " any pause"
+		if len(plan) == 1 {
+			rest = ""
+		} else if len(plan) <= 2*maxParts && err == nil {
+			var own stats.Rate
+			if own, err = c.measure(ctx, slices.Delete(slices.Clone(plan), i, i+1), m, base+" without "+c.census.Name(p), false); err == nil {
+				without, rest = own, ""
+			}
 		}
 		cause := record.Cause{Kind: c.factor, Name: c.census.Name(p), Detail: fmt.Sprintf(
-			"%s%s is enough; fails in %s with %s, and in %s without", pauses.Words(enough), c.census.When(p), with, pauses.Words(p.Length), without)}
-		if all = append(all, cause); search.Differs(with, without) {
-			needed, places = append(needed, cause), append(places, cause.Name)
+			"%s%s is enough; fails in %s with %s, and in %s without%s", pauses.Words(min(p.Length, shortest[i].Length)), c.census.When(p), with, pauses.Words(p.Length), without, rest)}
+		if all = append(all, cause); rest == "" && search.Differs(with, without) {
+			needed = append(needed, cause)
 		}
 	}
-	if c.Causes = needed; len(needed) == 0 { // any of them does
-		c.Causes, places = all[:min(len(all), maxParts)], []string{all[0].Name + " or nearby"}
+	if c.Causes = needed; len(needed) == 0 { // none is shown to be needed on its own
+		c.Causes = all[:min(len(all), maxParts)]
 	}
-	c.Story = fmt.Sprintf("fails in %s attempts when paused at %s", with, strings.Join(places, " and at "))
+	var places []string
+	for _, cause := range c.Causes {
+		places = append(places, cause.Name)
+	}
+	if more := len(plan) - len(places); more > 0 {
+		places = append(places, fmt.Sprint(more, " more"))
+	}
+	at := map[string]string{profiles.Delay: "at", profiles.Stall: "of"}[c.factor]
+	c.Story = fmt.Sprintf("fails in %s attempts with a pause %s %s", with, at, strings.Join(places, " and "+at+" "))
 	if len(c.around) > 0 {
 		c.Story += ", " + phrases(c.around)
 	}

@@ -144,3 +144,16 @@ func (c *Census) Vary(random *rand.Rand, plan profiles.Plan, allowance time.Dura
 	}
 	return c.fit(plan, allowance)
 }
+
+// Fewer returns some of a plan's pauses, at new lengths.
+func (c *Census) Fewer(random *rand.Rand, plan profiles.Plan, allowance time.Duration) profiles.Plan {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	plan = slices.Clone(plan)
+	random.Shuffle(len(plan), func(i, j int) { plan[i], plan[j] = plan[j], plan[i] })
+	plan = plan[:int(logUniform(random, 1.7, float64(len(plan))))]
+	for i := range plan {
+		plan[i].Length = time.Duration(float64(c.least()) * logUniform(random, 20, 400))
+	}
+	return c.fit(plan, allowance)
+}

@@ -42,7 +42,7 @@ func (c *Census) Name(p profiles.Pause) string {
 	if !ok {
 		thread = "thread " + strings.TrimPrefix(role, wire.RoleNew) + " that the test starts"
 	}
-	return thread + ", " + moments[moment].words
+	return thread + " " + moments[moment].words
 }
 
 // When says which visits pause, and on which side of the line. It is empty for all, and before.
