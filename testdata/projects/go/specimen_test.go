@@ -14,7 +14,7 @@ func TestSkips(t *testing.T) { t.Skip("not today") }
 
 func TestFails(t *testing.T) { t.Error("got 1, want 2") }
 
-func waitForever() { <-make(chan int) }
+func waitForever() { <-time.After(time.Hour) }
 
 func TestHangs(t *testing.T) {
 	if os.Getenv("CONFORMANCE_HANG") != "" {

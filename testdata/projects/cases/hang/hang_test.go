@@ -2,8 +2,10 @@ package hang
 
 import (
 	"testing"
+	"time"
 )
 
-func waitForever() { <-make(chan int) }
+// A pending timer keeps the runtime from calling it a deadlock.
+func waitForever() { <-time.After(time.Hour) }
 
 func TestHang(t *testing.T) { waitForever() }
