@@ -46,6 +46,8 @@ type Info struct {
 	Programs []string `json:"programs"`
 	// Audits is set if it has the stages Watch and Declare.
 	Audits bool `json:"audits,omitempty"`
+	// Signs are texts of which one is in a line near each failure that its tool prints. With any, it has the stage Triage.
+	Signs []string `json:"signs,omitempty"`
 }
 
 // Runs reports whether a program, given by name or path, is one of the driver's ecosystem.
@@ -152,6 +154,8 @@ type Turn struct {
 	Fetched json.RawMessage `json:"fetched,omitempty"`
 	// Subject is set for the stages of an audit.
 	Subject Subject `json:"subject,omitzero"`
+	// Log is set for the stage Triage.
+	Log Log `json:"log,omitzero"`
 	// State and Last are those of the previous step. Both are absent on a stage's first turn.
 	State json.RawMessage `json:"state,omitempty"`
 	Last  *Result         `json:"last,omitempty"`
@@ -165,6 +169,7 @@ type Step struct {
 	Built     Built           `json:"built"`
 	Watching  Watching        `json:"watching,omitzero"`
 	Inventory Inventory       `json:"inventory,omitzero"`
+	Sightings []Sighting      `json:"sightings,omitempty"`
 	// Fault says why the work cannot be done, and what would mend it. It is for
 	// a missing tool or download. Code that does not compile is Built.Failures.
 	Fault string `json:"fault,omitempty"`

@@ -34,6 +34,10 @@ type Run struct {
 	Shell     bool         `json:"shell,omitempty"` // a shell stood in for its attempts
 
 	Verification *Verification `json:"verification,omitempty"`
+	Triage       *Triage       `json:"triage,omitempty"`
+	Tracked      []*Tracked    `json:"tracked,omitempty"`
+	// FailOnNew lets known findings exit 0.
+	FailOnNew bool `json:"fail_on_new,omitempty"`
 
 	Audits []Audit `json:"audits,omitempty"`
 	// Exits words each audited command that failed.

@@ -28,6 +28,11 @@ const (
 	Fixed        Verdict = "fixed"
 	NotFixed     Verdict = "not-fixed"
 	Inconclusive Verdict = "inconclusive"
+
+	// Of `repro triage`.
+	Reproduced     Verdict = "reproduced"
+	NotReproduced  Verdict = "not-reproduced"
+	Infrastructure Verdict = "infrastructure"
 )
 
 // precedence orders verdicts: a command gets the first that any test has.
@@ -107,15 +112,18 @@ type Observed struct {
 
 // A Finding is one failure, or one missing receipt.
 type Finding struct {
-	Test      string  `json:"test"`
-	Parent    string  `json:"parent,omitempty"` // the test that it is a subtest of
-	Where     string  `json:"where,omitempty"`  // where a test that never ran is declared
-	Verdict   Verdict `json:"verdict"`
-	Summary   string  `json:"summary"`
-	Signature string  `json:"signature"`
-	Kind      string  `json:"kind,omitempty"`
-	Function  string  `json:"function,omitempty"`
-	Message   string  `json:"message"`
+	Test    string  `json:"test"`
+	Parent  string  `json:"parent,omitempty"` // the test that it is a subtest of
+	Where   string  `json:"where,omitempty"`  // where a test that never ran is declared
+	Verdict Verdict `json:"verdict"`
+	Summary string  `json:"summary"`
+	// State and FirstSeen are set by a sweep.
+	State     record.State `json:"state,omitempty"`
+	FirstSeen time.Time    `json:"first_seen,omitzero"`
+	Signature string       `json:"signature"`
+	Kind      string       `json:"kind,omitempty"`
+	Function  string       `json:"function,omitempty"`
+	Message   string       `json:"message"`
 	// Failed and Attempts are summed over the arms in which it was seen.
 	Failed   int     `json:"failed"`
 	Attempts int     `json:"attempts"`

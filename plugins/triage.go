@@ -1,0 +1,43 @@
+package plugins
+
+// Triage is the stage that finds failed tests in a CI log, for a driver that has Info.Signs.
+// It has one turn, runs no command, and ends with Step.Sightings. Turn.Source is the repository.
+const Triage Stage = "triage"
+
+// A Log is what a driver gets of a CI log or a report. It is outside input.
+type Log struct {
+	// Excerpts are the stretches of the log around lines that hold one of the driver's Info.Signs, in order.
+	// They are plain lines, with no prefix of the CI system's, colour, BOM or carriage return.
+	Excerpts []string `json:"excerpts,omitempty"`
+	// Reported are the failures of a JUnit XML report, which any tool may have written.
+	Reported []Reported `json:"reported,omitempty"`
+	// Files lists the repository's files, as Query.Files does.
+	Files []string `json:"files"`
+}
+
+// The lines that an excerpt keeps before and after a sign.
+const (
+	LinesBefore = 100
+	LinesAfter  = 200
+)
+
+// Reported is one failure in a JUnit XML report.
+type Reported struct {
+	Class   string `json:"class"`
+	Name    string `json:"name"`
+	Message string `json:"message"`
+	Text    string `json:"text"`
+}
+
+// A Sighting is a failure in a log. Its Case is as Parse would give it for the same failure, as far
+// as the log tells: Test and Target are needed, and Kind, Function and Message are empty where it does not.
+type Sighting struct {
+	Case
+	// Dir is where Target starts, relative to the repository.
+	Dir string `json:"dir"`
+	// Partial is set if Message is only the start of the real one, such as an exception's class.
+	Partial bool `json:"partial,omitempty"`
+	// Seed is that of the tool's own shuffle, if the log has one. Replays is set if repro's shuffle gives that order under it.
+	Seed    int64 `json:"seed,omitempty"`
+	Replays bool  `json:"replays,omitempty"`
+}
