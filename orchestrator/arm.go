@@ -94,7 +94,7 @@ func (a *arm) launch(ctx context.Context) (err error) {
 	a.processes, err = p.driver.Launch(ctx, a.launchRequest())
 	for _, f := range a.build.Failures {
 		c := plugins.Case{Test: f.Test, Status: plugins.Failed, Kind: plugins.KindBuild, Message: f.Message}
-		a.Unbuilt = append(a.Unbuilt, s.receipt(f.Unit, c))
+		a.Unbuilt = append(a.Unbuilt, s.receipt(f.Unit, c, nil))
 	}
 	for _, text := range a.build.LeftOut {
 		s.note("Left out: %s.", text)

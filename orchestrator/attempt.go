@@ -159,7 +159,7 @@ func (a *arm) account(ctx context.Context, at *attempt, process plugins.Process,
 	seen, failed := map[string]bool{}, false
 	for _, c := range report.Cases {
 		seen[c.Test], failed = true, failed || c.Kind != ""
-		at.Cases = append(at.Cases, a.session.receipt(process.Unit, c))
+		at.Cases = append(at.Cases, a.session.receipt(process.Unit, c, r.Log))
 	}
 	if failed { // a failure may keep other tests from starting, and outranks their absence
 		return true, nil
@@ -176,8 +176,8 @@ func (a *arm) account(ctx context.Context, at *attempt, process plugins.Process,
 }
 
 // receipt masks a case's text, and signs it if it is a failure.
-func (s *session) receipt(unit string, c plugins.Case) record.Case {
-	unmatched := s.Match != nil && !s.Match.MatchString(c.Message)
+func (s *session) receipt(unit string, c plugins.Case, log []byte) record.Case {
+	unmatched := s.Match != nil && !s.Match.MatchString(c.Message) || s.wanted != nil && c.Kind != "" && !s.wanted(c, log)
 	c.Message = s.masker.Mask(c.Message)
 	for i, word := range c.Target {
 		c.Target[i] = s.masker.MaskName(word)

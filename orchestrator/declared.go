@@ -68,6 +68,7 @@ type suite struct {
 	plugins.Inventory
 	// witnesses holds, for each arm, the cases of its first attempt that ran to its end.
 	witnesses map[*arm][]plugins.Case
+	files     map[string]string // where each test is declared; see touched
 }
 
 // declareSuite lists the declared tests of a target that names none, before any attempt can use up the budget.
@@ -95,7 +96,7 @@ func (s *session) declareSuite(ctx context.Context, a *arm) error {
 	for i := range inventory.Tests {
 		inventory.Tests[i].Test = s.masker.MaskName(inventory.Tests[i].Test)
 	}
-	p.suite = &suite{inventory, map[*arm][]plugins.Case{}}
+	p.suite = &suite{Inventory: inventory, witnesses: map[*arm][]plugins.Case{}}
 	return err
 }
 

@@ -54,6 +54,13 @@ func (s *session) detect(ctx context.Context) error {
 	if err := s.readTree(ctx); err != nil {
 		return err
 	}
+	return s.redetect(ctx)
+}
+
+// redetect is detect on the tree that was read. Its projects take the place of any before.
+func (s *session) redetect(ctx context.Context) error {
+	s.stopDrivers()
+	s.drivers, s.projects = nil, nil
 	query := plugins.Query{
 		Root: s.readable, Dir: s.TargetDir, Files: append(s.tree.Files(), s.tree.Untracked...),
 		Targets: s.Targets, Generates: len(s.Setup) > 0, Install: s.Command != nil, Command: s.Command, Audit: s.run.Command == "audit",

@@ -28,6 +28,8 @@ type lab struct {
 	watch   *hostWatch
 	records map[string]*record.Arm // by check and name
 	out     HuntOptions
+	// lenient runs what did build beside what did not, and aside keeps all arms out of the main ones.
+	lenient, aside bool
 }
 
 func (s *session) newLab(p *project) *lab {
@@ -56,6 +58,8 @@ func (l *lab) Focus(ctx context.Context, target []string) error {
 	return err
 }
 
+var errUnknownTest = errors.New("the driver does not know the test")
+
 // retarget returns the project with other tests as its target. They share its builds, where the driver allows.
 func (l *lab) retarget(ctx context.Context, tests []string) (*project, error) {
 	p, query := l.project, l.query
@@ -65,7 +69,7 @@ func (l *lab) retarget(ctx context.Context, tests []string) (*project, error) {
 		return nil, err
 	}
 	if len(found.Projects) == 0 {
-		return nil, fmt.Errorf("the %s driver does not know %s", p.info.Name, tests[0])
+		return nil, fmt.Errorf("%w: %s", errUnknownTest, tests[0])
 	}
 	next := &project{
 		Project: found.Projects[0], index: p.index, driver: p.driver, info: p.info, version: p.version, toolchain: p.toolchain,
@@ -96,8 +100,9 @@ func (l *lab) Run(ctx context.Context, orders ...hunt.Order) ([]hunt.Batch, erro
 					b.Attempts = append(b.Attempts, hunt.Attempt{Attempt: record.Attempt{Cases: a.unbuilt}})
 				}
 			}
-			ended[i] = true
-			continue
+			if ended[i] = len(a.processes) == 0 || !l.lenient; ended[i] {
+				continue
+			}
 		}
 		if len(a.pausers) > 0 {
 			b.Census = a.pausers[0].census
@@ -166,7 +171,9 @@ func (l *lab) armFor(ctx context.Context, o hunt.Order) (a *arm, err error) {
 	if err != nil {
 		return nil, err
 	}
-	a.unbuilt, a.Check = a.Unbuilt, o.Check
+	if a.unbuilt, a.Check = a.Unbuilt, o.Check; l.aside {
+		a.Check = cmp.Or(o.Check, record.Search)
+	}
 	if o.Check == "" {
 		for _, note := range notes {
 			l.note("%s", note)
@@ -181,7 +188,7 @@ func (l *lab) armFor(ctx context.Context, o hunt.Order) (a *arm, err error) {
 		l.enlist(a)
 	}
 	a.issued = a.Planned
-	if o.Count == 0 || len(a.unbuilt) > 0 {
+	if o.Count == 0 || len(a.unbuilt) > 0 && !l.lenient {
 		a.release()
 	}
 	return a, nil
@@ -193,8 +200,11 @@ func (l *lab) conditioned(ctx context.Context, c hunt.Condition) (_ *arm, err er
 	if c.Borrows() && !s.backend.Info().Local {
 		return nil, errors.New("nothing is lent to a worker on another machine")
 	}
-	if len(c.Peers) > 0 {
-		if p, err = l.retarget(ctx, slices.Concat(p.Tests, c.Peers)); err != nil {
+	if tests := slices.Concat(p.Tests, c.Peers); len(c.Peers)+len(c.Only) > 0 {
+		if len(c.Only) > 0 {
+			tests = c.Only
+		}
+		if p, err = l.retarget(ctx, tests); err != nil {
 			return nil, err
 		}
 	}

@@ -105,7 +105,7 @@ func adopt(o Options, r recipe.Recipe) (Options, hunt.Condition, error) {
 	return o, hunt.Condition{Profile: profile, Peers: r.After, Seed: r.Seed}, err
 }
 
-// recreate readies a lab for a recipe, and completes its condition with what an earlier run leaves.
+// recreate readies a lab for a recipe.
 func (s *session) recreate(ctx context.Context, r recipe.Recipe, c hunt.Condition) (*lab, hunt.Condition, error) {
 	if s.HostCount > 0 && s.rev != "" {
 		return nil, c, Usage(errors.New("the host runs your working tree, which is not the recipe's code; check that out first"))
@@ -120,8 +120,14 @@ func (s *session) recreate(ctx context.Context, r recipe.Recipe, c hunt.Conditio
 	if image, _, _ := s.imageFor(ctx, l.project, c.Profile); image.Name != r.Image && !r.Host {
 		s.note("The failure was found in %s, and this is %s.", cmp.Or(r.Image, "the sandbox"), cmp.Or(image.Name, "the sandbox"))
 	}
+	c, err := l.withLeftovers(ctx, r, c)
+	return l, c, err
+}
+
+// withLeftovers completes a recipe's condition with what an earlier run leaves.
+func (l *lab) withLeftovers(ctx context.Context, r recipe.Recipe, c hunt.Condition) (hunt.Condition, error) {
 	if len(r.Leftover) == 0 {
-		return l, c, nil
+		return c, nil
 	}
 	first := c
 	first.Keep = true
@@ -129,7 +135,7 @@ func (s *session) recreate(ctx context.Context, r recipe.Recipe, c hunt.Conditio
 	for _, a := range batches[0].Attempts {
 		c.Left = slices.DeleteFunc(a.Left, func(f wire.File) bool { name, _ := l.paths().Name(f.Path); return !slices.Contains(r.Leftover, name) })
 	}
-	return l, c, err
+	return c, err
 }
 
 // testCommand is the program that runs one attempt, within a shell.

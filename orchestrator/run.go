@@ -98,6 +98,9 @@ func (s *session) begin(ctx context.Context) error {
 			return err
 		}
 	}
+	if s.backend != nil {
+		return nil
+	}
 	return s.chooseBackend(ctx)
 }
 

@@ -28,7 +28,9 @@ type session struct {
 	writer *store.Writer
 	masker secrets.Masker
 	strict secrets.Masker // see shown
-	named  sync.Map       // see withhold
+	// wanted, if set, is like Match, and also gets the output of the failure's process.
+	wanted func(plugins.Case, []byte) bool
+	named  sync.Map // see withhold
 
 	tree     *checkout.Tree
 	rev      string // Rev, unless the working tree is that commit
@@ -96,7 +98,7 @@ func (s *session) conclude(user, work context.Context, err error) {
 	switch {
 	case user.Err() != nil:
 		s.run.Interrupted = true
-	case err == nil && (s.attempts > 0 || s.run.Verification != nil || work.Err() == nil || !s.searching):
+	case err == nil && (s.attempts > 0 || s.run.Verification != nil || s.run.Error != "" || work.Err() == nil || !s.searching):
 	case work.Err() == nil:
 		s.run.Error = s.masker.Mask(err.Error())
 	case isOverdue:

@@ -1,6 +1,7 @@
 package orchestrator
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 	"time"
@@ -26,7 +27,7 @@ type durations struct {
 
 // work tells apart the processes whose durations say little of each other. The quota is allowed for apart.
 func (a *arm) work(unit string, host bool) string {
-	unit += fmt.Sprint(len(a.condition.Peers) > 0, a.condition.Lender != nil)
+	unit += fmt.Sprint(len(a.condition.Peers) > 0, len(a.project.Tests) > 0, len(a.condition.Only) > 0, a.condition.Lender != nil)
 	if host {
 		return fmt.Sprint(unit, a.profile.Scope, a.profile.Repeat, a.profile.Race)
 	}
@@ -72,8 +73,8 @@ func (a *arm) timeout(unit string) time.Duration {
 	case host > 0:
 		return stretch(max(leastAfterHost, 10*host))
 	}
-	if a.session.searching { // a hang must leave time to look into it
-		return min(stretch(firstTimeout), max(leastTimeout, a.session.Budget/8))
+	if a.session.searching && (a.session.run.Command != "sweep" || a.Check != "") { // a hang must leave time to look into it
+		return min(stretch(firstTimeout), max(leastTimeout, cmp.Or(a.session.Budget, huntBudget)/8))
 	}
 	return stretch(firstTimeout)
 }

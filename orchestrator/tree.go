@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"repro/orchestrator/checkout"
 	"repro/orchestrator/verdict"
@@ -29,7 +30,7 @@ func (s *session) readTree(ctx context.Context) (err error) {
 	}
 	s.readable = s.Repo.Root
 	rev, patch := s.Rev, ""
-	if s.tree.Modified && (s.foreign != nil || s.run.Command == "hunt") {
+	if s.tree.Modified && (s.foreign != nil || slices.Contains([]string{"hunt", "triage", "sweep"}, s.run.Command)) {
 		if s.patch, err = s.tree.Patch(ctx); err != nil {
 			return err
 		}

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"repro/orchestrator/hunt"
-	"repro/orchestrator/pauses"
 	"repro/orchestrator/recipe"
 	"repro/orchestrator/record"
 	"repro/orchestrator/stats"
 	"repro/orchestrator/verdict"
+	"repro/plugins"
 	"repro/profiles"
 )
 
@@ -37,9 +37,9 @@ func Verify(ctx context.Context, services Services, options Options, r recipe.Re
 	return command(ctx, "verify", services, options, func(s *session, ctx context.Context) error {
 		v := &record.Verification{Test: r.Test, Signature: r.Signature, Needed: passesNeeded(stats.Rate{Failed: r.Failed, Of: r.Attempts})}
 		s.run.Verification, s.searching = v, true
-		old, err := s.control(ctx, r, condition)
+		err := s.control(ctx, r, condition)
 		if err == nil {
-			err = s.retry(ctx, r, condition, old)
+			err = s.retry(ctx, r, condition)
 		}
 		if errors.Is(err, hunt.ErrBudget) || errors.Is(context.Cause(ctx), errBudget) {
 			return nil
@@ -51,11 +51,11 @@ func Verify(ctx context.Context, services Services, options Options, r recipe.Re
 // passesNeeded would not all come, but once in a thousand, at the lowest rate that a count allows.
 func passesNeeded(r stats.Rate) int { return max(leastPasses, stats.PassesToExclude(r)) }
 
-// control runs the recipe on its own code, and returns its census if it pauses.
-func (s *session) control(ctx context.Context, r recipe.Recipe, c hunt.Condition) (*pauses.Census, error) {
+// control runs the recipe on its own code.
+func (s *session) control(ctx context.Context, r recipe.Recipe, c hunt.Condition) error {
 	l, c, err := s.recreate(ctx, r, c)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	batches, err := l.Run(ctx, hunt.Order{Condition: c, Name: "the recipe's code", Check: record.Before, Count: min(mostControls, controlFailures*r.Attempts/r.Failed)})
 	v := s.run.Verification
@@ -70,14 +70,13 @@ func (s *session) control(ctx context.Context, r recipe.Recipe, c hunt.Condition
 	if err == nil && batches[0].Unusable != "" {
 		err = errors.New(batches[0].Unusable)
 	}
-	return batches[0].Census, err
+	return err
 }
 
 // retry runs the recipe on the working tree.
-func (s *session) retry(ctx context.Context, r recipe.Recipe, c hunt.Condition, old *pauses.Census) error {
-	s.stopDrivers()
+func (s *session) retry(ctx context.Context, r recipe.Recipe, c hunt.Condition) error {
 	s.foreign = &foreignCode{own: true, driver: r.Driver, fetchArgs: s.foreign.fetchArgs}
-	s.drivers, s.projects, s.rev, s.patch = nil, nil, "", ""
+	s.rev, s.patch = "", ""
 	if err := s.detect(ctx); err != nil || len(s.run.Unknown) > 0 {
 		return err
 	}
@@ -89,8 +88,11 @@ func (s *session) retry(ctx context.Context, r recipe.Recipe, c hunt.Condition, 
 	o := hunt.Order{Condition: c, Name: "the working tree", Until: func(a hunt.Attempt) bool { failed, _ := a.Failures(); return failed }}
 	if v.Control.Failed == 0 { // only a failure, or a missing test, can still tell anything
 		o.Count = leastPasses
-	} else if open, err := l.carryOver(ctx, &o, old); !open {
-		return err
+	} else {
+		moved, err := l.carryOver(ctx, &o, stats.Rate{Failed: v.Control.Failed, Of: v.Control.Attempts})
+		if v.Needed, v.Gone = moved.needed, moved.gone; err != nil || moved.settled || len(v.Gone) > 0 {
+			return err
+		}
 	}
 	o.Count = cmp.Or(o.Count, max(v.Needed, s.Count))
 	batches, err := l.Run(ctx, o)
@@ -105,16 +107,24 @@ func (s *session) retry(ctx context.Context, r recipe.Recipe, c hunt.Condition, 
 	return err
 }
 
-// carryOver finds out whether the working tree still makes an order's pauses, and moves those that it does not.
-// It reports whether the question is still open.
-func (l *lab) carryOver(ctx context.Context, o *hunt.Order, old *pauses.Census) (bool, error) {
-	factor, v := profiles.Stall, l.run.Verification
+// A transfer is what came of carrying a recipe's pauses over to other code.
+type transfer struct {
+	factor string
+	// settled is set if the test failed or did not run. gone names the functions in which a pause has no place.
+	settled bool
+	gone    []string
+	needed  int // the passes that exclude the old rate
+}
+
+// carryOver finds out whether the code still makes an order's pauses, and moves those that it does not.
+func (l *lab) carryOver(ctx context.Context, o *hunt.Order, old stats.Rate) (transfer, error) {
+	t := transfer{factor: profiles.Stall, needed: passesNeeded(old)}
 	if o.Profile.Stall == "" {
-		factor = profiles.Delay
+		t.factor = profiles.Delay
 	}
-	plan, _ := profiles.ParsePlan(o.Profile.Pausing(factor))
+	plan, _ := profiles.ParsePlan(o.Profile.Pausing(t.factor))
 	if len(plan) == 0 {
-		return true, nil
+		return t, nil
 	}
 	probe := *o
 	probe.Count = verdict.Always
@@ -122,29 +132,27 @@ func (l *lab) carryOver(ctx context.Context, o *hunt.Order, old *pauses.Census) 
 	b := batches[0]
 	var made profiles.Plan
 	for _, a := range b.Attempts {
-		if made = append(made, a.Pauses...); o.Until(a) || a.Hollow() {
-			return false, err
-		}
+		failed, _ := a.Failures()
+		made, t.settled = append(made, a.Pauses...), t.settled || failed || a.Hollow()
 	}
-	if err != nil || b.Census == nil {
-		return false, err
+	if t.settled = t.settled || b.Census == nil; err != nil || t.settled {
+		return t, err
 	}
-	versions, gone := b.Census.Transfer(plan, made, old)
-	for _, p := range gone {
-		v.Gone = append(v.Gone, old.Name(p))
+	versions, gone := b.Census.Transfer(plan, made)
+	if t.gone = groups(gone); len(gone) > 0 || len(versions) == 1 && slices.Equal(versions[0], plan) {
+		return t, nil
 	}
-	if len(gone) > 0 || len(versions) == 1 && slices.Equal(versions[0], plan) {
-		return len(gone) == 0, nil
-	}
-	var moved []string
-	for _, p := range slices.DeleteFunc(slices.Clone(plan), func(p profiles.Pause) bool { return slices.Contains(made, p) }) {
-		moved = append(moved, old.Name(p))
-	}
-	l.Note(fmt.Sprintf("The pause at %s is not made in the working tree, so %s near it took turns.", strings.Join(moved, " and at "), verdict.Plural(len(versions), "site")))
+	moved := groups(slices.DeleteFunc(slices.Clone(plan), func(p profiles.Pause) bool { return slices.Contains(made, p) }))
+	l.Note(fmt.Sprintf("The recipe's pause in %s is no longer made, so %s near it took turns.", strings.Join(moved, " and "), verdict.Plural(len(versions), "site")))
 	// Any one of them may be the only one in the window.
-	each := stats.PassesToExclude(stats.Rate{Failed: v.Control.Failed, Of: v.Control.Attempts})
-	v.Needed = max(v.Needed, each*len(versions))
-	o.Plans = versions
-	o.Profile, _ = o.Profile.With(factor, profiles.PausesRandom)
-	return true, nil
+	t.needed, o.Plans = max(t.needed, stats.PassesToExclude(old)*len(versions)), versions
+	o.Profile, _ = o.Profile.With(t.factor, profiles.PausesRandom)
+	return t, nil
+}
+
+func groups(plan profiles.Plan) (names []string) {
+	for _, p := range plan {
+		names = append(names, profiles.Group(p.Site))
+	}
+	return plugins.Set(names)
 }

@@ -37,6 +37,8 @@ type Sighting struct {
 	Dir string `json:"dir"`
 	// Partial is set if Message is only the start of the real one, such as an exception's class.
 	Partial bool `json:"partial,omitempty"`
+	// Place is a file's name and a line, as in BusTest.java:41, for a log that says little else. The same failure's output holds it.
+	Place string `json:"place,omitempty"`
 	// Seed is that of the tool's own shuffle, if the log has one. Replays is set if repro's shuffle gives that order under it.
 	Seed    int64 `json:"seed,omitempty"`
 	Replays bool  `json:"replays,omitempty"`

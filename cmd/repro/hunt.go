@@ -22,18 +22,24 @@ func huntCommand() *cobra.Command {
 			"It ends when it has an answer or has tried everything, within 5 minutes of the build. With --budget, it searches for that long.",
 		Example: "  repro hunt ./bus TestSend\n  repro hunt TestSend --budget 20m --out send.yaml\n  repro hunt --check -- npx tsc --noEmit",
 		RunE: judges(func(ctx context.Context, a *app, services orchestrator.Services) (verdict.Result, error) {
-			dir, err := a.storeDir()
-			if taken := recipe.Replaceable(a.Out); taken != nil {
-				err = orchestrator.Usage(fmt.Errorf("--out: %w", taken))
-			}
+			where, err := a.recipes()
 			if err != nil {
 				return verdict.Result{}, err
 			}
-			return orchestrator.Hunt(ctx, services, a.Options, orchestrator.HuntOptions{Out: a.Out, Dir: filepath.Join(dir, "recipes")})
+			return orchestrator.Hunt(ctx, services, a.Options, where)
 		}),
 	}
 	cmd.Flags().SortFlags = false
 	config.AddNamed(cmd.Flags(), "out")
 	config.AddFlags(cmd.Flags(), false, "count", "fail-fast")
 	return cmd
+}
+
+// recipes says where a command's recipes go.
+func (a *app) recipes() (orchestrator.HuntOptions, error) {
+	dir, err := a.storeDir()
+	if taken := recipe.Replaceable(a.Out); taken != nil {
+		err = orchestrator.Usage(fmt.Errorf("--out: %w", taken))
+	}
+	return orchestrator.HuntOptions{Out: a.Out, Dir: filepath.Join(dir, "recipes")}, err
 }

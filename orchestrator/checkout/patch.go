@@ -61,3 +61,13 @@ func (t *Tree) Add(names []string) {
 	slices.Sort(t.included)
 	t.included, t.Digest = slices.Compact(t.included), fmt.Sprintf("%x", sum.Sum(nil))
 }
+
+// Changed lists the files that differ from a commit or, if the repository lacks that, from ten commits ago.
+func (r Repo) Changed(ctx context.Context, since string) []string {
+	for _, rev := range []string{since, "HEAD~10", "HEAD~1"} {
+		if files, err := (git{dir: r.Root}).records(ctx, "diff", "--name-only", "-z", "--end-of-options", rev+"^{commit}", "--"); err == nil && rev != "" {
+			return files
+		}
+	}
+	return nil
+}

@@ -221,8 +221,9 @@ func (q *inquiry) pursue(ctx context.Context, factor string, seen Attempt, round
 		return false, err
 	}
 	err = within(ctx, 0.5, func(ctx context.Context) error {
-		if len(seen.Pauses) > 0 && slices.Contains(c.census.Reached(), seen.Pauses[0].Site) {
-			first, err := c.judge(ctx, seen.Pauses)
+		reached := c.census.Reached() // in a suite, others' sites were paused too
+		if own := slices.DeleteFunc(slices.Clone(seen.Pauses), func(p profiles.Pause) bool { return !slices.Contains(reached, p.Site) }); len(own) > 0 {
+			first, err := c.judge(ctx, own)
 			if first.Rate = first.Add(stats.Rate{Failed: max(0, 1-first.Failed)}); err == nil {
 				err = c.adopt(ctx, first)
 			}

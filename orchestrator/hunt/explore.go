@@ -69,6 +69,9 @@ func (h *hunter) portfolio(ctx context.Context) (list []*technique, err error) {
 	if h.varies("scope") && h.Test != "" {
 		add(steadyFill, []*change{h.neighbours(0)})
 	}
+	if h.varies("order") && h.Seed != 0 {
+		add(steadyFill, []*change{h.neighbours(h.Seed)})
+	}
 	if h.varies("order") {
 		add(shuffleFill, []*change{h.shuffled()})
 	}

@@ -27,6 +27,9 @@ import (
 type Plan struct {
 	// Profiles are the user's, which are tried first. The first one's image, network and variables hold throughout.
 	Profiles []profiles.Profile
+	// Base, if set, takes the place of a hosted runner's profile, and Seed is that of an order in which the test has failed.
+	Base *profiles.Profile
+	Seed int64
 	// Factors are those that the driver and the agent can apply, and Images the other images at hand, as factor and value.
 	Factors []string
 	Images  [][2]string
@@ -63,10 +66,13 @@ type hunter struct {
 	focus *string
 }
 
+func newHunter(lab Lab, plan Plan) *hunter {
+	return &hunter{Lab: lab, Plan: plan, base: Condition{Profile: *cmp.Or(plan.Base, new(Base(plan.Profiles)))}, focus: new(plan.Test)}
+}
+
 // Hunt runs until it has an answer, or until ctx's deadline.
 func Hunt(ctx context.Context, lab Lab, plan Plan) error {
-	h := &hunter{Lab: lab, Plan: plan, base: Condition{Profile: Base(plan.Profiles)}, focus: new(plan.Test)}
-	err := h.hunt(ctx)
+	err := newHunter(lab, plan).hunt(ctx)
 	if errors.Is(err, ErrBudget) {
 		return nil
 	}

@@ -39,6 +39,8 @@ type Condition struct {
 	// Peers are tests that run in the target's process, and Seed, if set, is that of every attempt.
 	Peers []string
 	Seed  int64
+	// Only, if set, names the tests that run in the target's place.
+	Only []string
 	// Left holds what an earlier attempt left.
 	Left []wire.File
 

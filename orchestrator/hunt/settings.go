@@ -97,6 +97,8 @@ func (h *hunter) given() (sets [][]*change) {
 				set = append(set, h.shuffled())
 			case f.Name == "scope":
 				set = append(set, h.neighbours(0))
+			case value == profiles.PausesRandom:
+				set = append(set, randomPauses(f.Name))
 			case f.Accumulates:
 				for name, value := range p.Env {
 					c := setting(f.Name, name+"="+value)

@@ -3,7 +3,6 @@ package hunt
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"repro/plugins"
 	"repro/profiles"
@@ -114,10 +113,6 @@ func peersOf(target string, a Attempt) (peers []string) {
 	parents := map[string]string{}
 	for _, c := range a.Cases {
 		parents[c.Test] = c.Parent
-	}
-	// A case of a test, unlike a test of a class, has its parent's name and then a bracket or a slash.
-	isCase := func(name, of string) bool {
-		return of != "" && (strings.HasPrefix(name, of+"[") || strings.HasPrefix(name, of+"/"))
 	}
 	before := -1
 	for _, c := range a.Cases {

@@ -54,7 +54,7 @@ func TestPlansKeepWithinTheAllowanceAndReadBack(t *testing.T) {
 }
 
 func TestTransfer(t *testing.T) {
-	old, was := censusOf([2]string{"f", "check"}, [2]string{"f", "act"})
+	_, was := censusOf([2]string{"f", "check"}, [2]string{"f", "act"})
 	plan := profiles.Plan{{Site: was[1], From: 1, Length: time.Millisecond}}
 	for name, c := range map[string]struct {
 		sites [][2]string
@@ -67,7 +67,7 @@ func TestTransfer(t *testing.T) {
 		"function gone":    {[][2]string{{"g", "both"}}, nil, nil},
 	} {
 		now, ids := censusOf(c.sites...)
-		versions, gone := now.Transfer(plan, c.made, old)
+		versions, gone := now.Transfer(plan, c.made)
 		var got []int
 		for _, v := range versions {
 			got = append(got, slices.Index(ids, v[0].Site))

@@ -8,12 +8,12 @@ import (
 )
 
 // Transfer carries a plan over to edited code, whose census c is. made holds the
-// pauses that its attempts still make, and old is the census of the plan's own code.
+// pauses that its attempts still make.
 //
 // A fix often rewrites the very statement that was paused. The plan then gets
 // one version for each site that may have taken its place: those reached in its
 // function or, if that is no longer called, in its file. gone lists the pauses with none.
-func (c *Census) Transfer(plan, made profiles.Plan, old *Census) (versions []profiles.Plan, gone profiles.Plan) {
+func (c *Census) Transfer(plan, made profiles.Plan) (versions []profiles.Plan, gone profiles.Plan) {
 	reached := c.Reached()
 	heirs, most := make([][]profiles.Pause, len(plan)), 1
 	for i, p := range plan {
@@ -21,12 +21,12 @@ func (c *Census) Transfer(plan, made profiles.Plan, old *Census) (versions []pro
 			heirs[i] = []profiles.Pause{p}
 			continue
 		}
-		was, _ := old.Site(p.Site)
+		file, exists := c.fileOf(profiles.Group(p.Site))
 		for _, near := range []func(string) bool{
 			func(id string) bool { return profiles.Group(id) == profiles.Group(p.Site) },
 			func(id string) bool {
 				site, _ := c.Site(id)
-				return site.File == was.File && c.has(profiles.Group(p.Site))
+				return exists && site.File == file
 			},
 		} {
 			if len(heirs[i]) > 0 {
@@ -57,14 +57,14 @@ func (c *Census) Transfer(plan, made profiles.Plan, old *Census) (versions []pro
 	return versions, nil
 }
 
-// has reports whether the code has a function, reached or not. Threads always count as there.
-func (c *Census) has(group string) bool {
+// fileOf finds a function, reached or not. Threads always count as there.
+func (c *Census) fileOf(group string) (file string, exists bool) {
 	for _, site := range c.Table {
 		if profiles.Group(site.ID) == group {
-			return true
+			return site.File, true
 		}
 	}
-	return c.Table == nil
+	return "", c.Table == nil
 }
 
 // inPlace moves a pause to a site, and to its last visit if it has too few.

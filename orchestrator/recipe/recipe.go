@@ -133,7 +133,7 @@ func Read(path string) (Recipe, error) {
 	data, err := io.ReadAll(io.LimitReader(f, MaxSize+1))
 	var r Recipe
 	if err == nil {
-		r, err = parse(data)
+		r, err = Parse(data)
 	}
 	if err != nil {
 		return r, fmt.Errorf("%s is not a usable recipe: %w", path, err)
@@ -141,7 +141,8 @@ func Read(path string) (Recipe, error) {
 	return r, nil
 }
 
-func parse(data []byte) (r Recipe, err error) {
+// Parse is Read for a recipe's text.
+func Parse(data []byte) (r Recipe, err error) {
 	if len(data) > MaxSize {
 		return r, errors.New("it is larger than 16 MiB")
 	}

@@ -44,7 +44,7 @@ func TestAnyPatchSurvivesAndNoTruncationPasses(t *testing.T) {
 			t.Fatalf("got %q and %q, %v", got.Patch, got.Message, err)
 		}
 		data, _ := os.ReadFile(file)
-		if _, err := parse(data[:rapid.IntRange(0, len(data)-2).Draw(t, "cut")]); err == nil {
+		if _, err := Parse(data[:rapid.IntRange(0, len(data)-2).Draw(t, "cut")]); err == nil {
 			t.Fatal("a part passed for the whole")
 		}
 	})

@@ -32,6 +32,9 @@ type Tracked struct {
 	Rate   Rate `json:"rate"`
 	Passes int  `json:"passes,omitempty"`
 	Needed int  `json:"needed,omitempty"`
+	// Side is its diagnosis's, and Owner the outermost test that it is a case of.
+	Side  Side   `json:"side,omitempty"`
+	Owner string `json:"owner,omitempty"`
 	// Recipe is the text of its recipe, so that it travels with the store.
 	Recipe string `json:"recipe,omitempty"`
 }

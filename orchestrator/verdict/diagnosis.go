@@ -63,6 +63,9 @@ func diagnosed(run *record.Run, plain []Finding) []Finding {
 		findings = append(findings, f)
 	}
 	return append(findings, slices.DeleteFunc(plain, func(f Finding) bool {
+		if run.Command == "sweep" { // each failure that is the shard's has a diagnosis
+			return f.Signature != ""
+		}
 		return len(findings) > 0 && (!f.Unmatched || slices.ContainsFunc(findings, func(known Finding) bool { return known.Signature == f.Signature }))
 	})...)
 }

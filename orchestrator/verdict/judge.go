@@ -37,6 +37,9 @@ func Judge(run *record.Run) Result {
 		}
 	}
 	r.Findings = diagnosed(run, r.Findings)
+	if r.Triage = run.Triage; r.Triage != nil {
+		r.Findings = otherFailures(run, r.Findings)
+	}
 	r.Findings, r.Audit = addAudits(run, r.Findings), auditOf(run)
 	if len(run.Arms) == 0 {
 		r.Arms = append(r.Arms, auditArms(run)...)
@@ -54,9 +57,15 @@ func Judge(run *record.Run) Result {
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Test, b.Test), cmp.Compare(b.Failed, a.Failed))
 	})
-	if r.Verification = run.Verification; r.Verification != nil {
+	if run.Command == "sweep" {
+		swept(run, &r)
+	}
+	switch r.Verification = run.Verification; {
+	case r.Verification != nil:
 		r.Verdict, r.Summary = verified(r.Verification, &r)
-	} else {
+	case r.Triage != nil:
+		r.Verdict, r.Summary = triaged(r.Triage, &r)
+	default:
 		r.Verdict, r.Summary = conclude(&r)
 	}
 	r.Next = next(run, r)
@@ -82,7 +91,7 @@ func conclude(r *Result) (Verdict, string) {
 		r.Error = "nothing was run"
 	case r.Command == "audit":
 		return Stable, r.Audit.Summary()
-	case idle >= 0:
+	case idle >= 0 && (r.Command != "sweep" || idle == 0): // its last round may have had no time
 		r.Error = fmt.Sprintf("no attempt under %s ended within the budget; raise --budget", r.Arms[idle].Profile)
 	default:
 		return Stable, stableSummary(*r)
@@ -98,7 +107,7 @@ func stableSummary(r Result) string {
 		if a.Check == "" || a.Check == record.Search {
 			tests, attempts, skipped = tests+a.TestsRun, attempts+a.Attempts, skipped+a.Skipped
 		}
-		if a.Check == "" && (a.Profile != profiles.HostName || len(r.Arms) == 1) {
+		if a.Check == "" && a.Interval != nil && (a.Profile != profiles.HostName || len(r.Arms) == 1) {
 			hidden = max(hidden, a.Interval[1])
 		}
 	}
@@ -108,6 +117,9 @@ func stableSummary(r Result) string {
 	}
 	if skipped > 0 {
 		summary += fmt.Sprintf(", %d skipped", skipped)
+	}
+	if r.Command == "sweep" {
+		return fmt.Sprintf("%s under %s; `repro history TEST` gives each test's counts", summary, Plural(len(r.Arms), "profile"))
 	}
 	if r.Command == "hunt" {
 		return fmt.Sprintf("%s; in a clean worker, a failure rate of up to %s%% could still hide", summary, Percent(hidden))

@@ -42,6 +42,15 @@ func next(run *record.Run, r Result) string {
 		return nextForAudit(run, r)
 	case len(r.Findings) > 0 && r.Findings[0].Recipe != "":
 		return commandLine("replay", record.Invocation{Targets: []string{r.Findings[0].Recipe}, Where: in.Where})
+	case run.Command == "sweep" && r.Verdict != Error && len(r.Findings) == 0:
+		return commandLine("history", record.Invocation{Where: in.Where})
+	case r.Verdict == Infrastructure:
+		return showCommand(run, "--format", "json")
+	case r.Verdict == NotReproduced:
+		in.How = append(slices.Clip(in.How), "--budget", "30m")
+		return commandLine("triage", in)
+	case run.Triage != nil && r.Verdict == Hollow:
+		return runCommand(record.Invocation{Where: in.Where})
 	case run.Verification != nil && r.Verdict != Error:
 		return nextForVerification(run, r)
 	case run.Command == "replay" && r.Verdict != Error:

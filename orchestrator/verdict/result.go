@@ -63,9 +63,13 @@ type Result struct {
 	Started   time.Time `json:"started"`
 	ElapsedMS float64   `json:"elapsed_ms"`
 
-	Arms         []Arm                `json:"arms"`
-	Checks       []Arm                `json:"checks"`
-	Findings     []Finding            `json:"findings"`
+	Arms     []Arm     `json:"arms"`
+	Checks   []Arm     `json:"checks"`
+	Findings []Finding `json:"findings"`
+	// Earlier holds the findings of earlier sweeps that did not come in this one: known, gone or removed.
+	Earlier      []record.Tracked     `json:"earlier,omitempty"`
+	Triage       *record.Triage       `json:"triage,omitempty"`
+	FailOnNew    bool                 `json:"fail_on_new,omitempty"`
 	Audit        *Audit               `json:"audit,omitempty"`
 	Verification *record.Verification `json:"verification,omitempty"`
 	NotVaried    []string             `json:"not_varied"`
@@ -159,11 +163,11 @@ func (r Result) ExitCode() int {
 	switch {
 	case r.Interrupted:
 		return 130
-	case r.Verdict == Stable || r.Verdict == Fixed:
+	case r.Verdict == Stable || r.Verdict == Fixed || r.onlyKnown():
 		return 0
 	case r.Verdict == Hollow:
 		return 3
-	case r.Verdict == Error || r.Verdict == Inconclusive:
+	case r.Verdict == Error || r.Verdict == Inconclusive || r.Verdict == NotReproduced || r.Verdict == Infrastructure || r.Command == "sweep" && r.Error != "":
 		return 4
 	}
 	return 1

@@ -36,7 +36,7 @@ func verified(v *record.Verification, r *Result) (Verdict, string) {
 	case v.Control.Failed == 0 && v.Passed > 0:
 		return Inconclusive, fmt.Sprintf("%s failed in %s on the recipe's own code, so passes prove nothing here; at the recipe's rate a fix would need %d", v.Test, control, v.Needed)
 	case len(v.Gone) > 0:
-		return Inconclusive, fmt.Sprintf("the place of the pause at %s is gone from the working tree, so the recipe no longer tests that code; hunt again", strings.Join(v.Gone, " and at "))
+		return Inconclusive, fmt.Sprintf("the recipe pauses in %s, which the working tree no longer has or reaches; hunt again", strings.Join(v.Gone, " and "))
 	case v.Passed < v.Needed || v.Control.Failed == 0:
 		return Inconclusive, fmt.Sprintf("the budget ran out after %s on the working tree, and a fix would need %d attempts", Plural(v.Passed, "passing attempt"), v.Needed)
 	}

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -18,6 +19,7 @@ import (
 	"repro/orchestrator"
 	"repro/orchestrator/checkout"
 	"repro/orchestrator/record"
+	"repro/orchestrator/sweep"
 	"repro/plugins"
 	"repro/profiles"
 )
@@ -35,6 +37,7 @@ type Settings struct {
 	Catalog                                     profiles.Catalog
 	Fetch                                       Fetch
 	Audit                                       orchestrator.AuditOptions
+	Sweep                                       orchestrator.SweepOptions
 	File                                        string // the repro.yaml in use, if any
 }
 
@@ -109,6 +112,8 @@ func Load(flags *pflag.FlagSet, repo checkout.Repo, args []string) (Settings, er
 		s.Catalog = s.Catalog.Add(entry)
 	}
 	s.Profiles = r.profiles(s.Catalog)
+	s.Sweep = orchestrator.SweepOptions{Shard: r.shard(), FailOnNew: r.choice("fail-on") == "new"}
+	s.Sweep.OwnProfiles = len(r.list("profile")) > 0 || !slices.EqualFunc(s.Profiles, profiles.Defaults, func(p profiles.Profile, name string) bool { return p.Name == name })
 	s.Invocation = invocation(flags, targets, s.Count)
 	s.Invocation.Command = argv
 	return s, r.err
@@ -134,6 +139,17 @@ func (r *reader) profiles(catalog profiles.Catalog) []profiles.Profile {
 		r.fail(bad.Key, bad.Err)
 	}
 	return list
+}
+
+func (r *reader) shard() (s sweep.Shard) {
+	if text := r.text("shard"); text != "" {
+		index, of, _ := strings.Cut(text, "/")
+		s.Index, _ = strconv.Atoi(strings.TrimSpace(index))
+		if s.Of, _ = strconv.Atoi(strings.TrimSpace(of)); s.Index < 1 || s.Index > s.Of {
+			r.fail("shard", fmt.Errorf("%q is not like 2/4, where parts count from 1", text))
+		}
+	}
+	return s
 }
 
 // command returns the user's own command, if there is one.

@@ -70,6 +70,8 @@ var Keys = append([]Key{
 	{Name: "junit", shape: verbatim, help: "`pattern` of the JUnit XML reports that the command after -- writes (repeatable)"},
 	{Name: "check", shape: toggle, help: "judge the command after -- by its exit status alone, and count no tests"},
 	{Name: "out", own: true, role: dropped, help: "`file` for the recipe (default: beside the stored runs)"},
+	{Name: "shard", own: true, help: "`I/N`: do part I of N, for sweeps that run side by side"},
+	{Name: "fail-on", own: true, Choices: []string{"any", "new"}, help: "`findings` that make the exit status 1 or 3: any, or new for those that are new or worse (default any)"},
 	{Name: "reports", own: true, shape: verbatim, help: "`pattern` or folder of the JUnit XML reports to judge (repeatable)"},
 	{Name: "since", own: true, help: "`time` before which a report is too old: a date and time, Unix seconds, or an age such as 20m"},
 }, factorKeys()...)
