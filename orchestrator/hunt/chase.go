@@ -254,5 +254,5 @@ func (q *inquiry) pursue(ctx context.Context, factor string, seen Attempt, round
 	if shortest == nil {
 		shortest = c.best.plan
 	}
-	return c.prove(ctx, shortest)
+	return c.prove(cmp.Or(q.end, ctx), shortest)
 }

@@ -24,6 +24,8 @@ type inquiry struct {
 	// seen is the attempt in which it first came, and cornered is set once pauses have had their chance.
 	seen     Attempt
 	cornered bool
+	// end is that of all its time. A proof may run until then, past the share of the search that led to it.
+	end context.Context
 	// relieved is set once any attempt of the search got past the failure.
 	relieved bool
 	// beyond, if set, is another failure that lies past this one, where the host ends.
@@ -42,7 +44,7 @@ func (q *inquiry) passes(a Attempt) bool {
 func (h *hunter) diagnose(ctx context.Context, s sighting) error {
 	own := *h
 	*h.focus = s.Failure.Test
-	q := &inquiry{hunter: &own, Diagnosis: s.Diagnosis, recipe: s.condition(h.base), seen: s.seen}
+	q := &inquiry{hunter: &own, Diagnosis: s.Diagnosis, recipe: s.condition(h.base), seen: s.seen, end: ctx}
 	h.Say(fmt.Sprintf("%s %s; looking for the cause", q.Failure.Test, strings.TrimSpace(q.Story)))
 	err := q.investigate(ctx, s.changes)
 	if errors.Is(err, ErrBudget) && len(q.Causes) == 0 {

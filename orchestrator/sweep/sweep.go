@@ -84,7 +84,7 @@ func (p *Planner) Use(list []profiles.Profile, sampled map[string]int) {
 		case profile.CPUs > 0 && profile.CPUs < 1:
 			p.turns = append(p.turns, &turn{profile: profile, weight: 1, focused: true})
 		default:
-			t.steady = profile.Name != profiles.Builtin()[0].Name && profile.Cores != 1
+			t.steady = profile.Cores != 1 && !profile.Race && len(profile.Without("cpus", "cores").Settings()) > 0
 		}
 		p.turns = append(p.turns, t)
 	}
