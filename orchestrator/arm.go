@@ -82,9 +82,10 @@ func (s *session) workerArm(ctx context.Context, p *project, profile profiles.Pr
 }
 
 func (a *arm) launchRequest() plugins.LaunchRequest {
+	limit, _ := a.timeout("")
 	return plugins.LaunchRequest{
 		Project: a.project.Project, Layout: plugins.Layout(a.build.snapshot.Layout), Built: a.build.Built,
-		Profile: a.profile, TestArgs: a.session.TestArgs, Timeout: a.timeout(""),
+		Profile: a.profile, TestArgs: a.session.TestArgs, Timeout: limit,
 	}
 }
 

@@ -111,9 +111,9 @@ func (a *arm) commands(seed int64, plans map[string]profiles.Plan) (commands []w
 	for _, p := range a.processes {
 		c := wire.Command{
 			Argv: seeded(p.Argv), Dir: p.Dir, Env: slices.Concat(loanEnv(a.condition), seeded(p.Env)), Collect: p.Collect,
-			Timeout: a.timeout(p.Unit), DumpSignal: p.DumpSignal, Marker: p.Marker,
+			DumpSignal: p.DumpSignal, Marker: p.Marker,
 		}
-		if a.condition.Patience > 0 {
+		if c.Timeout, _ = a.timeout(p.Unit); a.condition.Patience > 0 {
 			c.Timeout, c.DumpSignal = a.condition.Patience, 0
 		}
 		a.pause(&c, p, plans)
@@ -159,7 +159,11 @@ func (a *arm) account(ctx context.Context, at *attempt, process plugins.Process,
 	seen, failed := map[string]bool{}, false
 	for _, c := range report.Cases {
 		seen[c.Test], failed = true, failed || c.Kind != ""
-		at.Cases = append(at.Cases, a.session.receipt(process.Unit, c, r.Log))
+		receipt := a.session.receipt(process.Unit, c, r.Log)
+		if _, meansHang := a.timeout(process.Unit); r.TimedOut && !meansHang && c.Kind == plugins.KindHang {
+			receipt.Unmatched = true
+		}
+		at.Cases = append(at.Cases, receipt)
 	}
 	if failed { // a failure may keep other tests from starting, and outranks their absence
 		return true, nil

@@ -84,6 +84,8 @@ func adopt(o Options, r recipe.Recipe) (Options, hunt.Condition, error) {
 	case err != nil:
 	case profile.Network == profiles.NetworkHost && own.Network != profiles.NetworkHost:
 		err = errors.New("the recipe asks for the host's network, which it cannot grant itself; add --network host if you trust it")
+	case r.MaxStall > defaultMaxStall && o.MaxStall == 0:
+		err = fmt.Errorf("the recipe pauses for up to %s, which is more than the default; add --max-stall %[1]s if you trust it", r.MaxStall)
 	case r.Host && o.HostCount <= 0:
 		err = errors.New("this failure needs the machine on which it was found; --host-count 10 runs it on this one")
 	case o.HostCount > 0 && foreign:

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"repro/orchestrator/record"
 	"repro/profiles"
 )
 
@@ -25,9 +26,14 @@ type durations struct {
 	longest map[string]time.Duration
 }
 
+// tests is the same for processes that run the same tests.
+func (a *arm) tests(unit string) string {
+	return fmt.Sprint(unit, a.profile.Scope, len(a.condition.Peers) > 0, len(a.project.Tests) > 0, a.condition.Only, a.condition.Lender != nil)
+}
+
 // work tells apart the processes whose durations say little of each other. The quota is allowed for apart.
 func (a *arm) work(unit string, host bool) string {
-	unit += fmt.Sprint(len(a.condition.Peers) > 0, len(a.project.Tests) > 0, len(a.condition.Only) > 0, a.condition.Lender != nil)
+	unit = a.tests(unit)
 	if host {
 		return fmt.Sprint(unit, a.profile.Scope, a.profile.Repeat, a.profile.Race)
 	}
@@ -47,19 +53,23 @@ func (a *arm) passed(unit string, wall time.Duration, skipped bool) {
 	if a.Host && !skipped { // what the host skips, a worker may run
 		keys = append(keys, "host "+a.work(unit, true))
 	}
+	if a.profile.Repeat == 1 && !skipped {
+		keys = append(keys, "any "+a.tests(unit))
+	}
 	for _, key := range keys {
 		d.longest[key] = max(d.longest[key], wall)
 	}
 }
 
-// timeout is how long a unit's process may run in the arm.
-func (a *arm) timeout(unit string) time.Duration {
-	if a.session.Timeout > 0 {
-		return a.session.Timeout
+// timeout is how long a unit's process may run in the arm. A limit that only spares a search's budget is no sign of a hang.
+func (a *arm) timeout(unit string) (limit time.Duration, meansHang bool) {
+	s := a.session
+	if s.Timeout > 0 {
+		return s.Timeout, true
 	}
 	d := a.project.durations
 	d.mu.Lock()
-	own, host := d.longest["own "+a.work(unit, a.Host)], d.longest["host "+a.work(unit, true)]
+	own, host, other := d.longest["own "+a.work(unit, a.Host)], d.longest["host "+a.work(unit, true)], d.longest["any "+a.tests(unit)]
 	d.mu.Unlock()
 	stretch := func(d time.Duration) time.Duration {
 		if cpus := a.profile.CPUs; cpus > 0 && cpus < 1 {
@@ -69,12 +79,13 @@ func (a *arm) timeout(unit string) time.Duration {
 	}
 	switch {
 	case own > 0:
-		return max(leastTimeout, stretch(10*own)) + 2*a.session.MaxStall
+		return max(leastTimeout, stretch(10*own)) + 2*s.MaxStall, true
+	case other > 0 && s.searching: // tracing, sites and the race detector can each take ten times as long
+		return max(leastTimeout, stretch(30*other*time.Duration(a.profile.Repeat))) + 2*s.MaxStall, true
 	case host > 0:
-		return stretch(max(leastAfterHost, 10*host))
+		return stretch(max(leastAfterHost, 10*host)), true
+	case a.Check == record.Search:
+		return min(stretch(firstTimeout), max(leastTimeout, cmp.Or(s.Budget, huntBudget)/8)), false
 	}
-	if a.session.searching && (a.session.run.Command != "sweep" || a.Check != "") { // a hang must leave time to look into it
-		return min(stretch(firstTimeout), max(leastTimeout, cmp.Or(a.session.Budget, huntBudget)/8))
-	}
-	return stretch(firstTimeout)
+	return stretch(firstTimeout), true
 }

@@ -71,7 +71,7 @@ func (n *night) recheck(ctx context.Context) error {
 
 func (n *night) replayKnown(ctx context.Context, f *field, t *record.Tracked, r recipe.Recipe) error {
 	const enough = 20 // failures, to compare rates
-	_, c, err := adopt(Options{Profiles: n.Profiles, BuildArgs: n.BuildArgs, TestArgs: n.TestArgs}, r)
+	_, c, err := adopt(Options{Profiles: n.Profiles, BuildArgs: n.BuildArgs, TestArgs: n.TestArgs, MaxStall: n.MaxStall}, r)
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (n *night) replayKnown(ctx context.Context, f *field, t *record.Tracked, r 
 	}
 	before, failures := stats.Rate{Failed: t.Rate.Failed, Of: t.Rate.Attempts}, 0
 	o := hunt.Order{Condition: c, Check: record.Search}
-	moved, err := l.carryOver(ctx, &o, before)
+	moved, err := l.carryOver(ctx, &o, before, nil)
 	if t.Needed = moved.needed; len(moved.gone) > 0 {
 		o.Profile, _ = o.Profile.With(moved.factor, profiles.PausesRandom)
 		t.Needed = randomPasses
@@ -112,7 +112,7 @@ func (n *night) replayKnown(ctx context.Context, f *field, t *record.Tracked, r 
 			now.Failed, first = now.Failed+1, cmp.Or(first, &batches[0].Attempts[i])
 		case len(a.Missing) > 0:
 			t.State = record.Removed
-		case !failed && !a.Hollow():
+		case moved.counts(a) && !failed:
 			t.Passes++
 		}
 	}

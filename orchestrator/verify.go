@@ -1,7 +1,6 @@
 package orchestrator
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"repro/orchestrator/hunt"
+	"repro/orchestrator/pauses"
 	"repro/orchestrator/recipe"
 	"repro/orchestrator/record"
 	"repro/orchestrator/stats"
@@ -37,9 +37,9 @@ func Verify(ctx context.Context, services Services, options Options, r recipe.Re
 	return command(ctx, "verify", services, options, func(s *session, ctx context.Context) error {
 		v := &record.Verification{Test: r.Test, Signature: r.Signature, Needed: passesNeeded(stats.Rate{Failed: r.Failed, Of: r.Attempts})}
 		s.run.Verification, s.searching = v, true
-		err := s.control(ctx, r, condition)
+		old, err := s.control(ctx, r, condition)
 		if err == nil {
-			err = s.retry(ctx, r, condition)
+			err = s.retry(ctx, r, condition, old)
 		}
 		if errors.Is(err, hunt.ErrBudget) || errors.Is(context.Cause(ctx), errBudget) {
 			return nil
@@ -51,11 +51,11 @@ func Verify(ctx context.Context, services Services, options Options, r recipe.Re
 // passesNeeded would not all come, but once in a thousand, at the lowest rate that a count allows.
 func passesNeeded(r stats.Rate) int { return max(leastPasses, stats.PassesToExclude(r)) }
 
-// control runs the recipe on its own code.
-func (s *session) control(ctx context.Context, r recipe.Recipe, c hunt.Condition) error {
+// control runs the recipe on its own code, and returns its census if it pauses.
+func (s *session) control(ctx context.Context, r recipe.Recipe, c hunt.Condition) (*pauses.Census, error) {
 	l, c, err := s.recreate(ctx, r, c)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	batches, err := l.Run(ctx, hunt.Order{Condition: c, Name: "the recipe's code", Check: record.Before, Count: min(mostControls, controlFailures*r.Attempts/r.Failed)})
 	v := s.run.Verification
@@ -70,11 +70,11 @@ func (s *session) control(ctx context.Context, r recipe.Recipe, c hunt.Condition
 	if err == nil && batches[0].Unusable != "" {
 		err = errors.New(batches[0].Unusable)
 	}
-	return err
+	return batches[0].Census, err
 }
 
 // retry runs the recipe on the working tree.
-func (s *session) retry(ctx context.Context, r recipe.Recipe, c hunt.Condition) error {
+func (s *session) retry(ctx context.Context, r recipe.Recipe, c hunt.Condition, old *pauses.Census) error {
 	s.foreign = &foreignCode{own: true, driver: r.Driver, fetchArgs: s.foreign.fetchArgs}
 	s.rev, s.patch = "", ""
 	if err := s.detect(ctx); err != nil || len(s.run.Unknown) > 0 {
@@ -85,22 +85,23 @@ func (s *session) retry(ctx context.Context, r recipe.Recipe, c hunt.Condition) 
 		return err
 	}
 	v := s.run.Verification
-	o := hunt.Order{Condition: c, Name: "the working tree", Until: func(a hunt.Attempt) bool { failed, _ := a.Failures(); return failed }}
-	if v.Control.Failed == 0 { // only a failure, or a missing test, can still tell anything
-		o.Count = leastPasses
-	} else {
-		moved, err := l.carryOver(ctx, &o, stats.Rate{Failed: v.Control.Failed, Of: v.Control.Attempts})
-		if v.Needed, v.Gone = moved.needed, moved.gone; err != nil || moved.settled || len(v.Gone) > 0 {
+	o, moved := hunt.Order{Condition: c, Name: "the working tree"}, transfer{}
+	wanted := leastPasses // with a silent control, only a failure or a missing test can still tell anything
+	if v.Control.Failed > 0 {
+		moved, err = l.carryOver(ctx, &o, stats.Rate{Failed: v.Control.Failed, Of: v.Control.Attempts}, old)
+		if v.Needed, v.Gone, wanted = moved.needed, moved.gone, max(moved.needed, s.Count); err != nil || moved.settled || len(v.Gone) > 0 {
 			return err
 		}
 	}
-	o.Count = cmp.Or(o.Count, max(v.Needed, s.Count))
-	batches, err := l.Run(ctx, o)
-	for _, a := range batches[0].Attempts {
-		if failed, _ := a.Failures(); !failed && !a.Hollow() {
+	// An attempt that missed its pauses proves nothing, so there is room for some of those.
+	o.Count, o.Until = 3*wanted, func(a hunt.Attempt) bool {
+		failed, _ := a.Failures()
+		if !failed && moved.counts(a) {
 			v.Passed++
 		}
+		return failed || v.Passed >= wanted
 	}
+	_, err = l.Run(ctx, o)
 	if err == nil {
 		s.survey(ctx, l.project)
 	}
@@ -114,16 +115,20 @@ type transfer struct {
 	settled bool
 	gone    []string
 	needed  int // the passes that exclude the old rate
+	pauses  bool
 }
 
+// counts reports whether an attempt was a real try of the recipe.
+func (t transfer) counts(a hunt.Attempt) bool { return !a.Hollow() && (!t.pauses || len(a.Pauses) > 0) }
+
 // carryOver finds out whether the code still makes an order's pauses, and moves those that it does not.
-func (l *lab) carryOver(ctx context.Context, o *hunt.Order, old stats.Rate) (transfer, error) {
-	t := transfer{factor: profiles.Stall, needed: passesNeeded(old)}
+func (l *lab) carryOver(ctx context.Context, o *hunt.Order, rate stats.Rate, old *pauses.Census) (transfer, error) {
+	t := transfer{factor: profiles.Stall, needed: passesNeeded(rate)}
 	if o.Profile.Stall == "" {
 		t.factor = profiles.Delay
 	}
 	plan, _ := profiles.ParsePlan(o.Profile.Pausing(t.factor))
-	if len(plan) == 0 {
+	if t.pauses = len(plan) > 0; !t.pauses {
 		return t, nil
 	}
 	probe := *o
@@ -138,14 +143,15 @@ func (l *lab) carryOver(ctx context.Context, o *hunt.Order, old stats.Rate) (tra
 	if t.settled = t.settled || b.Census == nil; err != nil || t.settled {
 		return t, err
 	}
-	versions, gone := b.Census.Transfer(plan, made)
+	versions, gone := b.Census.Transfer(plan, made, old)
 	if t.gone = groups(gone); len(gone) > 0 || len(versions) == 1 && slices.Equal(versions[0], plan) {
 		return t, nil
 	}
-	moved := groups(slices.DeleteFunc(slices.Clone(plan), func(p profiles.Pause) bool { return slices.Contains(made, p) }))
-	l.Note(fmt.Sprintf("The recipe's pause in %s is no longer made, so %s near it took turns.", strings.Join(moved, " and "), verdict.Plural(len(versions), "site")))
+	if old != nil {
+		l.Note(fmt.Sprintf("The code around the pauses in %s has changed, so %s of them took turns.", strings.Join(groups(plan), " and "), verdict.Plural(len(versions), "placing")))
+	}
 	// Any one of them may be the only one in the window.
-	t.needed, o.Plans = max(t.needed, stats.PassesToExclude(old)*len(versions)), versions
+	t.needed, o.Plans = max(t.needed, stats.PassesToExclude(rate)*len(versions)), versions
 	o.Profile, _ = o.Profile.With(t.factor, profiles.PausesRandom)
 	return t, nil
 }

@@ -58,6 +58,7 @@ func TestHuntPointsAtARaceAndVerifiesItsFix(t *testing.T) {
 		}{
 			{verdict.NotFixed, `sed -i '1i // Moved\n// down.' ` + code},
 			{verdict.NotFixed, `sed -i 's/want 42/and it should be 42/' ` + test},
+			{verdict.NotFixed, `sed -i 's/^\t*close(f.done).*/f.finish(value)/; /f.value.Store/d; $a func (f *Future) finish(v int64) { close(f.done); f.value.Store(v) }' ` + code},
 			{verdict.Hollow, `sed -i s/TestRace/TestResult/ ` + test},
 			{verdict.Hollow, `sed -i 's/^func TestRace.*/&t.Skip()/' ` + test},
 			{verdict.Inconclusive, `cp earlydone/fixed/* ` + code + ` && sed -i s/Start/Begin/ earlydone/*.go`},

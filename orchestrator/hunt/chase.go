@@ -238,7 +238,7 @@ func (q *inquiry) pursue(ctx context.Context, factor string, seen Attempt, round
 	}
 	var shortest profiles.Plan
 	err = within(ctx, 0.6, func(ctx context.Context) (err error) {
-		if c.best.chance() > 0.25 {
+		if c.best.chance() > 0.6 {
 			if err = within(ctx, 0.4, c.simplify); err != nil {
 				return err
 			}

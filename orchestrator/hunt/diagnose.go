@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"repro/orchestrator/pauses"
 	"repro/orchestrator/record"
 	"repro/orchestrator/search"
 	"repro/orchestrator/stats"
@@ -49,6 +50,11 @@ func (h *hunter) diagnose(ctx context.Context, s sighting) error {
 	err := q.investigate(ctx, s.changes)
 	if errors.Is(err, ErrBudget) && len(q.Causes) == 0 {
 		q.Story += "; the budget ran out before a cause was confirmed"
+	}
+	if p := q.recipe.Profile; p.Stall+p.Delay != "" && q.Plain == nil {
+		plain := rateOf(q.clean.Attempts, q.fails)
+		q.Plain = &record.Rate{Failed: plain.Failed, Attempts: plain.Of}
+		q.Limit = cmp.Or(q.Limit, fmt.Sprintf("It was paused for up to %s, so the test may have a time limit shorter than that.", pauses.Words(q.Allowance)))
 	}
 	return cmp.Or(h.Save(q.Diagnosis, &q.recipe), err)
 }
@@ -118,7 +124,7 @@ func (q *inquiry) followTiming(ctx context.Context, changes []*change) error {
 		}
 	}
 	found, err := q.corner(ctx)
-	if !found && err == nil {
+	if !found && err == nil && len(q.seen.Pauses) == 0 { // pauses have a control of their own
 		found, err = q.blame(ctx, changes)
 	}
 	if found || err != nil {

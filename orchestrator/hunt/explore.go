@@ -13,6 +13,7 @@ import (
 	"repro/orchestrator/search"
 	"repro/orchestrator/stats"
 	"repro/orchestrator/verdict"
+	"repro/plugins"
 	"repro/profiles"
 )
 
@@ -96,7 +97,7 @@ func (h *hunter) timings() (list []*technique) {
 	add(roughFill, 0.5, setting("cpus", "0.5"))
 	add(roughFill, 0.5, setting("cpus", "0.1"))
 	add(5*roughFill, 1, setting("threads", "16"))
-	if len(h.clean.Attempts) > 0 && h.Test != "" {
+	if len(h.clean.Attempts) > 0 && h.Test != "" && h.clean.Attempts[0].Wall < 3*time.Second {
 		// About a second of rounds, if the runtime's start is most of a first one.
 		first := h.clean.Attempts[0]
 		repeat := setting("repeat", fmt.Sprint(min(max(time.Second/max(first.Wall-first.CPU, first.Wall/20, 5*time.Millisecond), 3), 200).Nanoseconds()))
@@ -143,6 +144,9 @@ func (h *hunter) next(list []*technique, late bool) *technique {
 	if len(hungry) == 0 {
 		return nil
 	}
+	if plain := list[0]; plain.fill > 0 && hungry[0] != plain { // it goes on for as long as any other does
+		hungry = append(hungry, plain)
+	}
 	return slices.MinFunc(hungry, func(a, b *technique) int { return cmp.Compare(a.spent.Seconds()/a.weight, b.spent.Seconds()/b.weight) })
 }
 
@@ -187,6 +191,10 @@ func (h *hunter) turn(ctx context.Context, t *technique, until func(Attempt) boo
 	if t.attempts, t.spent = t.attempts+len(b.Attempts), t.spent+time.Since(began); len(b.Attempts) == 0 && err == nil {
 		t.fill = 0
 	}
+	if slices.ContainsFunc(b.Attempts, overlong) {
+		h.Note("An attempt " + phrases(t.changes) + " took too long for the budget.")
+		t.fill = 0
+	}
 	if b.Census != nil && t.fill > 0 && t.weight == likeliest {
 		t.fill = min(max(t.fill, siteFill*len(b.Census.Reached())), mostPausing)
 	}
@@ -194,6 +202,11 @@ func (h *hunter) turn(ctx context.Context, t *technique, until func(Attempt) boo
 		h.clean.Attempts = append(h.clean.Attempts, b.Attempts...)
 	}
 	return b, err
+}
+
+// overlong reports whether an attempt was ended only to spare the budget, or hung in a way that is not wanted.
+func overlong(a Attempt) bool {
+	return slices.ContainsFunc(a.Cases, func(c record.Case) bool { return c.Kind == plugins.KindHang && c.Unmatched && a.Wall > 10*time.Second })
 }
 
 // tried says what each technique came to.

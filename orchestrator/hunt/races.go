@@ -99,15 +99,25 @@ func (c *chase) prove(ctx context.Context, shortest profiles.Plan) (bool, error)
 		}
 	}
 	if err != nil {
+		if len(c.Causes) == 0 && c.best.Of > 1 { // the best answer so far
+			c.keep(plan, c.best.Rate)
+		}
 		return false, err
 	}
 	// A control needs fewer attempts the nearer to certain the failure is.
 	m := max(12, n/2, n-with.Failed)
 	idle, err := c.measure(ctx, nil, m, base+" with "+c.factor+"=idle", false)
+	if err == nil && idle.Failed > 0 && !search.Differs(with, idle) {
+		c.Note(fmt.Sprintf("%s also failed in %s attempts under %s=idle, which makes no pause.", c.Failure.Test, idle, c.factor))
+	}
+	if err != nil && len(c.Causes) == 0 && float64(with.Failed) > c.share()*float64(with.Of) {
+		c.keep(plan, with)
+	}
 	if err != nil || !search.Differs(with, idle) || len(c.Causes) > 0 && float64(with.Failed) < min(0.9, c.share())*float64(with.Of) {
 		return false, err
 	}
-	c.recipe, c.Failed, c.Attempts, c.Causes, c.Side = c.base.with(append(slices.Clip(c.around), setting(c.factor, plan.String()))...), with.Failed, with.Of, nil, record.Sometimes
+	c.keep(plan, with)
+	c.Causes, c.Side = nil, record.Sometimes
 	var needed, all []record.Cause
 	for i, p := range plan {
 		without, rest := idle, " any pause"
@@ -119,8 +129,12 @@ func (c *chase) prove(ctx context.Context, shortest profiles.Plan) (bool, error)
 				without, rest = own, ""
 			}
 		}
+		enough := p.Length
+		if j := slices.IndexFunc(shortest, func(short profiles.Pause) bool { return short.Site == p.Site }); j >= 0 {
+			enough = min(enough, shortest[j].Length)
+		}
 		cause := record.Cause{Kind: c.factor, Name: c.census.Name(p), Detail: fmt.Sprintf(
-			"%s%s is enough; fails in %s with %s, and in %s without%s", pauses.Words(min(p.Length, shortest[i].Length)), c.census.When(p), with, pauses.Words(p.Length), without, rest)}
+			"%s%s is enough; fails in %s with %s, and in %s without%s", pauses.Words(enough), c.census.When(p), with, pauses.Words(p.Length), without, rest)}
 		if all = append(all, cause); rest == "" && search.Differs(with, without) {
 			needed = append(needed, cause)
 		}
@@ -147,17 +161,23 @@ func (c *chase) prove(ctx context.Context, shortest profiles.Plan) (bool, error)
 	return true, err
 }
 
+// keep makes a plan the recipe.
+func (c *chase) keep(plan profiles.Plan, rate stats.Rate) {
+	c.recipe, c.Failed, c.Attempts = c.base.with(append(slices.Clip(c.around), setting(c.factor, plan.String()))...), rate.Failed, rate.Of
+	c.Story = fmt.Sprintf("failed in %s attempts with %s", rate, verdict.Plural(len(plan), c.factor))
+}
+
 // timeLimit says so if the pauses have to outlast a time in the code, and not just another thread's next step.
 func (c *chase) timeLimit(shortest profiles.Plan) string {
 	const handover, long = 300 * time.Microsecond, 8 * time.Millisecond
 	paused := c.census.Total(shortest)
 	site, ok := c.census.TimeLimit(paused)
 	switch {
-	case ok && site.Limit > 0:
-		return fmt.Sprintf("It takes pauses of %s, and the test has a time limit shorter than that: %s at %s:%d.", pauses.Words(max(paused, site.Limit)), pauses.Words(site.Limit), site.File, site.Line)
+	case ok && site.Limit <= paused && site.Limit > paused/3:
+		return fmt.Sprintf("It takes pauses of %s, and the test reaches a time limit shorter than that: %s at %s:%d.", pauses.Words(paused), pauses.Words(site.Limit), site.File, site.Line)
 	case ok && pauses.Longest(shortest) >= handover && !c.census.Costly() || ok && paused >= long:
 		return fmt.Sprintf("It takes pauses of %s, so the test may have a time limit shorter than that: it uses the clock at %s:%d.", pauses.Words(paused), site.File, site.Line)
-	case c.census.Table == nil && pauses.Longest(shortest) >= long:
+	case paused >= long:
 		return fmt.Sprintf("It takes pauses of %s, so the test may have a time limit shorter than that.", pauses.Words(paused))
 	}
 	return ""
@@ -169,7 +189,7 @@ func (c *chase) countPlain(ctx context.Context) error {
 	var err error
 	if rateOf(c.clean.Attempts, c.fails).Failed == 0 {
 		err = within(ctx, 0.5, func(ctx context.Context) error {
-			return c.extend(ctx, &c.clean, Order{Condition: c.base, Name: c.base.Profile.Name, Hasty: true, Until: c.fails}, count)
+			return c.extend(ctx, &c.clean, Order{Condition: c.base, Name: c.base.Profile.Name, Hasty: true}, count)
 		})
 	}
 	plain := rateOf(c.clean.Attempts, c.fails)

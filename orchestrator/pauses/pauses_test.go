@@ -54,7 +54,7 @@ func TestPlansKeepWithinTheAllowanceAndReadBack(t *testing.T) {
 }
 
 func TestTransfer(t *testing.T) {
-	_, was := censusOf([2]string{"f", "check"}, [2]string{"f", "act"})
+	old, was := censusOf([2]string{"f", "check"}, [2]string{"f", "act"})
 	plan := profiles.Plan{{Site: was[1], From: 1, Length: time.Millisecond}}
 	for name, c := range map[string]struct {
 		sites [][2]string
@@ -62,12 +62,14 @@ func TestTransfer(t *testing.T) {
 		want  []int
 	}{
 		"still made":       {[][2]string{{"f", "check"}, {"f", "act"}}, plan, []int{1}},
-		"rewritten":        {[][2]string{{"f", "lock"}, {"g", "other"}, {"f", "both"}}, nil, []int{0, 2}},
+		"rewritten":        {[][2]string{{"f", "lock"}, {"g", "-other"}, {"f", "both"}}, nil, []int{0, 2}},
+		"moved to a helper": {[][2]string{{"f", "check"}, {"helper", "act"}}, nil, []int{0, 1}},
+		"among new statements": {[][2]string{{"f", "act"}, {"f", "check"}, {"f", "act again"}}, plan, []int{0, 1, 2}},
 		"no longer called": {[][2]string{{"f", "-act"}, {"g", "both"}}, nil, []int{1}},
 		"function gone":    {[][2]string{{"g", "both"}}, nil, nil},
 	} {
 		now, ids := censusOf(c.sites...)
-		versions, gone := now.Transfer(plan, c.made)
+		versions, gone := now.Transfer(plan, c.made, old)
 		var got []int
 		for _, v := range versions {
 			got = append(got, slices.Index(ids, v[0].Site))
@@ -75,5 +77,14 @@ func TestTransfer(t *testing.T) {
 		if !slices.Equal(got, c.want) || (len(gone) > 0) != (c.want == nil) {
 			t.Errorf("%s: sites %v with %v gone, want %v", name, got, gone, c.want)
 		}
+	}
+}
+
+func TestTransferTriesEachPairOfPlaces(t *testing.T) {
+	old, was := censusOf([2]string{"f", "check"}, [2]string{"f", "act"})
+	now, _ := censusOf([2]string{"f", "a"}, [2]string{"f", "b"}, [2]string{"f", "c"})
+	versions, _ := now.Transfer(profiles.Plan{{Site: was[0], From: 1, Length: 1}, {Site: was[1], From: 1, Length: 2}}, nil, old)
+	if len(versions) != 6 || slices.ContainsFunc(versions, func(v profiles.Plan) bool { return len(v) != 2 }) {
+		t.Errorf("got %v", versions)
 	}
 }

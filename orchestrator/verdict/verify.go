@@ -36,9 +36,9 @@ func verified(v *record.Verification, r *Result) (Verdict, string) {
 	case v.Control.Failed == 0 && v.Passed > 0:
 		return Inconclusive, fmt.Sprintf("%s failed in %s on the recipe's own code, so passes prove nothing here; at the recipe's rate a fix would need %d", v.Test, control, v.Needed)
 	case len(v.Gone) > 0:
-		return Inconclusive, fmt.Sprintf("the recipe pauses in %s, which the working tree no longer has or reaches; hunt again", strings.Join(v.Gone, " and "))
+		return Inconclusive, fmt.Sprintf("the recipe pauses in %s, which the working tree no longer has, or has changed too much; hunt again", strings.Join(v.Gone, " and "))
 	case v.Passed < v.Needed || v.Control.Failed == 0:
-		return Inconclusive, fmt.Sprintf("the budget ran out after %s on the working tree, and a fix would need %d attempts", Plural(v.Passed, "passing attempt"), v.Needed)
+		return Inconclusive, fmt.Sprintf("only %s of the recipe came on the working tree before the budget or the attempts ran out, and a fix would need %d", Plural(v.Passed, "passing attempt"), v.Needed)
 	}
-	return Fixed, fmt.Sprintf("%s passed in all %d attempts, and failed in %s on the recipe's own code; that excludes its old rate at 99.9%%", v.Test, v.Passed, control)
+	return Fixed, fmt.Sprintf("%s passed in all %d attempts of the recipe, and failed in %s on the recipe's own code; that excludes its old rate at 99.9%%", v.Test, v.Passed, control)
 }

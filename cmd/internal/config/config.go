@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -83,6 +84,9 @@ func Load(flags *pflag.FlagSet, repo checkout.Repo, args []string) (Settings, er
 	}
 	if r.fromFile("store") && !filepath.IsAbs(s.Store) {
 		s.Store = expand(s.Store, filepath.Join(repo.Root, f.dir))
+	}
+	if s.MaxStall > time.Hour {
+		r.fail("max-stall", errors.New("it may be at most 1h"))
 	}
 	if s.Engine != "" && s.Backend == "sandbox" {
 		r.fail("engine", errors.New("it has no use with the sandbox backend"))
