@@ -17,7 +17,7 @@ func TestDefaultTimeout(t *testing.T) {
 	host, clean, starved, repeated := newArm(true, "repeat", "1"), newArm(false, "cpus", "2"), newArm(false, "cpus", "0.5"), newArm(false, "repeat", "9")
 	want := func(when string, a *arm, limit time.Duration) {
 		t.Helper()
-		if got := a.timeout("u"); got != limit {
+		if got, _ := a.timeout("u"); got != limit {
 			t.Errorf("%s: %v, want %v", when, got, limit)
 		}
 	}
