@@ -23,7 +23,7 @@ func Driver() node.Driver {
 	return node.Driver{Runner: node.Runner{
 		Name: "jest", Scripts: scripts, Args: args, Warms: true, NoFiles: "No tests found",
 		Module: "@jest/globals", Include: []string{"**/__tests__/**/*.?([mc])[jt]s?(x)", "**/?(*.)+(spec|test).?([mc])[jt]s?(x)"}, IncludeKey: "testMatch, testRegex or roots",
-		Selects: selects, InJUnit: inJUnit,
+		Selects: selects, InJUnit: inJUnit, Signs: signs, Failures: failures,
 		Switches: strings.Fields(`--watch --watchAll -u --updateSnapshot -o --onlyChanged -f --onlyFailures --lastCommit --json --coverage
 			--collectCoverage -i --runInBand --ci --verbose --silent --forceExit --detectOpenHandles --passWithNoTests --colors --color --cache
 			--logHeapUsage --noStackTrace --expand -e --randomize --runTestsByPath --notify --errorOnDeprecated`),

@@ -32,6 +32,9 @@ type Runner struct {
 	Warms bool
 	// NoFiles is what it prints when no test file matches.
 	NoFiles string
+	// Signs are Info.Signs, and Failures reads the log that they select.
+	Signs    []string
+	Failures func(plugins.Log) []Failure
 
 	// The rest is for audits, for which Scripts also holds js/observe.cjs.
 
@@ -66,7 +69,7 @@ func (d Driver) Describe(context.Context) (plugins.Info, error) {
 	return plugins.Info{
 		Name: d.Name, Summary: d.Name + ": npm, pnpm and Yarn, with workspaces",
 		Factors: []string{"scope", "order", "repeat"}, Files: []string{manifestName},
-		Programs: []string{"node", "npm", "npx", "pnpm", "yarn", "tsc", "mocha", "eslint", d.Name}, Audits: true,
+		Programs: []string{"node", "npm", "npx", "pnpm", "yarn", "tsc", "mocha", "eslint", d.Name}, Audits: true, Signs: d.Signs,
 	}, nil
 }
 
@@ -80,6 +83,9 @@ type selection struct {
 
 // Next implements plugins.Driver.
 func (d Driver) Next(_ context.Context, turn plugins.Turn) (plugins.Step, error) {
+	if turn.Stage == plugins.Triage {
+		return d.triage(turn), nil
+	}
 	sel, err := plugins.Unpack[selection](turn.Project.Selection)
 	if err != nil {
 		return plugins.Step{}, err

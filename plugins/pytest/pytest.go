@@ -24,7 +24,7 @@ type Driver struct{}
 func (Driver) Describe(context.Context) (plugins.Info, error) {
 	return plugins.Info{
 		Name: "pytest", Summary: "pytest: requirements files, pyproject.toml, setup.py and Poetry",
-		Factors: []string{"scope", "order", "repeat"}, Audits: true,
+		Factors: []string{"scope", "order", "repeat"}, Audits: true, Signs: signs,
 		Files: []string{"*.py"}, Programs: []string{"python", "python3", "pytest", "coverage", "mypy", "pyright", "ruff", "flake8", "pylint"},
 	}, nil
 }
@@ -47,6 +47,8 @@ func (Driver) Next(_ context.Context, turn plugins.Turn) (plugins.Step, error) {
 		return watch(turn)
 	case plugins.Declare:
 		return declare(turn)
+	case plugins.Triage:
+		return triage(turn), nil
 	}
 	return plugins.Step{}, fmt.Errorf("unknown stage %q", turn.Stage)
 }

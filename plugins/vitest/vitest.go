@@ -22,7 +22,7 @@ func Driver() node.Driver {
 	return node.Driver{Runner: node.Runner{
 		Name: "vitest", Scripts: scripts, Args: args, NoFiles: "No test files found",
 		Once: []string{"run"}, Module: "vitest", Include: []string{"**/*.{test,spec}.?(c|m)[jt]s?(x)"}, IncludeKey: "test.include",
-		Selects: selects, InJUnit: inJUnit,
+		Selects: selects, InJUnit: inJUnit, Signs: signs, Failures: failures,
 		Commands: []string{"run", "watch", "dev"},
 		Switches: strings.Fields(`--run --watch -w --ui --open --update -u --coverage --coverage.enabled --globals --dom --silent --isolate --typecheck
 			--passWithNoTests --allowOnly --logHeapUsage --hideSkippedTests --fileParallelism --color --sequence.shuffle --sequence.concurrent`),

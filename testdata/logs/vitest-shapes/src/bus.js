@@ -1,0 +1,5 @@
+// @ts-check
+/** @returns {never} */
+export function send() {
+  throw new TypeError('the bus is closed');
+}
