@@ -22,7 +22,7 @@ type Driver struct{}
 func (Driver) Describe(context.Context) (plugins.Info, error) {
 	return plugins.Info{
 		Name: "cargo", Summary: "cargo test: workspaces, unit and integration tests",
-		Factors: []string{"scope", "order"}, Files: []string{manifestName}, Programs: []string{"cargo", "rustc"}, Audits: true,
+		Factors: []string{"scope", "order"}, Files: []string{manifestName}, Programs: []string{"cargo", "rustc"}, Audits: true, Signs: signs,
 	}, nil
 }
 
@@ -41,6 +41,9 @@ type filter struct {
 
 // Next implements plugins.Driver.
 func (Driver) Next(_ context.Context, turn plugins.Turn) (plugins.Step, error) {
+	if turn.Stage == plugins.Triage {
+		return plugins.Step{Sightings: triage(turn)}, nil
+	}
 	sel, err := plugins.Unpack[selection](turn.Project.Selection)
 	if err != nil {
 		return plugins.Step{}, err

@@ -23,7 +23,7 @@ func (Driver) Describe(context.Context) (plugins.Info, error) {
 	return plugins.Info{
 		Name: "go", Summary: "go test: modules, workspaces, vendoring and cgo",
 		Factors: []string{"scope", "order", "repeat", "race", "threads", "delay"},
-		Files:   []string{"go.mod", "*_test.go"}, Programs: []string{"go", "gotestsum"}, Audits: true,
+		Files:   []string{"go.mod", "*_test.go"}, Programs: []string{"go", "gotestsum"}, Audits: true, Signs: signs,
 	}, nil
 }
 
@@ -59,6 +59,9 @@ type filter map[string][]string
 
 // Next implements plugins.Driver.
 func (Driver) Next(_ context.Context, turn plugins.Turn) (plugins.Step, error) {
+	if turn.Stage == plugins.Triage {
+		return plugins.Step{Sightings: triage(turn)}, nil
+	}
 	sel, err := plugins.Unpack[selection](turn.Project.Selection)
 	if err != nil {
 		return plugins.Step{}, err

@@ -21,7 +21,7 @@ type Driver struct{}
 func (Driver) Describe(context.Context) (plugins.Info, error) {
 	return plugins.Info{
 		Name: "gradle", Summary: "Gradle: JUnit 4, 5 and 6 and TestNG, in every Test task",
-		Runtime: "jvm", Factors: jvm.Factors, Files: []string{"*.gradle", "*.gradle.kts"}, Programs: []string{"gradle", "gradlew"}, Audits: true,
+		Runtime: "jvm", Factors: jvm.Factors, Files: []string{"*.gradle", "*.gradle.kts"}, Programs: []string{"gradle", "gradlew"}, Audits: true, Signs: signs,
 	}, nil
 }
 
@@ -34,6 +34,9 @@ type selection struct {
 
 // Next implements plugins.Driver.
 func (Driver) Next(_ context.Context, turn plugins.Turn) (plugins.Step, error) {
+	if turn.Stage == plugins.Triage {
+		return plugins.Step{Sightings: triage(turn)}, nil
+	}
 	sel, err := plugins.Unpack[selection](turn.Project.Selection)
 	if err != nil {
 		return plugins.Step{}, err

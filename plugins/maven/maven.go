@@ -19,7 +19,7 @@ type Driver struct{}
 func (Driver) Describe(context.Context) (plugins.Info, error) {
 	return plugins.Info{
 		Name: "maven", Summary: "Maven: Surefire and Failsafe, with JUnit 4, 5 and 6 or TestNG",
-		Runtime: "jvm", Factors: jvm.Factors, Files: []string{"pom.xml"}, Programs: []string{"mvn", "mvnw"}, Audits: true,
+		Runtime: "jvm", Factors: jvm.Factors, Files: []string{"pom.xml"}, Programs: []string{"mvn", "mvnw"}, Audits: true, Signs: signs,
 	}, nil
 }
 
@@ -34,6 +34,9 @@ type selection struct {
 
 // Next implements plugins.Driver.
 func (Driver) Next(_ context.Context, turn plugins.Turn) (plugins.Step, error) {
+	if turn.Stage == plugins.Triage {
+		return plugins.Step{Sightings: triage(turn)}, nil
+	}
 	sel, err := plugins.Unpack[selection](turn.Project.Selection)
 	if err != nil {
 		return plugins.Step{}, err

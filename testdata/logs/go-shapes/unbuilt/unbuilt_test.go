@@ -1,0 +1,5 @@
+package unbuilt
+
+import "testing"
+
+func TestMissing(t *testing.T) { missing() }
