@@ -103,9 +103,9 @@ func explained(name, output, rest string) plugins.Sighting {
 		s.Message, s.Partial = "", false
 	}
 	if m := oldPanic.FindStringSubmatch(s.Message); m != nil {
-		if s.Message = downloadedAt.ReplaceAllString(m[2], "$1") + ": " + m[1]; strings.HasPrefix(m[1], "assertion failed: `(left") {
-			// assert_eq was reworded then too.
-			s.Message, s.Partial, s.Place = s.Message[:strings.Index(s.Message, " failed: `(left")], true, path.Base(m[2])
+		where := downloadedAt.ReplaceAllString(m[2], "$1")
+		if s.Message = where + ": " + m[1]; strings.HasPrefix(m[1], "assertion failed: `(left") { // assert_eq was reworded then too
+			s.Message, s.Partial, s.Place = where+": assertion", true, path.Base(where)
 		}
 	}
 	return s
