@@ -217,5 +217,8 @@ func same(f plugins.Sighting, named []string, c plugins.Case, log []byte) bool {
 		own = own[:min(len(own), len(logged))]
 	}
 	place := f.Place == "" || bytes.Contains(log, fmt.Append(nil, f.Place, ")")) || bytes.Contains(log, fmt.Append(nil, f.Place, ":"))
-	return (c.Test == f.Test || slices.Contains(named, c.Test) || c.Parent == f.Test && f.Message != "") && agree(f.Kind, c.Kind) && agree(f.Function, c.Function) && agree(logged, own) && place
+	// A log may name only what the test is part of.
+	rest, within := strings.CutPrefix(c.Test, f.Test)
+	within = within && (rest == "" || strings.ContainsAny(rest[:1], "/#[.")) || c.Parent == f.Test
+	return (within || slices.Contains(named, c.Test)) && agree(f.Kind, c.Kind) && agree(f.Function, c.Function) && agree(logged, own) && place
 }

@@ -1,5 +1,11 @@
 package plugins
 
+import (
+"strings"
+"unicode"
+"unicode/utf8"
+)
+
 // Triage is the stage that finds failed tests in a CI log, for a driver that has Info.Signs.
 // It has one turn, runs no command, and ends with Step.Sightings. Turn.Source is the repository.
 const Triage Stage = "triage"
@@ -42,4 +48,9 @@ type Sighting struct {
 	// Seed is that of the tool's own shuffle, if the log has one. Replays is set if repro's shuffle gives that order under it.
 	Seed    int64 `json:"seed,omitempty"`
 	Replays bool  `json:"replays,omitempty"`
+}
+
+// Plausible reports whether a name from a log could be a test's, and is safe to take as a target.
+func Plausible(name string) bool {
+	return name != "" && name[0] != '-' && len(name) <= 1<<10 && utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
 }

@@ -96,7 +96,7 @@ func rootCommand() *cobra.Command {
 		return nil
 	}
 	run := runCommand()
-	root.AddCommand(run, huntCommand(), replayCommand(), verifyCommand(), auditCommand(), triageCommand(), sweepCommand(), showCommand(), profilesCommand(), driversCommand(), doctorCommand(), cleanCommand(), versionCommand())
+	root.AddCommand(run, huntCommand(), replayCommand(), verifyCommand(), auditCommand(), triageCommand(), sweepCommand(), historyCommand(), mergeCommand(), showCommand(), profilesCommand(), driversCommand(), doctorCommand(), cleanCommand(), versionCommand())
 	addCompletions(run)
 	return root
 }

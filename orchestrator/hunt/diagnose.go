@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"repro/orchestrator/pauses"
 	"repro/orchestrator/record"
@@ -80,6 +81,12 @@ func (q *inquiry) investigate(ctx context.Context, changes []*change) error {
 	}
 	if err := q.look(ctx, max(verdict.Always, q.HostCount)); err != nil {
 		return err
+	}
+	// Five failures are no sign that it always fails, if nothing is known to make it pass.
+	if first := q.clean.Attempts; always(rateOf(first, q.fails)) && !always(rateOf(q.host.Attempts, q.passes)) && first[0].Wall < time.Second {
+		if err := q.extend(ctx, &q.clean, Order{Condition: q.base, Name: q.base.Profile.Name, Until: q.passes}, 4*verdict.Always); err != nil {
+			return err
+		}
 	}
 	q.loosen(q.clean.Attempts, q.host.Attempts)
 	clean, host := rateOf(q.clean.Attempts, q.fails), rateOf(q.host.Attempts, q.fails)

@@ -10,7 +10,6 @@ import (
 	"repro/plugins"
 )
 
-const longestName = 1 << 10
 
 // A Logged is a failure as a build tool printed it.
 type Logged struct {
@@ -42,7 +41,7 @@ func Sightings(turn plugins.Turn, logged []Logged) (found []plugins.Sighting) {
 		// A report of any language may have a class of the same name.
 		foreign := i >= excerpted && t.method == "" && !frame.MatchString(l.Trace)
 		name := t.String()
-		if !ok || foreign || seen[name] || l.Spare && detailed[outermost(t.class)] || len(name) > longestName || strings.ContainsFunc(name, unicode.IsControl) {
+		if !ok || foreign || seen[name] || l.Spare && detailed[outermost(t.class)] || !plugins.Plausible(name) {
 			continue
 		}
 		seen[name], detailed[outermost(t.class)] = true, !l.Spare

@@ -33,8 +33,6 @@ type Failure struct {
 type Frame struct{ Function, File string }
 
 const (
-	// maxName is the most bytes of a name that a log may give.
-	maxName = 1 << 10
 	// receiptName is the length, in UTF-16, at which js/receipts.cjs cuts a name.
 	receiptName = 800
 )
@@ -56,7 +54,7 @@ func (d Driver) triage(turn plugins.Turn) (step plugins.Step) {
 	}
 	seen := map[string]bool{}
 	for _, f := range d.Failures(turn.Log) {
-		if !plausible(f.File + f.Titles) {
+		if !plugins.Plausible(f.File + f.Titles) {
 			continue
 		}
 		f.File, f.Folder = slashed(f.File), slashed(f.Folder)
@@ -69,7 +67,7 @@ func (d Driver) triage(turn plugins.Turn) (step plugins.Step) {
 		if owner, _ := t.suiteOf(file); f.Unhandled {
 			s.Test = d.unit(owner.Dir)
 		}
-		if plausible(name) && !seen[s.Test] {
+		if plugins.Plausible(name) && !seen[s.Test] {
 			root := t.rootOf(f, file)
 			s.Function = parseContext{Root: root}.function(t.stackOf(f, file, root))
 			s.Message, s.Partial = messageOf(f, root)
@@ -77,10 +75,6 @@ func (d Driver) triage(turn plugins.Turn) (step plugins.Step) {
 		}
 	}
 	return step
-}
-
-func plausible(name string) bool {
-	return name != "" && name[0] != '-' && len(name) <= maxName && utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
 // fileOf finds a failure's file. If several packages have it, and nothing tells which is meant, there is none.

@@ -13,8 +13,6 @@ import (
 	"repro/plugins"
 )
 
-// maxName is the most bytes of a name that a log may give.
-const maxName = 1 << 10
 
 // A triager relates a log's failures to the repository.
 type triager struct {
@@ -34,17 +32,13 @@ func triage(turn plugins.Turn) (step plugins.Step) {
 	for _, f := range failures {
 		file, ok := t.fileOf(f)
 		name := strings.TrimSuffix(file+"::"+f.id, "::")
-		if ok && plausible(name) && !strings.HasPrefix(f.id, "-") && !seen[name] {
+		if ok && plugins.Plausible(name) && !strings.HasPrefix(f.id, "-") && !seen[name] {
 			s := plugins.Sighting{Case: plugins.Case{Test: name, Status: plugins.Failed, Target: []string{name}}, Dir: ".", Seed: f.seed}
 			t.explain(&s, f, file)
 			seen[name], step.Sightings = true, append(step.Sightings, s)
 		}
 	}
 	return step
-}
-
-func plausible(name string) bool {
-	return name != "" && name[0] != '-' && len(name) <= maxName && utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
 var (
