@@ -60,6 +60,9 @@ func (e *excerpts) keep(i int, line []byte) {
 		l.full, e.cut = true, true
 		return
 	}
+	if l.open.Len() > maxExcerpts/16 { // one allocation, where growing by steps would leave several times the size as garbage
+		l.open.Grow(maxExcerpts - e.used[i])
+	}
 	l.open.Write(line)
 	l.open.WriteByte('\n')
 	l.size, e.used[i] = l.size+len(line)+1, e.used[i]+len(line)+1
@@ -109,7 +112,11 @@ func (e *excerpts) yield() {
 
 func (l *list) close() {
 	if l.open.Len() > 0 {
-		l.done = append(l.done, strings.ToValidUTF8(l.open.String(), "?"))
+		text := l.open.String()
+		if l.open.Cap() > 2*len(text) {
+			text = strings.Clone(text)
+		}
+		l.done = append(l.done, strings.ToValidUTF8(text, "?"))
 		l.open.Reset()
 	}
 }

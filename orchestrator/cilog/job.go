@@ -145,7 +145,7 @@ func (j *job) afterSections(text []byte) ([]byte, bool) {
 func (j *job) isOwn(text []byte) bool {
 	if has(text, "[Pipeline] ") {
 		j.facts.system(jenkins)
-	} else if has(text, "ERROR: Job failed") {
+	} else if has(text, gitlabVerdict) {
 		j.facts.system(gitlab)
 		j.failStep()
 		return true

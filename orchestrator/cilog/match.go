@@ -9,7 +9,8 @@ const (
 	aSign = iota // the only kind whose letter case counts
 	aFact
 	aTrouble
-	aRecovery
+	aRetry
+	aResult
 )
 
 type word struct {
@@ -26,14 +27,18 @@ type matcher struct {
 }
 
 func newMatcher(words []word) *matcher {
-	m := &matcher{next: make([]int32, 256), ends: make([][]word, 1)}
+	states := 1
+	for _, w := range words {
+		states += len(w.text)
+	}
+	m := &matcher{next: make([]int32, 256, 256*states), ends: make([][]word, 1, states)}
 	for _, w := range words {
 		row := int32(0)
 		for _, c := range []byte(w.text) {
 			at := row + int32(lower(c))
 			if m.next[at] == 0 {
 				m.next[at] = int32(len(m.next))
-				m.next, m.ends = append(m.next, make([]int32, 256)...), append(m.ends, nil)
+				m.next, m.ends = m.next[:len(m.next)+256], append(m.ends, nil)
 			}
 			row = m.next[at]
 		}

@@ -35,8 +35,11 @@ func newScanner(signs [][]string) *scanner {
 			words = append(words, word{key, hit{aTrouble, i}})
 		}
 	}
-	for _, key := range wentOnKeys {
-		words = append(words, word{key, hit{kind: aRecovery}})
+	for _, key := range retryKeys {
+		words = append(words, word{key, hit{kind: aRetry}})
+	}
+	for _, key := range resultKeys {
+		words = append(words, word{key, hit{kind: aResult}})
 	}
 	return &scanner{matcher: newMatcher(words), used: make([]int, len(signs)), spare: make([]int, len(signs))}
 }

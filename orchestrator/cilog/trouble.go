@@ -3,6 +3,7 @@ package cilog
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -16,6 +17,8 @@ const (
 	timedOut       = "job timed out"
 	cancelled      = "job cancelled"
 )
+
+const gitlabVerdict = "ERROR: Job failed"
 
 // A mark is what the CI system made of a line.
 type mark int
@@ -70,12 +73,12 @@ var troubleRules = []struct {
 	{why: cancelled, rank: stopped, keys: []string{"the operation was canceled", "job failed: canceled", "aborted by ", "finished: aborted"}},
 }
 
-// A retry, or a result of tests (wentOn), shows that what came before it was not fatal.
+// A retry, or a result of tests, shows that what came before it was not fatal.
 var (
-	wentOnKeys = append([]string{"--- ", "ok  \t", "fail\t", "tests run: ", " passed", " failed"}, retryWords...)
-	wentOn     = regexp.MustCompile(`^(?:--- (?:PASS|FAIL): |ok  \t|FAIL\t\S+\t\d|(?:\[\w+\] )?Tests run: \d|test result: |\s*Tests:? +\d|\d+ tests? completed|` +
+	retryKeys  = []string{"retrying", "trying again", "will retry"}
+	resultKeys = []string{"--- ", "ok  \t", "fail\t", "tests run: ", " passed", " failed"}
+	testResult = regexp.MustCompile(`^(?:--- (?:PASS|FAIL): |ok  \t|FAIL\t\S+\t\d|(?:\[\w+\] )?Tests run: \d|test result: |\s*Tests:? +\d|\d+ tests? completed|` +
 		`=* ?\d+ (?:passed|failed).* in \d|\s*Summary \[)`)
-	retryWords = []string{"retrying", "trying again", "will retry"}
 
 	errorStarts   = []string{"error", "[error]", "fatal", "npm err", "e: ", "go: ", "curl: (", "docker: ", "err_pnpm"}
 	goBuildStarts = []string{"compile: ", "link: ", "go: writing ", "go: creating work dir"}
@@ -112,7 +115,7 @@ func (t *trouble) observe(line []byte, hits []hit, m mark, system string) {
 	}
 	rule := len(troubleRules)
 	for _, h := range hits {
-		if h.kind == aRecovery && t.fresh+t.erring > 0 && (isRetry(line) || wentOn.Match(line)) {
+		if h.kind == aRetry || h.kind == aResult && t.fresh+t.erring > 0 && testResult.Match(line) {
 			if t.erring = 0; t.suspect.rank != unbuilt {
 				t.fresh = 0
 			}
@@ -120,15 +123,19 @@ func (t *trouble) observe(line []byte, hits []hit, m mark, system string) {
 			rule = h.index
 		}
 	}
-	if rule < len(troubleRules) && m != warning {
+	if rule < len(troubleRules) && m != warning && (has(line, gitlabVerdict) || !slices.Contains(hits, hit{kind: aRetry})) {
 		t.weigh(line, troubleRules[rule].why, rankOf(line, rule, m == failure && !indented, system == jenkins && !indented))
 	}
 }
 
 // rankOf returns zero for a line that blames nothing. flagged is GitHub's mark of an error; Jenkins has none for its own lines.
 func rankOf(line []byte, rule int, flagged, jenkins bool) rank {
-	r, start := troubleRules[rule], bytes.ToLower(line[:min(len(line), 24)])
-	verdict := has(line, "ERROR: Job failed")
+	var lowered [24]byte
+	r, start := troubleRules[rule], lowered[:copy(lowered[:], line)]
+	for i, c := range start {
+		start[i] = lower(c)
+	}
+	verdict := has(line, gitlabVerdict)
 	switch {
 	case verdict && r.rank != stopped:
 		return ruled
@@ -136,7 +143,7 @@ func rankOf(line []byte, rule int, flagged, jenkins bool) rank {
 		return 0
 	case r.rank != erred && (verdict || flagged || jenkins):
 		return r.rank
-	case r.rank == stopped || bytes.Contains(start, []byte("warn")) || isRetry(line):
+	case r.rank == stopped || bytes.Contains(start, []byte("warn")):
 		return 0
 	case r.why == diskFull && (startsWithAny(start, goBuildStarts) || bytes.Contains(line, []byte("/link: "))):
 		return unbuilt
@@ -189,16 +196,6 @@ func (t *trouble) nextStep() {
 func (t *trouble) end() {
 	t.failed = t.failed || t.erring > 0
 	t.conclude()
-}
-
-func isRetry(line []byte) bool {
-	line = bytes.ToLower(line)
-	for _, word := range retryWords {
-		if bytes.Contains(line, []byte(word)) {
-			return true
-		}
-	}
-	return false
 }
 
 func startsWithAny(line []byte, starts []string) bool {

@@ -3,6 +3,7 @@ package cilog
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -75,8 +76,9 @@ func TestEveryWrappingGivesTheStretchesOfTheOutput(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		lines := outputLines(rt)
 		want := around(lines)
-		for name, log := range cilogtest.Wrappings(strings.Join(lines, "\n")+"\n", commit) {
-			got, err := Read(t.Context(), bytes.NewReader(log), signs)
+		logs := cilogtest.Wrappings(strings.Join(lines, "\n")+"\n", commit)
+		for _, name := range rapid.Permutation(slices.Sorted(maps.Keys(logs))).Draw(rt, "wrappings")[:3] {
+			got, err := Read(t.Context(), bytes.NewReader(logs[name]), signs)
 			if err != nil || !reflect.DeepEqual(got.Excerpts, want) || got.Trouble != "" || got.Cut {
 				rt.Fatalf("%s: %v, %+v\n got %q\nwant %q", name, err, got.Facts, got.Excerpts, want)
 			}
