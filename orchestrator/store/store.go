@@ -1,5 +1,5 @@
 // Package store keeps runs in SQLite: each run's record, each attempt as it
-// ends, and the logs of those that did not pass.
+// ends, the logs of those that did not pass, and what adds up over nights.
 package store
 
 import (
@@ -20,34 +20,23 @@ import (
 	"repro/orchestrator/verdict"
 )
 
-// migrations[n] takes a store from format n to n+1. Released entries never change.
-var migrations = []string{`
-	CREATE TABLE runs (
-		seq    INTEGER PRIMARY KEY,
-		id     TEXT NOT NULL UNIQUE,
-		record TEXT NOT NULL, -- record.Run
-		result TEXT           -- verdict.Result; NULL until the command ends
-	);
-	CREATE TABLE attempts (
-		run    INTEGER NOT NULL REFERENCES runs,
-		number INTEGER NOT NULL,
-		record TEXT NOT NULL, -- record.Attempt
-		log    BLOB,
-		PRIMARY KEY (run, number)
-	);`,
-}
-
 // A NotFoundError is a run or attempt that the store does not have.
 type NotFoundError string
 
 func (e NotFoundError) Error() string { return string(e) }
 
 // A Store is one database. Several commands may use it at once.
-type Store struct{ db *sql.DB }
+type Store struct {
+	db  *sql.DB
+	dir string
+}
+
+// database is the name of the file in a store's folder.
+const database = "repro.db"
 
 // Open opens the store in dir, and makes it if need be.
 func Open(dir string) (*Store, error) {
-	path, err := filepath.Abs(filepath.Join(dir, "repro.db"))
+	path, err := filepath.Abs(filepath.Join(dir, database))
 	if err != nil {
 		return nil, err
 	}
@@ -74,37 +63,24 @@ func open(path string) (*Store, error) {
 			return nil, err
 		}
 	}
+	s, err := connect(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.migrate(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func connect(path string) (*Store, error) {
 	source := url.URL{Scheme: "file", Path: path, RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)"}
 	db, err := sql.Open("sqlite", source.String())
 	if err != nil {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	s := &Store{db}
-	if err := s.migrate(); err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return s, nil
-}
-
-func (s *Store) migrate() error {
-	var version int
-	if err := s.db.QueryRow("PRAGMA user_version").Scan(&version); err != nil {
-		return err
-	}
-	if version > len(migrations) {
-		return fmt.Errorf("it has format %d, and this repro reads up to %d; use a newer repro, or another --store", version, len(migrations))
-	}
-	for ; version < len(migrations); version++ {
-		err := s.transact(func(tx *sql.Tx) error {
-			_, err := tx.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", migrations[version], version+1))
-			return err
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return &Store{db, filepath.Dir(path)}, nil
 }
 
 func (s *Store) transact(work func(*sql.Tx) error) error {
@@ -119,22 +95,69 @@ func (s *Store) transact(work func(*sql.Tx) error) error {
 	return tx.Commit()
 }
 
+// A querier is the database or a transaction.
+type querier interface {
+	QueryContext(context.Context, string, ...any) (*sql.Rows, error)
+	QueryRowContext(context.Context, string, ...any) *sql.Row
+}
+
+// each scans every row of a query into the same places, and calls visit after each.
+func each(ctx context.Context, q querier, query string, args, into []any, visit func() error) error {
+	rows, err := q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = rows.Close() }()
+	for rows.Next() {
+		if err := rows.Scan(into...); err != nil {
+			return err
+		}
+		if err := visit(); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
 // Close closes the database.
 func (s *Store) Close() error { return s.db.Close() }
 
-// Begin stores a new run, and gives it its ID: four hex digits, or more once those get scarce.
+// Begin stores a new run, and gives it its ID.
 func (s *Store) Begin(run *record.Run) (*Writer, error) {
-	for size := 2; ; size++ {
-		id := make([]byte, size)
-		_, _ = rand.Read(id)
-		run.ID = fmt.Sprintf("%x", id)
-		var seq int64
-		err := s.db.QueryRow("INSERT INTO runs (id, record) VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING seq", run.ID, encode(run)).Scan(&seq)
-		if err == nil {
-			return newWriter(s, seq), nil
+	var seq int64
+	var alive *flock.Flock
+	err := s.transact(func(tx *sql.Tx) (err error) {
+		if run.ID, err = freeID(tx, nil); err != nil {
+			return err
 		}
-		if !errors.Is(err, sql.ErrNoRows) {
-			return nil, fmt.Errorf("store the run: %w", err)
+		if seq, err = insertRun(tx, run); err != nil {
+			return err
+		}
+		alive = flock.New(lockPath(s.dir, seq)) // held before any other command can see the run
+		return alive.Lock()
+	})
+	if err != nil {
+		if alive != nil {
+			release(alive)
+		}
+		return nil, fmt.Errorf("store the run: %w", err)
+	}
+	return newWriter(s, seq, alive), nil
+}
+
+func insertRun(tx *sql.Tx, run *record.Run) (seq int64, err error) {
+	err = tx.QueryRow("INSERT INTO runs (id, record) VALUES (?, ?) RETURNING seq", run.ID, encode(run)).Scan(&seq)
+	return seq, err
+}
+
+// freeID returns four hex digits, or more once those get scarce, that no run has and that are not reserved.
+func freeID(tx *sql.Tx, reserved map[string]bool) (string, error) {
+	for size := 2; ; size++ {
+		random := make([]byte, size)
+		_, _ = rand.Read(random)
+		id, taken := fmt.Sprintf("%x", random), false
+		if err := tx.QueryRow("SELECT count(*) FROM runs WHERE id = ?", id).Scan(&taken); err != nil || !taken && !reserved[id] {
+			return id, err
 		}
 	}
 }
@@ -151,7 +174,9 @@ type row struct {
 }
 
 func (s *Store) find(ctx context.Context, id string) (r row, err error) {
-	err = s.db.QueryRowContext(ctx, "SELECT seq, record, result FROM runs WHERE id = lower(?1) OR ?1 = '' ORDER BY seq DESC LIMIT 1", id).
+	// A merge adds runs out of order, so the latest is the one that started last.
+	err = s.db.QueryRowContext(ctx, `SELECT seq, record, result FROM runs
+		WHERE id = lower(?1) OR ?1 = '' AND seq = (SELECT run FROM summaries ORDER BY started DESC, run DESC LIMIT 1)`, id).
 		Scan(&r.seq, &r.record, &r.result)
 	switch {
 	case !errors.Is(err, sql.ErrNoRows):
@@ -176,23 +201,24 @@ func (s *Store) Result(ctx context.Context, id string) (result verdict.Result, e
 	if err := json.Unmarshal(r.record, &run); err != nil {
 		return result, err
 	}
-	rows, err := s.db.QueryContext(ctx, "SELECT record FROM attempts WHERE run = ? ORDER BY number", r.seq)
-	if err != nil {
+	if err := s.tally(ctx, r.seq, &run); err != nil {
 		return result, err
 	}
-	defer func() { _ = rows.Close() }()
-	for rows.Next() {
-		var data []byte
+	run.Interrupted = true
+	return verdict.Judge(&run), nil
+}
+
+// tally adds a run's stored attempts to its arms.
+func (s *Store) tally(ctx context.Context, seq int64, run *record.Run) error {
+	var data []byte
+	return each(ctx, s.db, "SELECT record FROM attempts WHERE run = ? ORDER BY number", []any{seq}, []any{&data}, func() error {
 		var a record.Attempt
-		if err := errors.Join(rows.Scan(&data), json.Unmarshal(data, &a)); err != nil {
-			return result, err
-		}
-		if a.Arm < len(run.Arms) { // a command that is still running may have added an arm since
+		err := json.Unmarshal(data, &a)
+		if err == nil && a.Arm >= 0 && a.Arm < len(run.Arms) { // a command that is still running may have added an arm since
 			run.Arms[a.Arm].Add(a)
 		}
-	}
-	run.Interrupted = true
-	return verdict.Judge(&run), rows.Err()
+		return err
+	})
 }
 
 // Attempt returns one attempt of a run with its log, and the run's record.

@@ -3,6 +3,7 @@ package store
 import (
 	"database/sql"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"sync"
@@ -74,10 +75,11 @@ func TestDamagedStoreIsLeftAlone(t *testing.T) {
 	}
 }
 
-// The file is a dump of what the first release stored: one run that ended and one that was killed. It never changes.
-func TestFormat1Opens(t *testing.T) {
+// restore makes a store from the dump of a format.
+func restore(t *testing.T, format int) string {
+	t.Helper()
 	dir := t.TempDir()
-	dump, err := os.ReadFile("../../testdata/stores/format-1.sql")
+	dump, err := os.ReadFile(fmt.Sprintf("../../testdata/stores/format-%d.sql", format))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -89,6 +91,12 @@ func TestFormat1Opens(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return dir
+}
+
+// The file is a dump of what the first release stored: one run that ended and one that was killed. It never changes.
+func TestFormat1Opens(t *testing.T) {
+	dir := restore(t, 1)
 	s := mustOpen(t, dir)
 	for id, interrupted := range map[string]bool{"aaaa": false, "bbbb": true} {
 		r, err := s.Result(t.Context(), id)
@@ -100,4 +108,31 @@ func TestFormat1Opens(t *testing.T) {
 			t.Errorf("run %s: %+v, %v", id, a, err)
 		}
 	}
+}
+
+func TestFormat1GivesHistory(t *testing.T) {
+	dir := restore(t, 1)
+	for range 2 { // counted once
+		s := mustOpen(t, dir)
+		// The killed run is of the same day, and counts once that is a day ago.
+		_, err := s.db.Exec("UPDATE summaries SET started = started - 400 * 86400000 WHERE started > unixepoch('2027-01-01') * 1000")
+		must(t, err)
+		same(t, history(t, s), "subtests.TestOneFails/bad: 2025-11-28 cpus=0.5 10/10")
+		same(t, history(t, s, "onefails"), "subtests.TestOneFails/bad: 2025-11-28 cpus=0.5 10/10\nsubtests.TestOneFails/good: 2025-11-28 cpus=0.5 0/10")
+	}
+}
+
+// The file is a dump of format 2: two sweeps that ended, and a run that was killed and not yet counted. It never changes.
+func TestFormat2Opens(t *testing.T) {
+	s := mustOpen(t, restore(t, 2))
+	same(t, history(t, s, "p."), "p.A: 2026-03-01 clean 1/2, 2026-03-02 clean 0/1, 2026-03-02 starved 1/1, 2026-03-03 clean 1/1 [a known]\np.B: 2026-03-01 clean 0/2")
+	list, err := s.Tracked(t.Context())
+	must(t, err)
+	same(t, fmt.Sprint(list[0].Recipe, list[0].FirstSeen.Equal(night(1))), "format: 1\ntrue")
+	_, a, err := s.Attempt(t.Context(), list[0].FirstRun, 1)
+	must(t, err)
+	same(t, a.Log, "!A B")
+	merged := mustOpen(t, t.TempDir())
+	mustMerge(t, merged, restore(t, 2))
+	same(t, history(t, merged, "p."), history(t, s, "p."))
 }

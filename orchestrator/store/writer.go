@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/gofrs/flock"
+
 	"repro/orchestrator/record"
 	"repro/orchestrator/verdict"
 )
@@ -17,18 +19,23 @@ const backlog = 128
 type Writer struct {
 	store  *Store
 	seq    int64
-	writes chan statement
+	alive  *flock.Flock
+	writes chan write
 	done   chan struct{}
 	err    atomic.Pointer[error]
 }
 
-type statement struct {
-	query string
-	args  []any
+type write func(*sql.Tx) error
+
+func statement(query string, args ...any) write {
+	return func(tx *sql.Tx) error {
+		_, err := tx.Exec(query, args...)
+		return err
+	}
 }
 
-func newWriter(s *Store, seq int64) *Writer {
-	w := &Writer{store: s, seq: seq, writes: make(chan statement, backlog), done: make(chan struct{})}
+func newWriter(s *Store, seq int64, alive *flock.Flock) *Writer {
+	w := &Writer{store: s, seq: seq, alive: alive, writes: make(chan write, backlog), done: make(chan struct{})}
 	go func() {
 		defer close(w.done)
 		for first := range w.writes {
@@ -38,10 +45,10 @@ func newWriter(s *Store, seq int64) *Writer {
 	return w
 }
 
-func (w *Writer) commit(next statement) {
+func (w *Writer) commit(next write) {
 	err := w.store.transact(func(tx *sql.Tx) error {
 		for waiting := len(w.writes); ; waiting-- {
-			if _, err := tx.Exec(next.query, next.args...); err != nil || waiting == 0 {
+			if err := next(tx); err != nil || waiting == 0 {
 				return err
 			}
 			next = <-w.writes
@@ -62,18 +69,20 @@ func (w *Writer) Err() error {
 
 // Save stores the run's record as it now stands.
 func (w *Writer) Save(run *record.Run) {
-	w.writes <- statement{"UPDATE runs SET record = ? WHERE seq = ?", []any{encode(run), w.seq}}
+	w.writes <- statement("UPDATE runs SET record = ? WHERE seq = ?", encode(run), w.seq)
 }
 
 // Add stores an attempt.
 func (w *Writer) Add(a record.Attempt) {
-	w.writes <- statement{"INSERT INTO attempts VALUES (?, ?, ?, ?)", []any{w.seq, a.Number, encode(a), []byte(a.Log)}}
+	w.writes <- statement("INSERT INTO attempts VALUES (?, ?, ?, ?)", w.seq, a.Number, encode(a), []byte(a.Log))
 }
 
-// Finish stores the run's result, and waits for every write.
+// Finish stores the run's result, counts and tracked findings, and waits for every write.
 func (w *Writer) Finish(run *record.Run, result verdict.Result) error {
-	w.writes <- statement{"UPDATE runs SET record = ?, result = ? WHERE seq = ?", []any{encode(run), encode(result), w.seq}}
+	w.writes <- statement("UPDATE runs SET record = ?, result = ? WHERE seq = ?", encode(run), encode(result), w.seq)
+	w.writes <- func(tx *sql.Tx) error { return saveCounts(tx, w.seq, run, countsOf(run), true) }
 	close(w.writes)
 	<-w.done
+	release(w.alive)
 	return w.Err()
 }
