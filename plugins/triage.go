@@ -1,9 +1,9 @@
 package plugins
 
 import (
-"strings"
-"unicode"
-"unicode/utf8"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Triage is the stage that finds failed tests in a CI log, for a driver that has Info.Signs.
@@ -50,7 +50,10 @@ type Sighting struct {
 	Replays bool  `json:"replays,omitempty"`
 }
 
+// LongestName bounds a name that is taken from a log.
+const LongestName = 1 << 10
+
 // Plausible reports whether a name from a log could be a test's, and is safe to take as a target.
 func Plausible(name string) bool {
-	return name != "" && name[0] != '-' && len(name) <= 1<<10 && utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
+	return name != "" && name[0] != '-' && len(name) <= LongestName && utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
 }

@@ -12,8 +12,6 @@ import (
 
 var signs = []string{" ... FAILED", " stdout ----", " panicked at ", " has overflowed its stack", "test result: FAILED"}
 
-const longestName = 1 << 10
-
 var (
 	runningFile = regexp.MustCompile(`^\s*(?:Running (?:unittests )?(?:(\S+\.rs) \(.*?(\w+)-[0-9a-f]{16}(?:\.exe)?\))?|Doc-tests )`)
 	overflow    = regexp.MustCompile(`^\s*thread '([^']+)'(?: \(\d+\))? has overflowed its stack`)
@@ -113,7 +111,7 @@ func explained(name, output, rest string) plugins.Sighting {
 
 // add keeps a sighting if one of the crates may have its test. Its target has the executable's file where that is certain.
 func (t *triager) add(s plugins.Sighting, from origin, crates []*crate) {
-	if len(s.Test) > longestName || !testName.MatchString(s.Test) {
+	if !plugins.Plausible(s.Test) || !testName.MatchString(s.Test) {
 		return
 	}
 	if i, ok := t.at[s.Test]; ok { // a later excerpt may have the output of a test that an earlier one only named

@@ -18,7 +18,6 @@ import (
 var signs = []string{" FAIL: ", "FAIL\t", " [running", raceWarning, "-test.shuffle "}
 
 const (
-	longestName = 1 << 10
 	// ownRoot stands for the repository in stack traces, wherever the job had it.
 	ownRoot = "/repository"
 )
@@ -149,7 +148,7 @@ func (t *triager) testsOf(dir string) []string {
 
 func (t *triager) declares(dir, name string) bool {
 	top, _, _ := strings.Cut(name, "/")
-	return len(name) <= longestName && plausibleName.MatchString(name) && slices.Contains(t.testsOf(dir), top)
+	return plugins.Plausible(name) && plausibleName.MatchString(name) && slices.Contains(t.testsOf(dir), top)
 }
 
 func (t *triager) sight(name string, a *account) {

@@ -5,11 +5,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"repro/plugins"
 )
-
 
 // A Logged is a failure as a build tool printed it.
 type Logged struct {

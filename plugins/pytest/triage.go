@@ -7,12 +7,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"repro/plugins"
 )
-
 
 // A triager relates a log's failures to the repository.
 type triager struct {
@@ -161,7 +158,7 @@ func (t triager) reported(c plugins.Reported) logged {
 	if f.partial = false; len(f.calls) == 0 && asserted.MatchString(c.Message) {
 		f.error, f.partial = shortened.ReplaceAllString(c.Message, ""), shortened.MatchString(c.Message)
 	}
-	if len(class) > maxName {
+	if len(class) > plugins.LongestName {
 		return logged{}
 	}
 	for parts, n := strings.Split(class, "."), strings.Count(class, ".")+1; n > 0; n-- {
