@@ -91,7 +91,11 @@ func (a *app) openStore() (*store.Store, error) {
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
 
 func (a *app) print(result verdict.Result) error {
-	return report.Write(os.Stdout, result, cmp.Or(a.Format, "table"), isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "")
+	var extras report.Extras
+	if a.Format == "html" {
+		extras = a.extras(result)
+	}
+	return report.Write(os.Stdout, result, cmp.Or(a.Format, "table"), isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "", extras)
 }
 
 // list prints rows as a table, or value as JSON.

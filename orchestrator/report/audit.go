@@ -47,7 +47,7 @@ func tick(c record.Count) string {
 	return "✓"
 }
 
-func auditTable(a *verdict.Audit) (header []string, rows [][]string) {
+func auditTable(a *verdict.Audit) table {
 	units := a.Units
 	if len(units) > shownUnits {
 		units = slices.DeleteFunc(slices.Clone(units), func(c record.Count) bool { return tick(c) != "✗" })
@@ -57,7 +57,7 @@ func auditTable(a *verdict.Audit) (header []string, rows [][]string) {
 		total.Unit = "all " + verdict.Plural(len(a.Units), "unit")
 		units = append(slices.Clone(units), total)
 	}
-	header = []string{"UNIT"}
+	header, rows := []string{"UNIT"}, [][]string{}
 	for _, c := range units {
 		rows = append(rows, []string{tick(c) + " " + oneLine(c.Unit)})
 	}
@@ -69,19 +69,19 @@ func auditTable(a *verdict.Audit) (header []string, rows [][]string) {
 			}
 		}
 	}
-	return header, rows
+	return table{header, rows}
 }
 
 // absenceBlocks makes one block of all the tests that never ran for one reason, and returns the other findings.
 func absenceBlocks(findings []verdict.Finding) (blocks []block, others []verdict.Finding) {
-	var causes [][3]string
-	groups := map[[3]string][]verdict.Finding{}
+	var causes [][4]string
+	groups := map[[4]string][]verdict.Finding{}
 	for _, f := range findings {
 		if f.Verdict != verdict.Hollow || len(f.Causes) == 0 {
 			others = append(others, f)
 			continue
 		}
-		cause := [3]string{f.Causes[0].Kind, f.Causes[0].Name, f.Causes[0].Detail}
+		cause := [4]string{f.Causes[0].Kind, f.Causes[0].Name, f.Causes[0].Detail, string(f.State)}
 		if groups[cause] == nil {
 			causes = append(causes, cause)
 		}
@@ -89,7 +89,7 @@ func absenceBlocks(findings []verdict.Finding) (blocks []block, others []verdict
 	}
 	for _, cause := range causes {
 		group := groups[cause]
-		b, it := block{Verdict: verdict.Hollow, Headline: oneLine(group[0].Summary)}, itemOf(group[0], 0)
+		b, it := blockOf(group[0]), itemOf(group[0], 0)
 		if len(group) > 1 {
 			b.Headline, it.Message = oneLine(fmt.Sprintf("%d tests never ran: %s", len(group), group[0].Causes[0].Detail)), testList(group)
 		}

@@ -46,21 +46,51 @@ func Table(w io.Writer, header []string, rows [][]string) error {
 }
 
 func text(w io.Writer, r verdict.Result, colour bool) error {
-	v := viewOf(r)
+	v := viewOf(r, shownFindings)
 	var out strings.Builder
-	if len(v.Rows) > 0 {
-		if err := Table(&out, v.Header, v.Rows); err != nil {
-			return err
+	if len(v.Facts) > 0 {
+		fmt.Fprintf(&out, " %s:\n", v.Given)
+		for _, f := range v.Facts {
+			fmt.Fprintf(&out, "   %-10s %s\n", f.Name, f.Value)
 		}
 		out.WriteString("\n")
 	}
+	if err := textTable(&out, "", v.Counts); err != nil {
+		return err
+	}
+	textBlocks(&out, v.Blocks, colour)
+	if len(v.Others) > 0 {
+		fmt.Fprintf(&out, "\n %s:\n", othersHeading)
+		textBlocks(&out, v.Others, colour)
+	}
+	for _, note := range v.Notes {
+		fmt.Fprintf(&out, " Note:  %s\n", note)
+	}
+	if err := textTable(&out, "\n", v.Ranked); err != nil {
+		return err
+	}
+	fmt.Fprintf(&out, " Next:  %s\n", v.Next)
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func textTable(out *strings.Builder, before string, t table) error {
+	if len(t.Rows) == 0 {
+		return nil
+	}
+	out.WriteString(before)
+	defer out.WriteString("\n")
+	return Table(out, t.Header, t.Rows)
+}
+
+func textBlocks(out *strings.Builder, blocks []block, colour bool) {
 	const indent = "        "
-	for _, b := range v.Blocks {
-		label := fmt.Sprintf("%-5s", strings.ToUpper(string(b.Verdict)))
+	for _, b := range blocks {
+		label := fmt.Sprintf("%-5s", strings.ToUpper(b.label()))
 		if colour {
-			label = ansi.NewStyle().Bold().ForegroundColor(colourOf(b.Verdict)).Styled(label)
+			label = ansi.NewStyle().Bold().ForegroundColor(colours[toneOf(b.Verdict)]).Styled(label)
 		}
-		fmt.Fprintf(&out, " %s  %s\n", label, b.Headline)
+		fmt.Fprintf(out, " %s  %s\n", label, b.Headline)
 		for _, it := range b.Items {
 			lead, hang := indent, indent
 			if it.Count != "" {
@@ -75,21 +105,18 @@ func text(w io.Writer, r verdict.Result, colour bool) error {
 			}
 		}
 	}
-	for _, note := range v.Notes {
-		fmt.Fprintf(&out, " Note:  %s\n", note)
-	}
-	fmt.Fprintf(&out, " Next:  %s\n", v.Next)
-	_, err := io.WriteString(w, out.String())
-	return err
 }
 
-func colourOf(v verdict.Verdict) ansi.Color {
+var colours = map[string]ansi.Color{"good": ansi.Green, "open": ansi.Yellow, "bad": ansi.Red}
+
+// toneOf says whether a verdict is good news, bad news or leaves the matter open.
+func toneOf(v verdict.Verdict) string {
 	switch v {
 	case verdict.Stable, verdict.Fixed:
-		return ansi.Green
-	case verdict.Hollow, verdict.Interrupted, verdict.Inconclusive:
-		return ansi.Yellow
+		return "good"
+	case verdict.Hollow, verdict.Interrupted, verdict.Inconclusive, verdict.NotReproduced, verdict.Infrastructure:
+		return "open"
 	default:
-		return ansi.Red
+		return "bad"
 	}
 }

@@ -15,20 +15,33 @@ import (
 // shownFindings keeps a report short when a whole suite fails. JSON and JUnit have them all.
 const shownFindings = 20
 
-// A view is a result in words, shared by the formats that people read.
+// A view is a result in words, shared by the formats that people read. Its text is Plain.
 type view struct {
 	ID      string
 	Verdict verdict.Verdict
-	Header  []string
-	Rows    [][]string
-	Blocks  []block
-	Notes   []string
-	Next    string
+	// Facts are what the command started from, under their heading Given.
+	Given  string
+	Facts  []fact
+	Counts table
+	Blocks []block
+	// Others holds the failures that are not the one that triage looked for.
+	Others []block
+	Notes  []string
+	Ranked table
+	Next   string
+}
+
+type fact struct{ Name, Value string }
+
+type table struct {
+	Header []string
+	Rows   [][]string
 }
 
 // A block is one headline and the evidence below it.
 type block struct {
 	Verdict  verdict.Verdict
+	State    record.State
 	Headline string
 	Items    []item
 }
@@ -37,49 +50,36 @@ type item struct {
 	Count   string
 	Message string
 	Details []string
+	finding verdict.Finding
 }
 
-func viewOf(r verdict.Result) view {
+// viewOf words a result, with at most so many findings of each sort.
+func viewOf(r verdict.Result, most int) view {
 	v := view{ID: r.ID, Verdict: r.Verdict, Next: oneLine(r.Next)}
-	v.Header, v.Rows = armTable(slices.DeleteFunc(slices.Concat(r.Arms, r.Checks), func(a verdict.Arm) bool { return a.Check == record.Search }))
-	if r.Command == "audit" && r.Audit != nil {
-		v.Header, v.Rows = auditTable(r.Audit)
-	}
-	var last verdict.Finding
-	absences, findings := absenceBlocks(r.Findings)
-	findings, alike := fold(findings)
-	for i, f := range findings[:min(len(findings), shownFindings)] {
-		if len(v.Blocks) == 0 || f.Test != last.Test || f.Verdict != last.Verdict {
-			v.Blocks = append(v.Blocks, block{Verdict: f.Verdict, Headline: oneLine(f.Summary)})
-		}
-		if it := itemOf(f, alike[i]); it.Message != "" || len(it.Details) > 0 {
-			b := &v.Blocks[len(v.Blocks)-1]
-			b.Items = append(b.Items, it)
-		}
-		last = f
-	}
-	v.Blocks = append(v.Blocks, absences[:min(len(absences), shownFindings)]...)
-	if r.Error != "" {
-		headline, rest, _ := strings.Cut(Plain(r.Error), "\n")
-		v.Blocks = append(v.Blocks, block{Verdict: verdict.Error, Headline: headline})
-		if rest != "" {
-			v.Blocks[len(v.Blocks)-1].Items = []item{{Message: rest}}
-		}
-	}
 	switch {
-	case r.Interrupted:
-		attempts := 0
-		for _, a := range r.Arms {
-			attempts += a.Attempts
-		}
-		v.Blocks = append(v.Blocks, block{Verdict: verdict.Interrupted, Headline: "after " + verdict.Plural(attempts, "attempt") + ", stored as run " + r.ID})
-	case r.Verdict == verdict.Stable && r.Command == "audit" || r.Verdict == verdict.Fixed || r.Verdict == verdict.Inconclusive:
-		v.Blocks = []block{{Verdict: r.Verdict, Headline: r.Summary}}
-	case r.Verdict == verdict.Stable:
-		v.Blocks = []block{{r.Verdict, r.Summary, []item{{Details: []string{"not varied: " + cmp.Or(strings.Join(r.NotVaried, ", "), "nothing")}}}}}
+	case r.Command == "audit" && r.Audit != nil:
+		v.Counts = auditTable(r.Audit)
+	case r.Command == "sweep":
+		// Its attempts are of whole suites and of a few tests, so they have no common duration.
+		v.Counts, v.Ranked = armTable(mainArms(r), "MEDIAN"), rankedTable(r, most)
+	default:
+		v.Counts = armTable(slices.DeleteFunc(slices.Concat(r.Arms, r.Checks), func(a verdict.Arm) bool { return a.Check == record.Search }))
 	}
-	if more := max(0, len(findings)-shownFindings) + max(0, len(absences)-shownFindings); more > 0 {
-		v.Notes = append(v.Notes, fmt.Sprintf("--format json lists %s more.", verdict.Plural(more, "finding")))
+	if r.Triage != nil {
+		v.Given, v.Facts = "In the log", logFacts(r.Triage)
+	} else if r.Verification != nil {
+		v.Given, v.Facts = "The recipe", verificationFacts(r.Verification)
+	}
+	own, others := splitOthers(r)
+	var moreOwn, moreOthers int
+	v.Blocks, moreOwn = blocksOf(own, most)
+	v.Others, moreOthers = blocksOf(others, most)
+	v.conclude(r)
+	if more := moreOwn + moreOthers; more > 0 {
+		v.Notes = append(v.Notes, fmt.Sprintf("--format json lists %s.", verdict.Plural(more, "more finding")))
+	}
+	if len(r.Findings) > 0 && r.FailOnNew && r.ExitCode() == 0 {
+		v.Notes = append(v.Notes, "Every finding is known, so under --fail-on new the exit status is 0.")
 	}
 	if r.Audit != nil {
 		v.Notes = append(v.Notes, auditNotes(r)...)
@@ -90,12 +90,56 @@ func viewOf(r verdict.Result) view {
 	return v
 }
 
+func blockOf(f verdict.Finding) block {
+	return block{Verdict: f.Verdict, State: f.State, Headline: oneLine(f.Summary)}
+}
+
+// blocksOf returns the blocks of some findings, and counts those for which there was no room.
+func blocksOf(all []verdict.Finding, most int) (blocks []block, more int) {
+	var last verdict.Finding
+	absences, findings := absenceBlocks(all)
+	findings, alike := fold(findings)
+	for i, f := range findings[:min(len(findings), most)] {
+		// In a sweep, each failure of a test has its own story.
+		if len(blocks) == 0 || f.Test != last.Test || f.Verdict != last.Verdict || f.State != "" {
+			blocks = append(blocks, blockOf(f))
+		}
+		b := &blocks[len(blocks)-1]
+		b.Items, last = append(b.Items, itemOf(f, alike[i])), f
+	}
+	return append(blocks, absences[:min(len(absences), most)]...), max(0, len(findings)-most) + max(0, len(absences)-most)
+}
+
+// conclude adds the blocks that no finding gives, so that the command's own verdict always has one.
+func (v *view) conclude(r verdict.Result) {
+	if r.Error != "" {
+		headline, rest, _ := strings.Cut(Plain(r.Error), "\n")
+		v.Blocks = append(v.Blocks, block{Verdict: verdict.Error, Headline: headline, Items: []item{{Message: rest}}})
+	}
+	if r.Interrupted {
+		attempts := 0
+		for _, a := range r.Arms {
+			attempts += a.Attempts
+		}
+		v.Blocks = append(v.Blocks, block{Verdict: verdict.Interrupted, Headline: "after " + verdict.Plural(attempts, "attempt") + ", stored as run " + r.ID})
+	}
+	if !slices.ContainsFunc(v.Blocks, func(b block) bool { return b.Verdict == r.Verdict }) {
+		own := block{Verdict: r.Verdict, Headline: oneLine(r.Summary)}
+		if r.Verdict == verdict.Stable && r.Command != "audit" {
+			own.Items = []item{{Details: []string{"not varied: " + cmp.Or(strings.Join(r.NotVaried, ", "), "nothing")}}}
+		}
+		v.Blocks = slices.Insert(v.Blocks, 0, own)
+	}
+}
+
+// label is the word or two before a block's headline.
+func (b block) label() string { return strings.TrimSpace(string(b.State) + " " + string(b.Verdict)) }
+
 // fold keeps the first of sibling subtests that fail at one place, and counts the others.
 func fold(all []verdict.Finding) (findings []verdict.Finding, alike []int) {
 	at := map[string]int{}
 	for _, f := range all {
-		place, _, _ := strings.Cut(f.Message, "\n")
-		key := fmt.Sprint(f.Parent, f.Verdict, f.Kind, f.Function, f.Failed, signature.Title(place))
+		key := fmt.Sprint(f.Parent, f.Verdict, f.State, f.Kind, f.Function, f.Failed, signature.Title(firstLine(f.Message)))
 		if i, ok := at[key]; ok && f.Parent != "" && f.Test != findings[i].Test {
 			alike[i]++
 			continue
@@ -105,7 +149,8 @@ func fold(all []verdict.Finding) (findings []verdict.Finding, alike []int) {
 	return findings, alike
 }
 
-func itemOf(f verdict.Finding, alike int) (it item) {
+func itemOf(f verdict.Finding, alike int) item {
+	it := item{finding: f}
 	if f.Message != f.Summary && !strings.HasPrefix(f.Summary, f.Message) {
 		it.Message = excerpt(f.Message)
 	}
@@ -125,7 +170,7 @@ func itemOf(f verdict.Finding, alike int) (it item) {
 			cause += ": " + c.Detail
 		}
 		if it.Details = append(it.Details, oneLine(cause)); c.Source != "" {
-			it.Details = append(it.Details, "line: "+oneLine(c.Source))
+			it.Details = append(it.Details, sourceDetail(c))
 		}
 	}
 	if f.Limit != "" {
@@ -139,6 +184,8 @@ func itemOf(f verdict.Finding, alike int) (it item) {
 	return it
 }
 
+func sourceDetail(c record.Cause) string { return "line: " + oneLine(c.Source) }
+
 // excerpt is the start of a message. The log has the rest.
 func excerpt(message string) string {
 	const maxLines, maxWidth = 6, 200
@@ -147,108 +194,7 @@ func excerpt(message string) string {
 		lines = append(lines[:maxLines], "…")
 	}
 	for i, line := range lines {
-		if runes := []rune(line); len(runes) > maxWidth {
-			lines[i] = string(runes[:maxWidth]) + "…"
-		}
+		lines[i] = clip(line, maxWidth)
 	}
 	return strings.Join(lines, "\n")
-}
-
-type column struct {
-	name string
-	cell func(verdict.Arm) string
-	// needed, if set, shows the column only when it is true of some arm.
-	needed func(a, first verdict.Arm) bool
-}
-
-func number(of func(verdict.Arm) int) func(verdict.Arm) string {
-	return func(a verdict.Arm) string { return strconv.Itoa(of(a)) }
-}
-
-var columns = []column{
-	{"PROJECT", func(a verdict.Arm) string { return a.Project + " (" + a.Driver + ")" },
-		func(a, first verdict.Arm) bool { return a.Project != first.Project || a.Driver != first.Driver }},
-	{"PROFILE", profileCell, nil},
-	{"BACKEND", func(a verdict.Arm) string { return a.Backend }, nil},
-	{"CPUS", cpusCell, nil},
-	{"LIBC", func(a verdict.Arm) string { return cmp.Or(a.Observed.Libc, "-") }, nil},
-	{"ATTEMPTS", number(func(a verdict.Arm) int { return a.Attempts }), func(a, _ verdict.Arm) bool { return a.Attempts != a.TestsRun }},
-	{"TESTS RUN", number(func(a verdict.Arm) int { return a.TestsRun }), nil},
-	{"SKIPPED", number(func(a verdict.Arm) int { return a.Skipped }), func(a, _ verdict.Arm) bool { return a.Skipped > 0 }},
-	{"LOST", number(func(a verdict.Arm) int { return a.Errors }), func(a, _ verdict.Arm) bool { return a.Errors > 0 }},
-	{"FAILED", number(func(a verdict.Arm) int { return a.Failed }), nil},
-	{"UNMATCHED", number(func(a verdict.Arm) int { return a.Unmatched }), func(a, _ verdict.Arm) bool { return a.Unmatched > 0 }},
-	{"RATE (95%)", rateCell, nil},
-	{"MEDIAN", medianCell, nil},
-}
-
-// numeric names the columns that align to the right.
-var numeric = []string{
-	"ATTEMPTS", "TESTS RUN", "SKIPPED", "LOST", "FAILED", "UNMATCHED", "MEDIAN",
-	"DECLARED", "RAN", "LEFT OUT", "EXCUSED", "MISSING", "CASES", "DISABLED", "RETRIED", "UNPROVED",
-}
-
-func armTable(arms []verdict.Arm) (header []string, rows [][]string) {
-	rows = make([][]string, len(arms))
-	for _, c := range columns {
-		if c.needed != nil && !slices.ContainsFunc(arms, func(a verdict.Arm) bool { return c.needed(a, arms[0]) }) {
-			continue
-		}
-		header = append(header, c.name)
-		for i, a := range arms {
-			rows[i] = append(rows[i], oneLine(c.cell(a)))
-		}
-	}
-	return header, rows
-}
-
-func profileCell(a verdict.Arm) string {
-	const widest = 48
-	if name := []rune(a.Profile); len(name) > widest {
-		a.Profile = string(name[:widest/2]) + "…" + string(name[len(name)-widest/2+1:])
-	}
-	if a.Check != "" {
-		return fmt.Sprintf("%s (%s)", a.Profile, a.Check)
-	}
-	return a.Profile
-}
-
-func cpusCell(a verdict.Arm) string {
-	switch o := a.Observed; {
-	case o.Cores == 0:
-		return "-"
-	case o.CPUs == 0:
-		return verdict.Plural(o.Cores, "core")
-	case o.ThrottledPeriods > 0:
-		return fmt.Sprintf("%v (%s%%)", o.CPUs, verdict.Percent(float64(o.ThrottledPeriods)/float64(max(o.Periods, o.ThrottledPeriods))))
-	default:
-		return fmt.Sprint(o.CPUs)
-	}
-}
-
-func rateCell(a verdict.Arm) string {
-	rate := a.Rate()
-	switch {
-	case a.Interval == nil && len(a.Unbuilt) > 0:
-		return "does not build"
-	case a.Interval == nil:
-		return "-"
-	case rate.Failed == 0:
-		return "under " + verdict.Percent(a.Interval[1]) + "%"
-	}
-	return fmt.Sprintf("%s%% (%s to %s)",
-		verdict.Percent(float64(rate.Failed)/float64(rate.Of)), verdict.Percent(a.Interval[0]), verdict.Percent(a.Interval[1]))
-}
-
-func medianCell(a verdict.Arm) string {
-	switch ms := a.MedianMS; {
-	case a.Attempts == 0:
-		return "-"
-	case ms < 10:
-		return fmt.Sprintf("%.1f ms", ms)
-	case ms < 1000:
-		return fmt.Sprintf("%.0f ms", ms)
-	default:
-		return fmt.Sprintf("%.1f s", ms/1000)
-	}
 }
