@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/json"
 	"encoding/xml"
+	"errors"
 	"io"
 	"regexp"
 	"slices"
@@ -118,7 +119,7 @@ func skeleton(t failer, page string) (parts []string) {
 func xmlSkeleton(t failer, text string) (names []string) {
 	for d := xml.NewDecoder(strings.NewReader(text)); ; {
 		token, err := d.Token()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return names
 		} else if err != nil {
 			t.Fatalf("%v", err)
