@@ -62,7 +62,7 @@ func (s *session) batch(ctx context.Context, orders []order, p pace) error {
 			},
 			Done: func(at attempt, packed bool, peers int) bool {
 				at.Packed, a.Slots = packed, max(a.Slots, peers)
-				s.keep(a, at)
+				s.keep(a, &at)
 				_, failed := at.Failures()
 				if !p.unseen {
 					s.Progress.Advance(i, failed)
@@ -138,7 +138,7 @@ func (a *arm) hadEnough(last record.Attempt) bool {
 }
 
 // keep counts and stores an attempt.
-func (s *session) keep(a *arm, at attempt) {
+func (s *session) keep(a *arm, at *attempt) {
 	s.attempts++
 	at.Number = s.attempts
 	a.Add(at.Attempt)

@@ -142,17 +142,17 @@ func (l *lab) Save(d *record.Diagnosis, c *hunt.Condition) (err error) {
 }
 
 // quote gives a delay its line of source, if that file is tracked.
-func (l *lab) quote(cause *record.Cause) {
+func (s *session) quote(cause *record.Cause) {
 	const around, widest = 3, 200
 	at := strings.LastIndexByte(cause.Name, ':')
-	if cause.Kind != profiles.Delay || at < 0 || cause.Around != nil || !slices.Contains(l.tree.Files(), cause.Name[:at]) {
+	if cause.Kind != profiles.Delay || at < 0 || cause.Around != nil || !slices.Contains(s.tree.Files(), cause.Name[:at]) {
 		return
 	}
 	number, _ := strconv.Atoi(cause.Name[at+1:])
-	data, _ := os.ReadFile(filepath.Join(l.readable, cause.Name[:at]))
+	data, _ := os.ReadFile(filepath.Join(s.readable, cause.Name[:at]))
 	for i, text := range strings.Split(string(data), "\n") {
 		if line := (record.Line{Number: i + 1}); line.Number >= number-around && line.Number <= number+around {
-			line.Text = strings.ToValidUTF8(l.masker.Mask(strings.TrimRight(text[:min(len(text), widest)], "\r")), "")
+			line.Text = strings.ToValidUTF8(s.masker.Mask(strings.TrimRight(text[:min(len(text), widest)], "\r")), "")
 			if cause.Around = append(cause.Around, line); line.Number == number {
 				cause.Source = strings.TrimSpace(line.Text)
 			}

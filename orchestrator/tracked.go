@@ -136,6 +136,12 @@ func (n *night) confirmKnown(t *record.Tracked, r recipe.Recipe, a hunt.Attempt,
 		Story:  fmt.Sprintf("fails in %d of %s under its recipe, and did in %s before", t.Rate.Failed, verdict.Plural(t.Rate.Attempts, "attempt"), before),
 		Recipe: filepath.Join(n.Dir, n.run.ID+"-"+t.Key+".yaml"),
 	}
+	for i, c := range d.Causes {
+		now := record.Cause{Kind: c.Kind, Name: c.Name}
+		if n.quote(&now); now.Source == c.Source { // else the line has moved
+			d.Causes[i].Around = now.Around
+		}
+	}
 	n.seen[t.Key], n.run.Diagnoses = true, append(n.run.Diagnoses, d)
 	n.pending = slices.DeleteFunc(n.pending, func(l lead) bool { return l.Failure.Signature == t.Key })
 	return r.Write(d.Recipe)
@@ -151,8 +157,11 @@ func (n *night) track(findings []verdict.Finding, complete bool) {
 		} else if t.State == record.Removed {
 			t.State = record.Known
 		}
-		text, _ := os.ReadFile(f.Recipe)
-		t.Summary, t.Recipe, t.Passes, t.Rate = f.Summary, string(text), 0, record.Rate{Failed: f.Failed, Attempts: f.Attempts}
+		// A night that was short of time must not replace a recipe whose cause is known.
+		if t.Summary, t.Passes = f.Summary, 0; t.Recipe == "" || len(f.Causes) > 0 {
+			text, _ := os.ReadFile(f.Recipe)
+			t.Recipe, t.Rate = string(text), record.Rate{Failed: f.Failed, Attempts: f.Attempts}
+		}
 		if i := slices.IndexFunc(n.run.Diagnoses, func(d *record.Diagnosis) bool { return d.Failure.Signature == f.Signature }); i >= 0 {
 			t.Side, t.Owner = n.run.Diagnoses[i].Side, cmp.Or(n.owners[f.Test], t.Owner)
 		}

@@ -77,9 +77,9 @@ func (o outcome) states() map[string]record.State {
 // Under a steady profile, a sweep ends before its budget does.
 const steadySweep = "sweep --format json --budget 30m --timezone Pacific/Chatham --fail-on new"
 
-func (p *project) sweep(code int, want string, more ...string) outcome {
+func (p *project) sweep(code int, want string) outcome {
 	p.t.Helper()
-	o := p.repro(append(strings.Fields(steadySweep), more...)...).decoded()
+	o := p.repro(strings.Fields(steadySweep)...).decoded()
 	o.require(o.code == code && fmt.Sprint(o.states()) == "map["+want+"]", "exit %d with %v, want %d with %s", o.code, o.states(), code, want)
 	return o
 }
@@ -91,6 +91,7 @@ func TestSweepTracksFindingsOverNights(t *testing.T) {
 	first := p.sweep(1, "TestLost:new TestZone:new")
 	zone := first.Findings[slices.IndexFunc(first.Findings, func(f verdict.Finding) bool { return f.Test == "part0.TestZone" })]
 	first.require(len(zone.Causes) == 1 && zone.Causes[0].Kind == "timezone" && first.Audit != nil, "want the cause, and an audit")
+	first.contains(p.log(first, zone), "another day")
 	p.judged("replay", verdict.Broken, "--count 5", zone.Recipe)
 	p.sweep(0, "TestLost:known TestZone:known")
 	page := p.repro("show", "--format", "html")

@@ -10,6 +10,7 @@ import (
 	"repro/cmd/internal/config"
 	"repro/orchestrator"
 	"repro/orchestrator/recipe"
+	"repro/orchestrator/store"
 	"repro/orchestrator/verdict"
 )
 
@@ -41,5 +42,5 @@ func (a *app) recipes() (orchestrator.HuntOptions, error) {
 	if taken := recipe.Replaceable(a.Out); taken != nil {
 		err = orchestrator.Usage(fmt.Errorf("--out: %w", taken))
 	}
-	return orchestrator.HuntOptions{Out: a.Out, Dir: filepath.Join(dir, "recipes")}, err
+	return orchestrator.HuntOptions{Out: a.Out, Dir: filepath.Join(dir, store.RecipesDir)}, err
 }

@@ -119,6 +119,24 @@ func (c *chase) open(ctx context.Context, seen Attempt) (bool, error) {
 	return c.pass > 0 && len(c.census.Reached()) > 0, nil
 }
 
+// resume starts from pauses that have failed, less those at the sites of a suite's other tests.
+func (c *chase) resume(ctx context.Context, plan profiles.Plan) error {
+	reached := c.census.Reached()
+	if plan = slices.DeleteFunc(slices.Clone(plan), func(p profiles.Pause) bool { return !slices.Contains(reached, p.Site) }); len(plan) == 0 {
+		return nil
+	}
+	first, err := c.judge(ctx, plan)
+	if first.Failed = max(1, first.Failed); err != nil {
+		return err
+	}
+	return c.adopt(ctx, first)
+}
+
+// allowance is what the pauses of one round may total.
+func (c *chase) allowance() time.Duration {
+	return c.Allowance / time.Duration(c.base.with(c.around...).Profile.Repeat)
+}
+
 // climb improves on the best lead until that is sure, or nothing more helps.
 func (c *chase) climb(ctx context.Context, rounds int) (err error) {
 	for stale := 0; stale < rounds && err == nil && (c.best == nil || !c.sure(c.best)); stale++ {
@@ -138,7 +156,7 @@ func (c *chase) climb(ctx context.Context, rounds int) (err error) {
 
 // contest runs new plans and variants of the best, and gives more attempts to those that go on failing.
 func (c *chase) contest(ctx context.Context, stale int) (*lead, error) {
-	size, allowance := 48+32*stale, c.Allowance/time.Duration(c.condition(profiles.PausesIdle).Profile.Repeat)
+	size, allowance := 48+32*stale, c.allowance()
 	if c.census.Costly() {
 		size = 16
 	}
@@ -182,8 +200,8 @@ func (c *chase) surround(ctx context.Context) error {
 		}
 	}
 	for _, option := range options {
-		if c.sure(c.best) {
-			break
+		if c.sure(c.best) || c.best.chance() > 0.85 && option.kind != "repeat" {
+			continue
 		}
 		before, pass := c.around, c.pass
 		c.around = append(slices.DeleteFunc(slices.Clone(before), func(ch *change) bool { return ch.kind == option.kind }), option)
@@ -192,7 +210,7 @@ func (c *chase) surround(ctx context.Context) error {
 		next := &lead{}
 		if err == nil && rateOf(b.Attempts, c.passes).Failed > 2 {
 			c.pass = slices.MaxFunc(b.Attempts, func(a, b Attempt) int { return cmp.Compare(a.Wall, b.Wall) }).Wall
-			next, err = c.judge(ctx, c.best.plan)
+			next, err = c.judge(ctx, pauses.Scale(c.best.plan, min(1, float64(c.allowance())/float64(c.census.Total(c.best.plan)))))
 		}
 		if err == nil && (c.sure(next) || next.chance() > c.best.chance()+0.15) {
 			c.best = next
@@ -220,34 +238,35 @@ func (q *inquiry) pursue(ctx context.Context, factor string, seen Attempt, round
 	if ok, err := c.open(ctx, seen); !ok {
 		return false, err
 	}
-	err = within(ctx, 0.5, func(ctx context.Context) error {
-		reached := c.census.Reached() // in a suite, others' sites were paused too
-		if own := slices.DeleteFunc(slices.Clone(seen.Pauses), func(p profiles.Pause) bool { return !slices.Contains(reached, p.Site) }); len(own) > 0 {
-			first, err := c.judge(ctx, own)
-			if first.Rate = first.Add(stats.Rate{Failed: max(0, 1-first.Failed)}); err == nil {
-				err = c.adopt(ctx, first)
-			}
-			if err != nil {
-				return err
-			}
+	err = within(ctx, 0.3, func(ctx context.Context) error {
+		if err := c.resume(ctx, seen.Pauses); err != nil {
+			return err
 		}
-		return c.climb(ctx, rounds)
+		return c.climb(ctx, 2)
 	})
+	// Where chance has a say, as in a select, no pause makes a single round sure.
+	surrounded := c.best != nil && c.best.chance() > 0.2 && !c.census.Costly()
+	if err == nil && surrounded {
+		err = within(ctx, 0.25, c.surround)
+	}
+	if err == nil {
+		err = within(ctx, 0.4, func(ctx context.Context) error { return c.climb(ctx, rounds-2) })
+	}
+	if err == nil && c.best != nil && !surrounded {
+		err = within(ctx, 0.3, c.surround)
+	}
 	if err != nil || c.best == nil {
 		return false, err
 	}
 	var shortest profiles.Plan
-	err = within(ctx, 0.6, func(ctx context.Context) (err error) {
-		if c.best.chance() > 0.6 {
-			if err = within(ctx, 0.4, c.simplify); err != nil {
-				return err
+	if c.best.chance() > 0.6 {
+		err = within(ctx, 0.5, func(ctx context.Context) (err error) {
+			if err = within(ctx, 0.4, c.simplify); err == nil {
+				shortest, err = c.shorten(ctx)
 			}
-			if shortest, err = c.shorten(ctx); err != nil {
-				return err
-			}
-		}
-		return c.surround(ctx)
-	})
+			return err
+		})
+	}
 	if err != nil {
 		return false, err
 	}

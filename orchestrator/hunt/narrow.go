@@ -35,7 +35,7 @@ func (c *chase) simplify(ctx context.Context) error {
 	for len(c.best.plan) > 2 {
 		leads := make([]*lead, 2*c.sample())
 		for i := range leads {
-			leads[i] = &lead{plan: c.census.Fewer(c.random, c.best.plan, c.Allowance)}
+			leads[i] = &lead{plan: c.census.Fewer(c.random, c.best.plan, c.allowance())}
 		}
 		next, err := c.heats(ctx, leads)
 		if next != nil {
@@ -92,7 +92,7 @@ func (c *chase) shorten(ctx context.Context) (shortest profiles.Plan, err error)
 	// A recipe must also work on a slower machine.
 	by := max(margin, float64(steady)/float64(slices.MinFunc(shortest, func(a, b profiles.Pause) int { return cmp.Compare(a.Length, b.Length) }).Length))
 	for range 2 {
-		by = min(by, float64(c.Allowance)/float64(c.census.Total(shortest)))
+		by = min(by, float64(c.allowance())/float64(c.census.Total(shortest)))
 		next, err := c.judge(ctx, pauses.Scale(shortest, max(1, by)))
 		if err == nil && (c.sure(next) || next.chance() >= c.best.chance()) {
 			c.best = next

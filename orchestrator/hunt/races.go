@@ -92,7 +92,7 @@ func (c *chase) prove(ctx context.Context, shortest profiles.Plan) (bool, error)
 	name := base + " with " + verdict.Plural(len(plan), c.factor)
 	with, err := c.measure(ctx, plan, n, name, true)
 	// The search ran packed, and this did not. The second batch is the one reported, whatever it shows.
-	if by := min(5, float64(c.Allowance)/float64(c.census.Total(plan))); err == nil && c.sure(c.best) && 13*with.Failed < 12*with.Of && by >= 2 {
+	if by := min(5, float64(c.allowance())/float64(c.census.Total(plan))); err == nil && c.sure(c.best) && 13*with.Failed < 12*with.Of && by >= 2 {
 		longer := pauses.Scale(plan, by)
 		if again, late := c.measure(ctx, longer, n, name+", longer", true); late == nil {
 			plan, with = longer, again

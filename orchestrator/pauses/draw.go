@@ -112,7 +112,15 @@ func (c *Census) Vary(random *rand.Rand, plan profiles.Plan, allowance time.Dura
 		return !slices.ContainsFunc(plan, func(p profiles.Pause) bool { return p.Site == r.site })
 	}
 	own := c.index[p.Site]
-	switch choice := random.IntN(10); {
+	switch choice := random.IntN(13); {
+	case choice >= 10 && own != nil: // all the time there is, for one pause
+		if longest := Longest(plan); choice > 10 {
+			p = &plan[slices.IndexFunc(plan, func(p profiles.Pause) bool { return p.Length == longest })]
+		}
+		if alone := c.index[p.Site]; alone != nil && random.IntN(2) == 0 {
+			return c.fit(profiles.Plan{c.place(random, alone, allowance)}, allowance)
+		}
+		plan = Scale(profiles.Plan{*p}, float64(allowance)/float64(p.Length))
 	case choice == 0:
 		plan = Scale(plan, logUniform(random, 2, 30))
 	case choice == 1:
