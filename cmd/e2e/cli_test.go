@@ -56,10 +56,11 @@ func TestFormats(t *testing.T) {
 	table.require(table.code == 1 && !strings.Contains(table.stdout+table.stderr, "\x1b"), "without a terminal there are no escapes")
 	lines := strings.Split(strings.TrimSpace(table.stdout), "\n")
 	table.contains(lines[0], "PROFILE", "RATE (95%)")
-	next, err := shellquote.Split(strings.TrimPrefix(lines[len(lines)-1], " Next:  repro "))
+	table.contains(lines[len(lines)-1], "Next:  repro hunt TestMiddle")
+	next, err := shellquote.Split(regexp.MustCompile(`log: repro (.*)`).FindStringSubmatch(table.stdout)[1])
 	must(t, err)
 	log := p.repro(next...)
-	log.require(log.code == 0 && strings.Contains(log.stdout, "bytes left out") && len(log.stdout) < 129<<10, "the next command should print both ends of the log")
+	log.require(log.code == 0 && strings.Contains(log.stdout, "bytes left out") && len(log.stdout) < 129<<10, "the finding's command should print both ends of the log")
 
 	junit := p.repro("show", "--format", "junit")
 	must(t, xml.Unmarshal([]byte(junit.stdout), new(struct{})))
