@@ -21,6 +21,9 @@ const silenceGrace = 2 * time.Minute
 
 // An Agent is a connection to one worker. It takes one request at a time.
 type Agent struct {
+	// Machine is where it runs, for a backend that has several.
+	Machine string
+
 	conn    *wire.Conn
 	tunnels *wire.Tunnels
 	replies chan wire.Reply // closed when the stream ends
@@ -29,8 +32,8 @@ type Agent struct {
 
 	mu      sync.Mutex
 	forward []int
-	lender  Lender    // set during an attempt that may borrow
-	screen  io.Writer // set during a shell
+	lender  Lender       // set during an attempt that may borrow
+	screen  func([]byte) // set during a stream
 }
 
 // Connect speaks to an agent over r and w. stop must end w, and return once the
@@ -79,7 +82,7 @@ func (a *Agent) serve(f wire.Frame) {
 	case f.Ask != nil && lender != nil:
 		_ = a.conn.Send(wire.Frame{Loan: new(lender(*f.Ask))})
 	case f.Screen != nil && screen != nil:
-		_, _ = screen.Write(f.Screen.Data)
+		screen(f.Screen.Data)
 	}
 }
 
@@ -99,9 +102,16 @@ func (a *Agent) Close() { a.stop() }
 
 // call closes the worker if it gives no answer, since its state is then unknown.
 func (a *Agent) call(ctx context.Context, f wire.Frame) (wire.Reply, error) {
+	return a.callThen(ctx, f, nil)
+}
+
+// callThen starts sent, if that is set, once the request is on its way.
+func (a *Agent) callThen(ctx context.Context, f wire.Frame, sent func()) (wire.Reply, error) {
 	defer context.AfterFunc(ctx, a.Close)()
 	// A broken stream shows as closed replies, together with its reason.
-	_ = a.conn.Send(f)
+	if _ = a.conn.Send(f); sent != nil {
+		go sent()
+	}
 	select {
 	case reply, ok := <-a.replies:
 		switch {
@@ -166,21 +176,48 @@ func (a *Agent) Run(ctx context.Context, command wire.Command) (wire.Result, err
 
 // Shell runs a command that reads keys and writes to screen, and returns how it ended.
 func (a *Agent) Shell(ctx context.Context, shell wire.Shell, keys io.Reader, screen io.Writer) (wire.Result, error) {
-	a.mu.Lock()
-	a.screen = screen
-	a.mu.Unlock()
-	go func() {
-		for buf, err := make([]byte, 4096), error(nil); err == nil; {
-			var n int
-			n, err = keys.Read(buf)
-			err = cmp.Or(a.conn.Send(wire.Frame{Keys: &wire.Text{Data: buf[:n], EOF: err != nil}}), err)
-		}
-	}()
-	reply, err := a.call(ctx, wire.Frame{Shell: &shell})
+	reply, err := a.stream(ctx, wire.Frame{Shell: &shell}, keys, screen)
 	if err != nil || len(reply.Outcome.Results) != 1 {
 		return wire.Result{}, cmp.Or(err, errors.New("the worker gave no result"))
 	}
 	return reply.Outcome.Results[0], nil
+}
+
+// Get writes a folder of the worker's as a tar archive. That is the worker's word, so never unpack it on the host.
+func (a *Agent) Get(ctx context.Context, dir string, archive io.Writer) error {
+	_, err := a.stream(ctx, wire.Frame{Get: dir}, nil, archive)
+	return err
+}
+
+// Put unpacks a tar archive, as agent.Pack writes them, into a folder of the worker's.
+func (a *Agent) Put(ctx context.Context, dir string, archive io.Reader) error {
+	_, err := a.stream(ctx, wire.Frame{Put: dir}, archive, nil)
+	return err
+}
+
+// stream is call for a request that reads from in and writes to out. An error of either ends the worker.
+func (a *Agent) stream(ctx context.Context, f wire.Frame, in io.Reader, out io.Writer) (wire.Reply, error) {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	a.mu.Lock()
+	a.screen = func(data []byte) {
+		if out == nil || ctx.Err() != nil {
+			return
+		}
+		if _, err := out.Write(data); err != nil {
+			fail(err)
+		}
+	}
+	a.mu.Unlock()
+	return a.callThen(ctx, f, func() {
+		for buf, err := make([]byte, 256<<10), error(nil); err == nil && in != nil; {
+			var n int
+			if n, err = in.Read(buf); err != nil && !errors.Is(err, io.EOF) && f.Shell == nil {
+				fail(err)
+			}
+			err = cmp.Or(a.conn.Send(wire.Frame{Keys: &wire.Text{Data: buf[:n], EOF: err != nil}}), err)
+		}
+	})
 }
 
 // Seal ends a build. With image set, the worker can then be committed.

@@ -40,6 +40,10 @@ type Downloader interface {
 type Info struct {
 	Name    string
 	Machine string // where its workers run
+	// Machines is the most that its workers can spread over, if that is more than one. Each Agent then names its own.
+	Machines int
+	// OwnNetwork is set if its workers always have a network, which repro cannot take away.
+	OwnNetwork bool
 	// Isolated is false for the host, which runs in the real tree as the user.
 	Isolated bool
 	// Images is set if it runs images, and so can vary the C library.

@@ -111,6 +111,10 @@ func (s *server) handle(f wire.Frame) (reply wire.Reply, err error) {
 		reply.Outcome.Results[0], err = s.shell(*f.Shell)
 	case f.Seal != nil:
 		err = s.slot.seal(*f.Seal)
+	case f.Get != "":
+		err = s.get(f.Get)
+	case f.Put != "":
+		err = s.put(f.Put)
 	case f.List != nil:
 		reply.Stamps, err = FileStamps(f.List.Dir)
 	default:

@@ -38,7 +38,9 @@ type Frame struct {
 	Seal    *Seal
 	List    *List
 	Shell   *Shell
-	Reply   *Reply
+	// Get and Put name a folder, which travels as a tar archive in Screen or Keys frames.
+	Get, Put string
+	Reply    *Reply
 
 	// These travel while a request is being served.
 	Tunnel       *Tunnel
