@@ -41,7 +41,7 @@ func (s *session) batch(ctx context.Context, orders []order, p pace) error {
 	var usage error
 	stop := false
 	options := schedule.Options{
-		Machine: orders[0].arm.machine, Jobs: p.jobs, OpenTime: orders[0].arm.openTime,
+		Machine: orders[0].arm.machine, Machines: orders[0].arm.backend.Info().Machines, Jobs: p.jobs, OpenTime: orders[0].arm.openTime,
 		Eager: p.eager, Quiet: !p.eager && slices.ContainsFunc(s.arms, func(a *arm) bool { return len(a.Signatures) > 0 }),
 		Stop: func() bool { return stop || usage != nil || s.writer.Err() != nil },
 	}

@@ -34,7 +34,7 @@ type lab struct {
 
 func (s *session) newLab(p *project) *lab {
 	if s.pool == nil {
-		s.pool, s.costs = &pool{seen: map[string]wire.Observed{}}, map[string][]schedule.Cost{}
+		s.pool, s.costs = &pool{seen: map[string]wire.Observed{}, machines: map[string]wire.Machine{}}, map[string][]schedule.Cost{}
 	}
 	return &lab{session: s, project: p, whole: p, target: s.Targets, targetDir: s.TargetDir, records: map[string]*record.Arm{}}
 }

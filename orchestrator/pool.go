@@ -11,10 +11,11 @@ import (
 
 // A pool keeps idle workers between batches, since a search runs many small ones. It is safe for concurrent use.
 type pool struct {
-	mu      sync.Mutex
-	idle    []pooled // the oldest first
-	seen    map[string]wire.Observed
-	closing sync.WaitGroup
+	mu       sync.Mutex
+	idle     []pooled // the oldest first
+	seen     map[string]wire.Observed
+	machines map[string]wire.Machine
+	closing  sync.WaitGroup
 }
 
 type pooled struct {
@@ -35,14 +36,18 @@ func (p *pool) take(key string) (*workers.Agent, wire.Observed) {
 	}
 	agent := p.idle[i].agent
 	p.idle = slices.Delete(p.idle, i, i+1)
-	return agent, p.seen[key]
+	observed := p.seen[key]
+	observed.Machine = p.machines[agent.Machine]
+	return agent, observed
 }
 
-func (p *pool) remember(key string, o wire.Observed) {
+func (p *pool) remember(key string, agent *workers.Agent, o wire.Observed, thorough bool) {
 	if p != nil {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.seen[key] = o
+		if p.machines[agent.Machine] = o.Machine; thorough {
+			p.seen[key] = o
+		}
 	}
 }
 
@@ -68,7 +73,7 @@ func (p *pool) put(key string, agent *workers.Agent) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.idle = append(p.idle, pooled{key, agent}); len(p.idle) > schedule.MaxSlots {
+	if p.idle = append(p.idle, pooled{key, agent}); len(p.idle) > schedule.MaxSlots*len(p.machines) {
 		p.closing.Go(p.idle[0].agent.Close)
 		p.idle = p.idle[1:]
 	}

@@ -1,6 +1,7 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -22,6 +23,15 @@ type slot struct {
 	copied  bool
 	key     string // workers with the same one can stand in for each other
 	spoiled bool
+	machine schedule.Machine
+}
+
+// Machine implements schedule.Slot.
+func (sl *slot) Machine() schedule.Machine { return sl.machine }
+
+func (a *arm) newSlot(agent *workers.Agent, key string, setup wire.Setup, m wire.Machine) *slot {
+	on := schedule.Machine{Name: cmp.Or(agent.Machine, a.backend.Info().Machine), Cores: m.Cores, FreeMemory: m.FreeMemory, FreeDisk: m.FreeDisk}
+	return &slot{Agent: agent, arm: a, copied: setup.Copy, key: key, machine: on}
 }
 
 // Close ends the worker, or hands it to the pool.
@@ -51,7 +61,7 @@ func (a *arm) open(ctx context.Context, thorough bool) (*slot, wire.Observed, er
 	}
 	key := fmt.Sprint(a.Host, a.build.snapshot.ID, limits, setup)
 	if agent, observed := s.pool.take(key); agent != nil {
-		return &slot{Agent: agent, arm: a, copied: setup.Copy, key: key}, observed, nil
+		return a.newSlot(agent, key, setup, observed.Machine), observed, nil
 	}
 	for _, process := range a.processes {
 		if thorough {
@@ -67,10 +77,8 @@ func (a *arm) open(ctx context.Context, thorough bool) (*slot, wire.Observed, er
 		agent.Close()
 		return nil, observed, fmt.Errorf("set up a worker for %s: %w", p.Name, err)
 	}
-	if thorough {
-		s.pool.remember(key, observed)
-	}
-	return &slot{Agent: agent, arm: a, copied: setup.Copy, key: key}, observed, nil
+	s.pool.remember(key, agent, observed, thorough)
+	return a.newSlot(agent, key, setup, observed.Machine), observed, nil
 }
 
 // readBack opens the arm's first slot and checks each factor in it. One that
@@ -94,7 +102,7 @@ func (a *arm) readBack(ctx context.Context) (notes []string, err error) {
 			dropped, notes = append(dropped, m.factor), append(notes, fmt.Sprintf("Under %s, %s was not varied: %s.", a.profile.Name, m.factor, m.found))
 		}
 		if len(dropped) == 0 {
-			a.ready, a.openTime, a.machine = slot, time.Since(began), schedule.Machine(o.Machine)
+			a.ready, a.openTime, a.machine = slot, time.Since(began), slot.machine
 			a.observe(o)
 			if err = a.readyPausers(ctx); err != nil {
 				a.release()
@@ -169,7 +177,8 @@ func (a *arm) openMore(ctx context.Context) (schedule.Slot[attempt], error) {
 	if err != nil {
 		return nil, err
 	}
-	if first := a.Observed; o.CPUs != first.CPUs || o.Cores != first.Cores || o.Memory != first.Memory {
+	// Machines differ in their cores, unless the profile sets those.
+	if first := a.Observed; o.CPUs != first.CPUs || o.Cores != first.Cores && a.profile.Requires("cores") || o.Memory != first.Memory {
 		slot.Close()
 		return nil, fmt.Errorf("a worker for %s has other limits than the first", a.profile.Name)
 	}

@@ -42,10 +42,11 @@ type TestTally struct {
 
 // A SignatureTally counts the attempts that had one failure.
 type SignatureTally struct {
-	First   Case
-	Attempt int
-	Failed  int
-	Alone   int
+	First    Case
+	Attempt  int
+	Failed   int
+	Alone    int
+	Machines map[string]int
 }
 
 // Test returns a test's counts, which are zero if it was never seen.
@@ -107,10 +108,11 @@ func (t *Tally) Add(a Attempt) {
 			continue
 		}
 		if t.Signatures[c.Signature] == nil {
-			t.Signatures[c.Signature] = &SignatureTally{First: c, Attempt: a.Number}
+			t.Signatures[c.Signature] = &SignatureTally{First: c, Attempt: a.Number, Machines: map[string]int{}}
 		}
 		s := t.Signatures[c.Signature]
 		once(&test.Failed)
+		s.Machines[a.Machine] += one(!counted[&s.Failed])
 		once(&s.Failed)
 		if !a.Packed {
 			once(&s.Alone)

@@ -28,31 +28,31 @@ const (
 type load struct {
 	cpus   float64 // the quota, or 0
 	recent []Cost
+	// These are those of the recent attempts, in order. A large batch asks for them thousands of times a second.
+	walls, cpuTimes, queued []time.Duration
 }
 
 func (l *load) add(c Cost) {
 	l.recent = append(l.recent, c)
 	l.recent = l.recent[max(0, len(l.recent)-window):]
+	l.walls, l.cpuTimes, l.queued = l.walls[:0], l.cpuTimes[:0], l.queued[:0]
+	for _, c := range l.recent {
+		l.walls, l.cpuTimes, l.queued = append(l.walls, c.Wall), append(l.cpuTimes, c.CPU), append(l.queued, c.Queued)
+	}
+	slices.Sort(l.walls)
+	slices.Sort(l.cpuTimes)
+	slices.Sort(l.queued)
 }
 
 func (l *load) known() bool { return len(l.recent) > 0 }
 
-func (l *load) sorted(of func(Cost) time.Duration) []time.Duration {
-	values := make([]time.Duration, len(l.recent))
-	for i, c := range l.recent {
-		values[i] = of(c)
-	}
-	slices.Sort(values)
-	return values
-}
-
 func (l *load) cpu() time.Duration {
-	return l.sorted(func(c Cost) time.Duration { return c.CPU })[len(l.recent)/2]
+	return l.cpuTimes[len(l.recent)/2]
 }
 
 // wall is a short attempt's. Crowding lengthens attempts, which must not read as room for more.
 func (l *load) wall() time.Duration {
-	return max(time.Microsecond, l.sorted(func(c Cost) time.Duration { return c.Wall })[len(l.recent)/4])
+	return max(time.Microsecond, l.walls[len(l.recent)/4])
 }
 
 // need is the most CPU time that the next attempt is likely to use, or 0 if unknown.
@@ -60,7 +60,7 @@ func (l *load) need() time.Duration {
 	if !l.known() {
 		return 0
 	}
-	return l.sorted(func(c Cost) time.Duration { return c.CPU })[len(l.recent)*9/10] + overhead
+	return l.cpuTimes[len(l.recent)*9/10] + overhead
 }
 
 // reach is the share of attempts that start close enough to the quota's limit to meet it.
@@ -105,7 +105,7 @@ func (l *load) waits() bool { return l.known() && l.cpu() < l.wall()/20 }
 
 // crowded reports whether most attempts wait long for a core, through repro's load or anyone's.
 func (l *load) crowded() bool {
-	return l.sorted(func(c Cost) time.Duration { return c.Queued })[len(l.recent)/2] > max(2*slice, l.wall()/10)
+	return l.queued[len(l.recent)/2] > max(2*slice, l.wall()/10)
 }
 
 func (l *load) memory() (most int64) {
@@ -125,7 +125,8 @@ func quietLoad(cores int) float64 {
 // Estimate projects how long count attempts like the sample take under a
 // quota (0 for none), in up to jobs slots on a machine with so many cores.
 func Estimate(sample Cost, cpus float64, count, jobs, cores int) time.Duration {
-	l := load{cpus: cpus, recent: []Cost{sample}}
+	l := load{cpus: cpus}
+	l.add(sample)
 	slots := max(1, min(float64(jobs), float64(count), math.Floor(float64(cores)/l.reserve())))
 	return time.Duration(math.Ceil(float64(count)/slots) * float64(l.cycle()))
 }

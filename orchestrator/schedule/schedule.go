@@ -22,6 +22,8 @@ type Slot[T any] interface {
 	// Run returns an error if the harness lost the attempt.
 	Run(ctx context.Context, ticket Ticket) (T, Usage, error)
 	Close()
+	// Machine is where it runs.
+	Machine() Machine
 }
 
 // A Ticket is the order to run one attempt.
@@ -38,8 +40,9 @@ type Usage struct {
 	Spent  bool // its slot cannot be used again
 }
 
-// A Machine is the room that there is for slots.
+// A Machine is the room that there is for slots in one place.
 type Machine struct {
+	Name                 string
 	Cores                int
 	FreeMemory, FreeDisk int64 // 0 if unknown
 }
@@ -65,8 +68,10 @@ type Arm[T any] struct {
 
 // Options bound a batch.
 type Options struct {
-	Machine Machine
-	Jobs    int // the most attempts at once; 0 leaves it to the scheduler
+	// Machine is the first that slots run on, and Machines the most that there may be.
+	Machine  Machine
+	Machines int
+	Jobs     int // the most attempts at once; 0 leaves it to the scheduler
 	// Quiet starts the batch as if a failure had been seen.
 	Quiet bool
 	// Eager keeps packing after a failure, for attempts whose rate nobody reads.
@@ -79,7 +84,7 @@ type Options struct {
 	Stop func() bool
 }
 
-// MaxSlots bounds the attempts that run at once unless Jobs says more.
+// MaxSlots bounds the attempts that run at once on one machine, unless Jobs says more.
 const MaxSlots = 64
 
 const (
@@ -106,6 +111,7 @@ type queue[T any] struct {
 	again           []int // lost tickets
 	idle            []Slot[T]
 	running, peak   int
+	widest          int // the most slots that it has had
 	opening         int
 	ceiling         int // set once a further slot failed to open
 	stopped         bool
@@ -123,35 +129,49 @@ func (q *queue[T]) slots() int { return len(q.idle) + q.running + q.opening }
 
 type flight[T any] struct {
 	queue  *queue[T]
+	on     *machine[T]
 	ticket Ticket
 	began  time.Time
 	packed bool
 }
 
+// A machine holds the attempts that run on it.
+type machine[T any] struct {
+	Machine
+	flights []*flight[T]
+	running map[*queue[T]]int
+}
+
 // A batch is owned by one goroutine. Others hand it their results as functions to call.
 type batch[T any] struct {
 	Options
-	ctx     context.Context
-	queues  []*queue[T]
-	flights []*flight[T]
-	busy    int // slots being opened or closed
-	events  chan func()
-	err     error
+	ctx            context.Context
+	queues         []*queue[T]
+	machines       map[string]*machine[T]
+	cores, flights int // of all machines
+	busy           int // slots being opened or closed
+	events         chan func()
+	err            error
 }
 
 // Run runs the arms' attempts, and returns once every slot is closed.
 func Run[T any](ctx context.Context, arms []Arm[T], options Options) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	b := &batch[T]{Options: options, ctx: ctx, events: make(chan func())}
+	b := &batch[T]{Options: options, ctx: ctx, events: make(chan func()), machines: map[string]*machine[T]{}}
+	b.meet(options.Machine)
 	for _, arm := range arms {
-		q := &queue[T]{Arm: arm, load: load{cpus: arm.CPUs, recent: slices.Clone(arm.Like)}}
+		q := &queue[T]{Arm: arm, load: load{cpus: arm.CPUs}}
+		for _, cost := range arm.Like {
+			q.add(cost)
+		}
 		if arm.Ready != nil {
+			b.meet(arm.Ready.Machine())
 			q.idle = append(q.idle, arm.Ready)
 		}
 		b.queues = append(b.queues, q)
 	}
-	for b.plan(); len(b.flights)+b.busy > 0; b.plan() {
+	for b.plan(); b.flights+b.busy > 0; b.plan() {
 		if (<-b.events)(); b.err != nil {
 			cancel(b.err)
 		}
@@ -169,6 +189,14 @@ func Run[T any](ctx context.Context, arms []Arm[T], options Options) error {
 	return b.err
 }
 
+// meet returns a machine, which may be new.
+func (b *batch[T]) meet(m Machine) *machine[T] {
+	if b.machines[m.Name] == nil {
+		b.machines[m.Name], b.cores = &machine[T]{Machine: m, running: map[*queue[T]]int{}}, b.cores+m.Cores
+	}
+	return b.machines[m.Name]
+}
+
 // plan starts whatever can start now.
 func (b *batch[T]) plan() {
 	if b.ctx.Err() != nil {
@@ -183,11 +211,12 @@ func (b *batch[T]) plan() {
 		}
 	}
 	// Opening a slot takes real work, which only attempts that mostly wait will not feel.
-	calm := !b.Quiet && !slices.ContainsFunc(b.queues, func(q *queue[T]) bool { return q.left()+q.running > 0 && !q.waits() })
+	// Among several machines, nobody knows beforehand which will do it, and the others must not stand still.
+	calm := len(b.machines) > 1 || !b.Quiet && !slices.ContainsFunc(b.queues, func(q *queue[T]) bool { return q.left()+q.running > 0 && !q.waits() })
 	growing := false
 	for _, q := range active {
-		for q.slots() < b.wanted(q, len(active)) && b.busy < max(4, b.Machine.Cores) {
-			if growing = true; !calm && len(b.flights) > 0 {
+		for wanted := b.wanted(q, len(active)); q.slots() < wanted && b.busy < max(4, b.cores); {
+			if growing = true; !calm && b.flights > 0 {
 				break
 			}
 			b.open(q)
@@ -200,7 +229,7 @@ func (b *batch[T]) plan() {
 	}
 	for _, q := range b.queues {
 		for calm && q.left() == 0 && len(q.idle) > 0 {
-			b.close(q.take())
+			b.close(q.take(0))
 		}
 	}
 }
@@ -213,24 +242,32 @@ func (b *batch[T]) startOne(active []*queue[T]) bool {
 			q = candidate
 		}
 	}
-	if q == nil || !b.admits(q) {
+	if q == nil {
 		return false
 	}
-	f := &flight[T]{queue: q, began: time.Now(), ticket: Ticket{Need: q.need()}}
+	// The slot that has waited longest goes first, so a faster machine takes more.
+	i := slices.IndexFunc(q.idle, func(slot Slot[T]) bool { return b.admits(q, b.meet(slot.Machine())) })
+	if i < 0 {
+		return false
+	}
+	slot := q.take(i)
+	m := b.meet(slot.Machine())
+	f := &flight[T]{queue: q, on: m, began: time.Now(), ticket: Ticket{Need: q.need()}}
 	if n := len(q.again); n > 0 {
 		f.ticket.Index, q.again = q.again[n-1], q.again[:n-1]
 	} else {
 		f.ticket.Index = q.First + q.started
 		q.started++
 	}
-	for slices.ContainsFunc(b.flights, func(other *flight[T]) bool { return other.ticket.Lane == f.ticket.Lane }) {
+	for slices.ContainsFunc(m.flights, func(other *flight[T]) bool { return other.ticket.Lane == f.ticket.Lane }) {
 		f.ticket.Lane++
 	}
-	b.flights = append(b.flights, f)
-	b.markPacked()
+	m.flights = append(m.flights, f)
+	m.running[q]++
+	b.flights++
+	m.markPacked(b.busy)
 	q.running++
 	q.peak = max(q.peak, q.running)
-	slot := q.take()
 	go func() {
 		result, usage, err := slot.Run(b.ctx, f.ticket)
 		b.events <- func() { b.land(f, slot, result, usage, err) }
@@ -238,21 +275,24 @@ func (b *batch[T]) startOne(active []*queue[T]) bool {
 	return true
 }
 
-func (q *queue[T]) take() Slot[T] {
-	slot := q.idle[0]
-	q.idle = q.idle[1:]
+func (q *queue[T]) take(i int) Slot[T] {
+	slot := q.idle[i]
+	q.idle = slices.Delete(q.idle, i, i+1)
 	return slot
 }
 
-func (b *batch[T]) markPacked() {
-	for _, f := range b.flights {
-		f.packed = f.packed || len(b.flights)+b.busy > 1
+// markPacked notes that attempts are not alone. busy counts the slots that are being opened or closed.
+func (m *machine[T]) markPacked(busy int) {
+	for _, f := range m.flights {
+		f.packed = f.packed || len(m.flights)+busy > 1
 	}
 }
 
 func (b *batch[T]) land(f *flight[T], slot Slot[T], result T, usage Usage, err error) {
 	q := f.queue
-	b.flights = slices.DeleteFunc(b.flights, func(other *flight[T]) bool { return other == f })
+	f.on.flights = slices.DeleteFunc(f.on.flights, func(other *flight[T]) bool { return other == f })
+	f.on.running[q]--
+	b.flights--
 	q.running--
 	if err != nil || usage.Spent {
 		b.close(slot)
@@ -273,7 +313,7 @@ func (b *batch[T]) land(f *flight[T], slot Slot[T], result T, usage Usage, err e
 		q.again = append(q.again, f.ticket.Index)
 		q.Lost(err)
 		// Slots that were lost together count as one loss each, so a wide arm is allowed more.
-		if q.losses++; q.losses >= maxLosses+q.peak-1 {
+		if q.losses++; q.losses >= maxLosses+max(q.peak, q.widest)-1 {
 			b.err = fmt.Errorf("%d attempts in a row were lost: %w", q.losses, err)
 		}
 	}
@@ -286,7 +326,9 @@ func (b *batch[T]) open(q *queue[T]) {
 		return func() {
 			switch q.opening--; {
 			case err == nil:
+				b.meet(slot.Machine())
 				q.idle = append(q.idle, slot)
+				q.widest = max(q.widest, q.slots())
 			case q.slots() > 0:
 				q.ceiling = q.slots()
 			case b.ctx.Err() == nil:
@@ -306,7 +348,9 @@ func (b *batch[T]) close(slot Slot[T]) {
 // background does slow work elsewhere, and then calls what that returns here.
 func (b *batch[T]) background(work func() (then func())) {
 	b.busy++
-	b.markPacked()
+	for _, m := range b.machines {
+		m.markPacked(b.busy)
+	}
 	go func() {
 		then := work()
 		b.events <- func() {

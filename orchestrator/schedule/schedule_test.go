@@ -18,6 +18,10 @@ type world struct {
 	cost   Cost
 	failAt func(index int) bool
 	loseAt func(call int) bool
+	// machines take new slots in turn. Attempts on the one named "slow" take four times as long.
+	machines []Machine
+	opened   int
+	ranOn    map[string]int
 
 	mu                        sync.Mutex
 	open, running, peak, runs int
@@ -25,7 +29,12 @@ type world struct {
 	packed, lost              int
 }
 
-type fakeSlot struct{ *world }
+type fakeSlot struct {
+	*world
+	on Machine
+}
+
+func (s fakeSlot) Machine() Machine { return s.on }
 
 func (w *world) locked(f func()) {
 	w.mu.Lock()
@@ -40,11 +49,16 @@ func (s fakeSlot) Run(ctx context.Context, ticket Ticket) (int, Usage, error) {
 	s.locked(func() {
 		s.running++
 		s.runs++
+		s.ranOn[s.on.Name]++
 		s.peak, lose = max(s.peak, s.running), s.loseAt != nil && s.loseAt(s.runs)
 	})
 	defer s.locked(func() { s.running-- })
+	wall := s.cost.Wall
+	if s.on.Name == "slow" {
+		wall *= 4
+	}
 	select {
-	case <-time.After(s.cost.Wall + time.Duration(ticket.Index)):
+	case <-time.After(wall + time.Duration(ticket.Index)):
 	case <-ctx.Done():
 		return 0, Usage{}, context.Cause(ctx)
 	}
@@ -55,13 +69,19 @@ func (s fakeSlot) Run(ctx context.Context, ticket Ticket) (int, Usage, error) {
 }
 
 func (w *world) arm(count int) Arm[int] {
-	w.done = map[int]int{}
+	w.done, w.ranOn = map[int]int{}, map[string]int{}
 	return Arm[int]{
 		Count: count, Lost: func(error) { w.lost++ },
 		Open: func(context.Context) (Slot[int], error) {
 			time.Sleep(20 * time.Millisecond)
-			w.locked(func() { w.open++ })
-			return fakeSlot{w}, nil
+			slot := fakeSlot{world: w}
+			w.locked(func() {
+				if w.open++; len(w.machines) > 0 {
+					slot.on = w.machines[w.opened%len(w.machines)]
+					w.opened++
+				}
+			})
+			return slot, nil
 		},
 		Done: func(index int, packed bool, _ int) bool {
 			if w.done[index]++; packed {
@@ -177,6 +197,19 @@ func TestUntilLetsAttemptsEnd(t *testing.T) {
 		options.Until = time.Now().Add(time.Second)
 		if err := Run(t.Context(), []Arm[int]{w.arm(1000)}, options); err != nil || len(w.done) != w.runs || w.runs < 30 || time.Now().After(options.Until) {
 			t.Errorf("%d of %d done; %v", len(w.done), w.runs, err)
+		}
+	})
+}
+
+func TestEachMachineIsFoundAndFilled(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := &world{cost: computing, machines: []Machine{{Name: "fast", Cores: 4}, {Name: "slow", Cores: 4}, {Name: "other", Cores: 4}}}
+		w.loseAt = func(call int) bool { return call%100 == 0 }
+		if err := Run(t.Context(), []Arm[int]{w.arm(3000)}, Options{Machine: w.machines[0], Machines: 100, OpenTime: 20 * time.Millisecond}); err != nil {
+			t.Fatal(err)
+		}
+		if len(w.done) != 3000 || w.runs != 3000+w.lost || w.peak != 12 || w.ranOn["slow"] == 0 || w.ranOn["fast"] < 2*w.ranOn["slow"] || w.open != 0 {
+			t.Errorf("%d done in %d runs, at most %d at once, on %v", len(w.done), w.runs, w.peak, w.ranOn)
 		}
 	})
 }

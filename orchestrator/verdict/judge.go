@@ -50,6 +50,7 @@ func Judge(run *record.Run) Result {
 	for i := range r.Findings {
 		f := &r.Findings[i]
 		f.Causes = append([]Cause{}, f.Causes...)
+		describeMachines(run, f)
 		if f.Attempt > 0 {
 			f.Log = showCommand(run, "--attempt", strconv.Itoa(f.Attempt))
 		}

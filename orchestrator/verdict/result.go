@@ -138,6 +138,8 @@ type Finding struct {
 	// Plain is its rate with nothing injected, if its cause is a pause. Limit says that the pause has to outlast a time limit.
 	Plain *record.Rate `json:"nothing_injected,omitempty"`
 	Limit string       `json:"time_limit,omitempty"`
+	// Machine is the only one of several on which it came.
+	Machine string `json:"machine,omitempty"`
 	// P is the adjusted p-value of the comparison that Summary makes.
 	P          *float64 `json:"p,omitempty"`
 	Attempt    int      `json:"attempt,omitempty"` // one whose log shows it
