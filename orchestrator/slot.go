@@ -178,7 +178,7 @@ func (a *arm) openMore(ctx context.Context) (schedule.Slot[attempt], error) {
 		return nil, err
 	}
 	// Machines differ in their cores, unless the profile sets those.
-	if first := a.Observed; o.CPUs != first.CPUs || o.Cores != first.Cores && a.profile.Requires("cores") || o.Memory != first.Memory {
+	if first := a.Observed; o.CPUs != first.CPUs || o.Cores != first.Cores && a.profile.Cores > 0 || o.Memory != first.Memory {
 		slot.Close()
 		return nil, fmt.Errorf("a worker for %s has other limits than the first", a.profile.Name)
 	}
