@@ -87,8 +87,8 @@ func (l *lab) plan(ctx context.Context, given []profiles.Profile) hunt.Plan {
 	p := l.project
 	plan := hunt.Plan{Profiles: given, Paths: l.paths(), Allowance: l.allowance()}
 	plan.Factors = slices.DeleteFunc(append(slices.Clone(p.info.Factors), profiles.Stall), func(factor string) bool {
-		pausing := factor == profiles.Stall || factor == profiles.Delay
-		return pausing && l.flagged(factor) && given[0].Pausing(factor) == "" // the user switched it off
+		f, _ := profiles.Lookup(factor)
+		return l.flagged(factor) && !slices.ContainsFunc(given, func(p profiles.Profile) bool { return f.Get(p) != f.Get(profiles.Base()) }) // switched off
 	})
 	if len(p.Tests) == 1 && len(p.Parts) == 0 {
 		plan.Test = p.Tests[0]

@@ -111,7 +111,7 @@ func BenchmarkStalls(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			for _, test := range tests {
 				plain := p.repro("run", test, "--format", "json", "--profile", "clean", "--count", "60", "--host-count", "0").decoded().Arms[0]
-				o := p.repro("hunt", test, "--format", "json", "--delay", "off", "--budget", "150s", "--host-count", "0").decoded()
+				o := p.repro("hunt", test, "--format", "json", "--delay", "off", "--repeat", "1", "--budget", "150s", "--host-count", "0").decoded()
 				f := append(o.Findings, verdict.Finding{Attempts: 1})[0]
 				fmt.Printf("%s: plain %d/%d; recipe %d/%d in %.0fs: %v\n", test, plain.Failed, plain.Attempts, f.Failed, f.Attempts, o.ElapsedMS/1000, f.Causes)
 				if 20*plain.Failed > plain.Attempts || 10*f.Failed < 7*f.Attempts {

@@ -124,10 +124,13 @@ func (q *inquiry) followTiming(ctx context.Context, changes []*change) error {
 		if rate := rateOf(b.Attempts, q.fails); err == nil && rate.Failed >= probe-1 {
 			found, err = q.convict(ctx, changes, rate)
 		}
-		if err == nil && found && changes[0].name != "2" { // a test that cannot run twice has no race
-			return q.pointAtLine(ctx)
-		} else if found || err != nil {
+		switch {
+		case err != nil || found && changes[0].kind == "repeat" && changes[0].name == "2": // a test that cannot run twice has no race
 			return err
+		case found && changes[0].kind == "repeat": // which says nothing of where the race is
+			return within(ctx, 0.9, func(ctx context.Context) error { _, err := q.corner(ctx); return err })
+		case found:
+			return q.pointAtLine(ctx)
 		}
 	}
 	found, err := q.corner(ctx)

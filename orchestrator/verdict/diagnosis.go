@@ -56,7 +56,11 @@ func diagnosed(run *record.Run, plain []Finding) []Finding {
 			f.Verdict, f.Summary = Hollow, strings.Replace(f.Summary, " passes only ", " runs only ", 1)
 		}
 		for _, cause := range d.Causes {
-			if mend := mends[cause.Kind]; !strings.Contains(f.Mend, mend) {
+			mend := mends[cause.Kind]
+			if cause.Kind == "repeat" && cause.Name != "2" {
+				mend = "It takes many rounds, so look for a race that needs a warm runtime, or for state that grows."
+			}
+			if !strings.Contains(f.Mend, mend) {
 				f.Mend = strings.TrimSpace(f.Mend + " " + mend)
 			}
 		}
