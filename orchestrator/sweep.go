@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"repro/orchestrator/hunt"
 	"repro/orchestrator/record"
+	"repro/orchestrator/secrets"
 	"repro/orchestrator/sweep"
 	"repro/orchestrator/verdict"
 	"repro/plugins"
@@ -64,6 +66,7 @@ func Sweep(ctx context.Context, services Services, options Options, own SweepOpt
 	options.Seed += int64(own.Shard.Index)
 	return command(ctx, "sweep", services, options, func(s *session, ctx context.Context) error {
 		n := &night{session: s, SweepOptions: own, given: s.Profiles, seen: map[string]bool{}, ways: map[string]int{}, owners: map[string]string{}}
+		s.strict = secrets.NewStrictMasker(os.Environ())
 		s.searching, s.run.FailOnNew, s.Profiles = true, own.FailOnNew, []profiles.Profile{hunt.Base(s.Profiles)}
 		err := n.loadTracked(ctx)
 		if err == nil {
@@ -116,7 +119,7 @@ func (n *night) cleanPass(ctx context.Context) error {
 				}
 			}
 		}
-		n.collect(f, base, batches[0])
+		n.collect(f, base, batches[0], true)
 		list := n.given
 		if !n.OwnProfiles {
 			list = sweep.Rotation(base, f.hunting.Factors)
@@ -149,8 +152,8 @@ func (p *project) touched(test string, changed []string) bool {
 	})
 }
 
-// collect queues each failure of a batch that is the shard's, and is not yet known.
-func (n *night) collect(f *field, profile profiles.Profile, b hunt.Batch) {
+// collect queues each failure of a batch that is new tonight. If every shard will see the same, it takes only its own.
+func (n *night) collect(f *field, profile profiles.Profile, b hunt.Batch, shared bool) {
 	// Beyond this many messages from one place, they are taken to hold something random.
 	const mostWays = 2
 	for _, a := range b.Attempts {
@@ -159,10 +162,10 @@ func (n *night) collect(f *field, profile profiles.Profile, b hunt.Batch) {
 				continue
 			}
 			n.owners[c.Test] = hunt.Outermost(a, c)
-			if f.Drop(n.owners[c.Test]); !n.Shard.Owns(n.owners[c.Test]) {
+			known := cmp.Or(n.tracked[c.Signature], n.tracked[c.Place()])
+			if f.Drop(n.owners[c.Test]); !n.Shard.Owns(n.owners[c.Test]) && (shared || known != nil) {
 				continue
 			}
-			known := cmp.Or(n.tracked[c.Signature], n.tracked[c.Place()])
 			if n.ways[c.Place()]++; known == nil && n.ways[c.Place()] > mostWays {
 				c.Signature = c.Place()
 			} else if known != nil {
@@ -230,7 +233,7 @@ func (n *night) round(ctx context.Context, f *field, r sweep.Round) error {
 	batches, err := f.Run(ctx, o)
 	f.spent += time.Since(began)
 	f.Done(r, len(batches[0].Attempts), time.Since(began))
-	n.collect(f, r.Profile, batches[0])
+	n.collect(f, r.Profile, batches[0], r.Steady())
 	return err
 }
 

@@ -18,6 +18,7 @@ import (
 	"repro/orchestrator/search"
 	"repro/orchestrator/stats"
 	"repro/orchestrator/verdict"
+	"repro/plugins"
 	"repro/profiles"
 )
 
@@ -47,11 +48,18 @@ func (n *night) recheck(ctx context.Context) error {
 	for _, key := range slices.Sorted(maps.Keys(n.tracked)) {
 		t := n.tracked[key]
 		r, err := recipe.Parse([]byte(t.Recipe))
-		i := slices.IndexFunc(n.fields, func(f *field) bool { return f.whole.info.Name == r.Driver && f.whole.Dir == r.Dir })
+		i := slices.IndexFunc(n.fields, func(f *field) bool {
+			return f.whole.info.Name == r.Driver && (f.whole.Dir == r.Dir || n.ran(t.Test, f.whole.index))
+		})
 		// Under a narrower target, a test that is not among those swept may be anywhere.
-		swept := len(n.Targets) == 0 && n.TargetDir == "." || slices.ContainsFunc(n.run.Arms, func(a *record.Arm) bool { return a.Test(t.Test).Ran > 0 })
-		if err == nil && i >= 0 && swept && n.Shard.Owns(cmp.Or(t.Owner, t.Test)) {
-			jobs, n.run.Tracked = append(jobs, job{t, r, n.fields[i]}), append(n.run.Tracked, t)
+		if !n.Shard.Owns(cmp.Or(t.Owner, t.Test)) || !n.sweepsAll() && !n.ran(t.Test, -1) {
+			continue
+		}
+		if n.run.Tracked = append(n.run.Tracked, t); err == nil && i >= 0 {
+			if r.Dir != n.fields[i].whole.Dir { // its target was a sweep's
+				r.Target = nil
+			}
+			jobs = append(jobs, job{t, r, n.fields[i]})
 		}
 	}
 	deadline, _ := ctx.Deadline()
@@ -69,6 +77,27 @@ func (n *night) recheck(ctx context.Context) error {
 	return nil
 }
 
+// sweepsAll reports whether the target is the whole repository.
+func (n *night) sweepsAll() bool {
+	return len(n.Targets) == 0 && n.TargetDir == "." && !slices.Contains(n.Invocation.How, "--driver")
+}
+
+// ran reports whether a test had a receipt tonight, in one project or, for -1, in any.
+func (n *night) ran(test string, project int) bool {
+	return slices.ContainsFunc(n.run.Arms, func(a *record.Arm) bool { return (project < 0 || a.Project == project) && a.Test(test).Ran > 0 })
+}
+
+// absent reports whether a test no longer exists: everything was built and ran to its end, and it was neither run nor skipped.
+func (n *night) absent(test string) bool {
+	for _, a := range n.run.Arms {
+		cut := slices.ContainsFunc(slices.Collect(maps.Values(a.Signatures)), func(s *record.SignatureTally) bool { return s.First.EndsProcess() })
+		if t := a.Test(test); t.Ran+t.Skipped > 0 || a.Check == "" && (len(a.Unbuilt) > 0 || t.Missing > 0 || cut && a.Profile.Name == n.Profiles[0].Name) {
+			return false
+		}
+	}
+	return n.sweepsAll()
+}
+
 func (n *night) replayKnown(ctx context.Context, f *field, t *record.Tracked, r recipe.Recipe) error {
 	const enough = 20 // failures, to compare rates
 	_, c, err := adopt(Options{Profiles: n.Profiles, BuildArgs: n.BuildArgs, TestArgs: n.TestArgs, MaxStall: n.MaxStall}, r)
@@ -78,7 +107,6 @@ func (n *night) replayKnown(ctx context.Context, f *field, t *record.Tracked, r 
 	l := n.newLab(f.whole)
 	l.aside = true
 	if err := l.Focus(ctx, r.Target); errors.Is(err, errUnknownTest) {
-		t.State = record.Removed
 		return nil
 	} else if err != nil {
 		return err
@@ -104,15 +132,16 @@ func (n *night) replayKnown(ctx context.Context, f *field, t *record.Tracked, r 
 		return failures >= enough || a.Hollow()
 	}
 	batches, err := l.Run(ctx, o)
+	b := batches[0]
+	b.Attempts = slices.Concat(moved.probed, b.Attempts)
 	var first *hunt.Attempt
-	now := stats.Rate{Of: len(batches[0].Attempts)}
-	for i, a := range batches[0].Attempts {
-		switch failed, _ := a.Failures(); {
+	now := stats.Rate{Of: len(b.Attempts)}
+	for i, a := range b.Attempts {
+		own := slices.Contains(a.Units, t.Test) || slices.ContainsFunc(a.Cases, func(c record.Case) bool { return c.Test == t.Test && c.Status == plugins.Passed })
+		switch {
 		case a.Has(t.Key):
-			now.Failed, first = now.Failed+1, cmp.Or(first, &batches[0].Attempts[i])
-		case len(a.Missing) > 0:
-			t.State = record.Removed
-		case moved.counts(a) && !failed:
+			now.Failed, first = now.Failed+1, cmp.Or(first, &b.Attempts[i])
+		case own && moved.counts(a) && !slices.ContainsFunc(a.Cases, func(c record.Case) bool { return c.Signature != "" && (c.Test == t.Test || c.Unit == t.Test) }):
 			t.Passes++
 		}
 	}
@@ -121,9 +150,9 @@ func (n *night) replayKnown(ctx context.Context, f *field, t *record.Tracked, r 
 			t.State = record.Worse
 		}
 		t.Rate = record.Rate{Failed: now.Failed, Attempts: now.Of}
-		return cmp.Or(n.confirmKnown(t, r, *first, before), err)
+		err = cmp.Or(n.confirmKnown(t, r, *first, before), err)
 	}
-	n.collect(f, c.Profile, batches[0])
+	n.collect(f, c.Profile, b, false)
 	return err
 }
 
@@ -154,9 +183,9 @@ func (n *night) track(findings []verdict.Finding, complete bool) {
 		t := n.tracked[f.Key()]
 		if came[f.Key()] = true; t == nil {
 			t = &record.Tracked{Key: f.Key(), Test: f.Test, State: record.New, FirstSeen: n.run.Started, FirstRun: n.run.ID}
-		} else if t.State == record.Removed {
-			t.State = record.Known
+			n.tracked[t.Key] = t
 		}
+		t.Audited = f.Signature == "" && len(f.Causes) > 0
 		// A night that was short of time must not replace a recipe whose cause is known.
 		if t.Summary, t.Passes = f.Summary, 0; t.Recipe == "" || len(f.Causes) > 0 {
 			text, _ := os.ReadFile(f.Recipe)
@@ -169,17 +198,19 @@ func (n *night) track(findings []verdict.Finding, complete bool) {
 			n.run.Tracked = append(n.run.Tracked, t)
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(n.tracked)) {
-		t := n.tracked[key]
-		ran := slices.ContainsFunc(n.run.Arms, func(a *record.Arm) bool { return a.Test(t.Test).Ran > 0 })
+	covered := !slices.ContainsFunc(n.fields, func(f *field) bool { return !f.Covered() })
+	for _, t := range n.run.Tracked {
+		failed := slices.ContainsFunc(n.run.Arms, func(a *record.Arm) bool { return a.Signature(t.Key).Failed > 0 })
 		switch {
-		case came[key] || t.State == record.Removed:
-		case t.Recipe != "" && t.Needed > 0 && t.Passes >= t.Needed && slices.Contains(n.run.Tracked, t):
+		case came[t.Key] || !complete:
+		case failed:
+			t.Passes = 0
+		case t.Recipe != "" && t.Needed > 0 && t.Passes >= t.Needed:
 			t.State = record.Gone
-		case t.Recipe == "" && ran: // it has its receipt
-			t.State, n.run.Tracked = record.Gone, append(n.run.Tracked, t)
-		case t.Recipe == "" && complete && len(n.Targets) == 0 && n.TargetDir == ".":
-			t.State, n.run.Tracked = record.Removed, append(n.run.Tracked, t)
+		case t.Recipe == "" && n.ran(t.Test, -1) && (t.Audited || covered): // it has its receipt, wherever it lacked one
+			t.State = record.Gone
+		case n.absent(t.Test):
+			t.State = record.Removed
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +15,7 @@ import (
 	"repro/orchestrator/cilog"
 	"repro/orchestrator/hunt"
 	"repro/orchestrator/record"
+	"repro/orchestrator/secrets"
 	"repro/orchestrator/signature"
 	"repro/orchestrator/verdict"
 	"repro/plugins"
@@ -40,13 +42,17 @@ func Triage(ctx context.Context, services Services, options Options, read LogRea
 		return verdict.Result{}, Usage(err)
 	}
 	absent := log.Commit != "" && options.Rev == "" && !services.Repo.Has(ctx, log.Commit)
+	// A build's probes and downloads run on this machine, so a log may not choose a stranger's code.
+	if log.Commit != "" && options.Rev == "" && !absent && !services.Repo.OnBranch(ctx, log.Commit) {
+		return verdict.Result{}, Usage(fmt.Errorf("the log's commit is on none of your branches, and its build scripts would run on this machine\nIf you trust it, add --rev %s", log.Commit))
+	}
 	if !absent {
 		options.Rev = cmp.Or(options.Rev, log.Commit)
 	}
 	thorough := options.Budget > 0
 	options.Targets, options.TargetDir, options.mayFindNothing, options.HostCount = nil, ".", true, max(0, options.HostCount)
 	return command(ctx, "triage", services, options, func(s *session, ctx context.Context) error {
-		s.searching = true
+		s.strict, s.searching = secrets.NewStrictMasker(os.Environ()), true
 		s.run.Triage = &record.Triage{Facts: log.Facts, Sightings: []*record.Sighting{}}
 		s.run.Triage.Trouble = s.masker.Mask(log.Trouble)
 		found, err := s.scan(ctx, log, names)
@@ -135,7 +141,7 @@ func (s *session) recognise(ctx context.Context, found []plugins.Sighting) error
 		c := s.receipt("", f.Case, nil)
 		c.Test = s.masker.MaskName(c.Test)
 		sighting := &record.Sighting{
-			Test: c.Test, Kind: c.Kind, Function: c.Function, Message: c.Message, Seed: f.Seed, Signature: signature.Of(c.Test, c.Kind, c.Function, c.Message),
+			Test: c.Test, Kind: c.Kind, Function: c.Function, Message: c.Message, Seed: f.Seed, Signature: signature.Of(c.Test, c.Kind, c.Function, s.masker.Mask(f.Message)),
 		}
 		t := &record.Tracked{
 			Key: "log " + sighting.Signature, Test: c.Test, State: record.Sighted, Summary: c.Test + " failed in a CI log", FirstSeen: s.run.Started, FirstRun: s.run.ID,

@@ -116,6 +116,7 @@ type transfer struct {
 	gone    []string
 	needed  int // the passes that exclude the old rate
 	pauses  bool
+	probed  []hunt.Attempt
 }
 
 // counts reports whether an attempt was a real try of the recipe.
@@ -135,6 +136,7 @@ func (l *lab) carryOver(ctx context.Context, o *hunt.Order, rate stats.Rate, old
 	probe.Count = verdict.Always
 	batches, err := l.Run(ctx, probe)
 	b := batches[0]
+	t.probed = b.Attempts
 	var made profiles.Plan
 	for _, a := range b.Attempts {
 		failed, _ := a.Failures()

@@ -75,6 +75,10 @@ func TestTriageReproducesOnlyTheSameFailure(t *testing.T) {
 		o.require(o.Verdict != verdict.Reproduced && (o.Triage.Sightings[0].Before != nil) == again, "want no match, and the second sighting recognised")
 	}
 
+	stranger := p.git("commit-tree", "-m", "not on a branch", "HEAD^{tree}")
+	refused := p.triage(2, bytes.ReplaceAll(other, []byte(head), []byte(stranger)))
+	refused.contains(refused.stderr, "--rev")
+
 	ran := filepath.Join(t.TempDir(), "ran")
 	p.write("../job.log", string(wrap("TestRace;touch${IFS}"+ran+";$(touch${IFS}"+ran+")", "x")))
 	named := p.repro("triage", "../job.log", "--budget", "3s")

@@ -71,3 +71,9 @@ func (r Repo) Changed(ctx context.Context, since string) []string {
 	}
 	return nil
 }
+
+// OnBranch reports whether HEAD, a local branch or a remote's leads to a commit.
+func (r Repo) OnBranch(ctx context.Context, commit string) bool {
+	branches, _ := git{dir: r.Root}.line(ctx, "branch", "--all", "--contains="+commit)
+	return branches != ""
+}

@@ -35,6 +35,8 @@ type Tracked struct {
 	// Side is its diagnosis's, and Owner the outermost test that it is a case of.
 	Side  Side   `json:"side,omitempty"`
 	Owner string `json:"owner,omitempty"`
+	// Audited marks a test that the audit missed, and not one that some profile did.
+	Audited bool `json:"audited,omitempty"`
 	// Recipe is the text of its recipe, so that it travels with the store.
 	Recipe string `json:"recipe,omitempty"`
 }

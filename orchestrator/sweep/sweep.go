@@ -40,6 +40,9 @@ type Round struct {
 	turn    *turn
 }
 
+// Steady reports whether the round's profile acts in every attempt or in none.
+func (r Round) Steady() bool { return r.turn.steady }
+
 // A turn is one way to spend time.
 type turn struct {
 	profile profiles.Profile
@@ -146,6 +149,12 @@ func (p *Planner) Done(r Round, attempts int, took time.Duration) {
 // Drop leaves tests out of focused rounds.
 func (p *Planner) Drop(names ...string) {
 	p.Tests = slices.DeleteFunc(p.Tests, func(t *Test) bool { return slices.Contains(names, t.Name) })
+}
+
+// Covered reports whether each profile has had a round.
+func (p *Planner) Covered() bool {
+	_, fresh, _ := p.Next()
+	return !fresh
 }
 
 // Retire ends a profile's turns.

@@ -70,6 +70,6 @@ func diagnosed(run *record.Run, plain []Finding) []Finding {
 		if run.Command == "sweep" { // each failure that is the shard's has a diagnosis
 			return f.Signature != ""
 		}
-		return len(findings) > 0 && (!f.Unmatched || slices.ContainsFunc(findings, func(known Finding) bool { return known.Signature == f.Signature }))
+		return len(findings) > 0 && (run.Triage == nil || f.Signature != "") && (!f.Unmatched || slices.ContainsFunc(findings, func(known Finding) bool { return known.Signature == f.Signature }))
 	})...)
 }

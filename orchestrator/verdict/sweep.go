@@ -19,9 +19,13 @@ func swept(run *record.Run, r *Result) {
 		r.Findings[i].State, r.Findings[i].FirstSeen = record.New, run.Started
 	}
 	for _, t := range run.Tracked {
-		if i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Key() == t.Key }); i >= 0 {
-			r.Findings[i].State, r.Findings[i].FirstSeen = t.State, t.FirstSeen
-		} else {
+		came := false
+		for i, f := range r.Findings {
+			if f.Key() == t.Key {
+				came, r.Findings[i].State, r.Findings[i].FirstSeen = true, t.State, t.FirstSeen
+			}
+		}
+		if !came {
 			r.Earlier = append(r.Earlier, *t)
 			r.Earlier[len(r.Earlier)-1].Recipe = ""
 		}

@@ -70,5 +70,5 @@ func triaged(t *record.Triage, r *Result) (Verdict, string) {
 	case hollow >= 0:
 		return Hollow, r.Findings[hollow].Summary
 	}
-	return NotReproduced, "no attempt of the log's test ended within the budget"
+	return NotReproduced, "the log's test had no attempt: it did not build, or the budget ended first"
 }
