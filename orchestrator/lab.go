@@ -181,6 +181,9 @@ func (l *lab) armFor(ctx context.Context, o hunt.Order) (a *arm, err error) {
 	}
 	// Searches have one record for each profile, and each proof its own.
 	key := fmt.Sprint(o.Check, o.Name, o.Profile.Settings(), a.backend.Info().Name)
+	if o.Check == "" { // its name says what it is, also where its pauses have moved
+		key = o.Profile.Name
+	}
 	if known := l.records[key]; known != nil && o.Check != record.Proof {
 		a.Arm = known
 	} else {
