@@ -52,8 +52,9 @@ type Options struct {
 
 	// mayFindNothing is set for a command that has work to do without any project.
 	mayFindNothing bool
-	foreign        *foreignCode // set for a recipe
-	presentOnly    bool         // no image may be pulled
+	foreign        *foreignCode         // set for a recipe
+	verification   *record.Verification // set for `repro verify`, which has an answer however early the budget ends
+	presentOnly    bool                 // no image may be pulled
 }
 
 // flagged reports whether a factor's own flag is on the command line.

@@ -60,7 +60,7 @@ var errBudget = errors.New("the budget ran out")
 func command(ctx context.Context, name string, services Services, options Options, policy func(*session, context.Context) error) (verdict.Result, error) {
 	// A command may set variables too, as in `env TOKEN=… make test`.
 	s := &session{Services: services, Options: options, masker: secrets.NewMasker(append(os.Environ(), options.Invocation.Command...), options.PassEnv)}
-	s.run = &record.Run{Command: name, Started: time.Now(), Seed: options.Seed, Invocation: s.maskInvocation(), Suggestions: map[string]string{}}
+	s.run = &record.Run{Command: name, Started: time.Now(), Seed: options.Seed, Invocation: s.maskInvocation(), Suggestions: map[string]string{}, Verification: options.verification}
 	work := ctx
 	if s.Budget > 0 {
 		var cancel context.CancelFunc
@@ -98,7 +98,8 @@ func (s *session) conclude(user, work context.Context, err error) {
 	switch {
 	case user.Err() != nil:
 		s.run.Interrupted = true
-	case err == nil && (s.attempts > 0 || s.run.Verification != nil || s.run.Error != "" || work.Err() == nil || !s.searching):
+	case s.verification != nil && work.Err() != nil:
+	case err == nil && (s.attempts > 0 || s.run.Error != "" || work.Err() == nil || !s.searching):
 	case work.Err() == nil:
 		s.run.Error = s.masker.Mask(err.Error())
 	case isOverdue:

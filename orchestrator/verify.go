@@ -34,14 +34,14 @@ func Verify(ctx context.Context, services Services, options Options, r recipe.Re
 		return verdict.Result{}, Usage(err)
 	}
 	options.HostCount = 0
+	options.verification = &record.Verification{Test: r.Test, Signature: r.Signature, Needed: passesNeeded(stats.Rate{Failed: r.Failed, Of: r.Attempts})}
 	return command(ctx, "verify", services, options, func(s *session, ctx context.Context) error {
-		v := &record.Verification{Test: r.Test, Signature: r.Signature, Needed: passesNeeded(stats.Rate{Failed: r.Failed, Of: r.Attempts})}
-		s.run.Verification, s.searching = v, true
+		s.searching = true
 		old, err := s.control(ctx, r, condition)
 		if err == nil {
 			err = s.retry(ctx, r, condition, old)
 		}
-		if errors.Is(err, hunt.ErrBudget) || errors.Is(context.Cause(ctx), errBudget) {
+		if errors.Is(err, hunt.ErrBudget) {
 			return nil
 		}
 		return err

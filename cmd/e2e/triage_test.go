@@ -25,6 +25,11 @@ func (p *project) triage(code int, log []byte, more ...string) outcome {
 	return o
 }
 
+// noBackend ends a triage once it has read the log.
+func noBackend() []string {
+	return []string{"--backend", "docker", "--engine", "unix://" + scratch + "/none.sock"}
+}
+
 func TestTriageReadsEveryDriversLogInEveryWrapping(t *testing.T) {
 	for driver, test := range map[string]string{
 		"go": "specimen.TestFails", "maven": "com.acme.SpecimenTest#fails", "gradle": "SpecimenTest#fails", "cargo": "fails",
@@ -36,8 +41,7 @@ func TestTriageReadsEveryDriversLogInEveryWrapping(t *testing.T) {
 			must(t, err)
 			head, signatures := p.git("rev-parse", "HEAD"), map[string]string{}
 			for name, log := range cilogtest.Wrappings(string(output), head) {
-				// No backend is there, so it ends once it has read the log.
-				o := p.triage(4, log, "--backend", "docker", "--engine", "unix://"+scratch+"/none.sock", "--driver", driver)
+				o := p.triage(4, log, append(noBackend(), "--driver", driver)...)
 				for _, s := range o.Triage.Sightings {
 					if strings.HasSuffix(s.Test, test) {
 						signatures[s.Signature] += name + " "
@@ -70,9 +74,11 @@ func TestTriageReproducesOnlyTheSameFailure(t *testing.T) {
 	p.judged("verify", verdict.Fixed, "", same.Findings[0].Recipe)
 
 	other := wrap("TestRace", "the database is locked")
+	differs := p.triage(4, other, "--budget", "4s")
+	differs.require(differs.Verdict != verdict.Reproduced, "another failure was taken for the log's")
 	for _, again := range []bool{false, true} {
-		o := p.triage(4, other, "--budget", "3s")
-		o.require(o.Verdict != verdict.Reproduced && (o.Triage.Sightings[0].Before != nil) == again, "want no match, and the second sighting recognised")
+		o := p.triage(4, wrap("TestRace", "no route"), noBackend()...)
+		o.require((o.Triage.Sightings[0].Before != nil) == again, "want the second sighting recognised, and not the first")
 	}
 
 	stranger := p.git("commit-tree", "-m", "not on a branch", "HEAD^{tree}")

@@ -61,12 +61,12 @@ func TestTransfer(t *testing.T) {
 		made  profiles.Plan
 		want  []int
 	}{
-		"still made":       {[][2]string{{"f", "check"}, {"f", "act"}}, plan, []int{1}},
-		"rewritten":        {[][2]string{{"f", "lock"}, {"g", "-other"}, {"f", "both"}}, nil, []int{0, 2}},
-		"moved to a helper": {[][2]string{{"f", "check"}, {"helper", "act"}}, nil, []int{0, 1}},
+		"still made":           {[][2]string{{"f", "check"}, {"f", "act"}}, plan, []int{1}},
+		"rewritten":            {[][2]string{{"f", "lock"}, {"g", "-other"}, {"f", "both"}}, nil, []int{0, 2}},
+		"moved to a helper":    {[][2]string{{"f", "check"}, {"helper", "act"}}, nil, []int{0, 1}},
 		"among new statements": {[][2]string{{"f", "act"}, {"f", "check"}, {"f", "act again"}}, plan, []int{0, 1, 2}},
-		"no longer called": {[][2]string{{"f", "-act"}, {"g", "both"}}, nil, []int{1}},
-		"function gone":    {[][2]string{{"g", "both"}}, nil, nil},
+		"no longer called":     {[][2]string{{"f", "-act"}, {"g", "both"}}, nil, []int{1}},
+		"function gone":        {[][2]string{{"g", "both"}}, nil, nil},
 	} {
 		now, ids := censusOf(c.sites...)
 		versions, gone := now.Transfer(plan, c.made, old)
