@@ -71,7 +71,7 @@ func (s *session) batch(ctx context.Context, orders []order, p pace) error {
 				if failed && p.failFast {
 					stop, s.run.FailFast = true, true
 				}
-				return !(a.heard != nil && a.heard(at)) && !a.hadEnough(at.Attempt)
+				return (a.heard == nil || !a.heard(at)) && !a.hadEnough(at.Attempt)
 			},
 		}
 		if a.like != nil {
@@ -111,8 +111,8 @@ func (a *arm) kind() string {
 func (s *session) learn(a *arm, at attempt) {
 	const kept = 10
 	if s.pool != nil {
-		costs := append(s.costs[a.kind()], at.cost())
-		s.costs[a.kind()] = costs[max(0, len(costs)-kept):]
+		costs := s.costs[a.kind()]
+		s.costs[a.kind()] = append(costs[max(0, len(costs)-kept+1):], at.cost())
 	}
 }
 

@@ -118,12 +118,10 @@ func (o outcome) namesOnly(cause string) bool {
 }
 
 func TestHuntPolluterInACrowd(t *testing.T) {
+	onlyIfThorough(t)
 	for tool, c := range crowds {
 		for often, body := range map[string]string{"always": c.pollute, "half": c.toss} {
 			t.Run(tool+"/"+often, func(t *testing.T) {
-				if tool != "pytest" || often != "half" {
-					onlyIfThorough(t)
-				}
 				p := c.plant(t, body)
 				// The coin leaves about one hunt in 50 short of the exact cause, so four all miss once in six million.
 				const hunts = 4

@@ -31,7 +31,9 @@ func (p *project) hollows() (findings []Finding) {
 		phrase string
 		count  func(side, string) int
 	}{
-		{"%s is not in the build %s", func(s side, name string) int { return count(slices.Contains(s.Absent, name)) }},
+		{"%s is not in the build %s", func(s side, name string) int {
+			return len(slices.DeleteFunc(slices.Clone(s.Absent), func(test string) bool { return test != name }))
+		}},
 		{"%s never started %s", func(s side, name string) int { return s.Test(name).Missing }},
 		{"%s was only skipped %s", func(s side, name string) int { return s.Test(name).OnlySkipped }},
 		{"%s ran on the host and is absent %s", p.absences()},
@@ -68,13 +70,6 @@ func (p *project) hollows() (findings []Finding) {
 		}
 	}
 	return findings
-}
-
-func count(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
 }
 
 // absences counts the attempts of a worker that lack a test which the host always ran.
