@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -28,13 +29,13 @@ func cleanCommand() *cobra.Command {
 				parts = append(parts, sandbox.Tidy(a.cached(sandboxDir), true))
 			}
 			if options := a.dockerOptions(""); a.Backend != "sandbox" {
-				var engine *docker.Backend
-				if engine, err = docker.New(cmd.Context(), options); err == nil {
-					var tidied workers.Tidied
-					tidied, err = engine.Tidy(cmd.Context(), true)
-					parts = append(parts, tidied)
-				} else if !options.Named() && a.Backend != "docker" {
-					err = nil
+				tidied := make([]workers.Tidied, a.engineCount())
+				engines, errs := a.eachEngine(cmd.Context(), "", func(i int, engine *docker.Backend) (err error) {
+					tidied[i], err = engine.Tidy(cmd.Context(), true)
+					return err
+				})
+				if parts = append(parts, tidied...); engines[0] != nil || options.Named() || a.Backend == "docker" {
+					err = errors.Join(errs...)
 				}
 			}
 			var sum workers.Tidied

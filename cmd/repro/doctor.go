@@ -10,6 +10,7 @@ import (
 
 	"repro/orchestrator"
 	"repro/workers/docker"
+	"repro/workers/fleet"
 	"repro/workers/host"
 )
 
@@ -102,18 +103,24 @@ func (a *app) checkProject(cmd *cobra.Command, scratch string) []check {
 
 func (a *app) checkBackends(ctx context.Context, scratch string) []check {
 	options := a.dockerOptions(scratch)
-	var about, mode string
-	engine, engineErr := docker.New(ctx, options)
-	if engineErr == nil {
-		about, engineErr = engine.Describe(ctx)
-	}
+	var mode string
+	about := make([]string, a.engineCount())
+	engines, errs := a.eachEngine(ctx, scratch, func(i int, engine *docker.Backend) (err error) {
+		about[i], err = engine.Describe(ctx)
+		return err
+	})
+	engineErr := errors.Join(errs...)
 	box, boxErr := a.openSandbox(ctx, scratch)
 	if boxErr == nil {
 		mode = box.Mode()
 	}
 	neither := engineErr != nil && boxErr != nil
-	return []check{
-		checked("docker", about, engineErr, neither || a.Backend == "docker" || a.Backend == "auto" && options.Named()),
-		checked("sandbox", mode, boxErr, neither || a.Backend == "sandbox"),
+	var checks []check
+	for i, err := range errs {
+		checks = append(checks, checked("docker", about[i], err, neither || a.Backend == "docker" || a.Backend == "auto" && options.Named()))
 	}
+	if len(engines) > 1 && engineErr == nil {
+		checks = append(checks, checked("engines", fmt.Sprintf("all %d can run one build", len(engines)), fleet.Check(ctx, engines), true))
+	}
+	return append(checks, checked("sandbox", mode, boxErr, neither || a.Backend == "sandbox"))
 }

@@ -88,12 +88,17 @@ func (b *Backend) runScript(ctx context.Context, base workers.Image, tag, mode s
 	return id, true, lacks, err
 }
 
-// fetchSettings returns the files and variables of a container that downloads:
-// the host's certificate authorities and proxies, and what the user listed.
+// fetchSettings returns the files and variables of a container that downloads: what the
+// user listed and, on this machine alone, the host's certificate authorities and proxies.
 func (b *Backend) fetchSettings() (files map[string]string, env []string) {
 	files, env = map[string]string{}, []string{"HOME=" + fetchDir}
+	listed := b.Fetch.Env
+	if !b.local() { // there the variable stands for its file, since the host's path means nothing
+		listed = slices.DeleteFunc(slices.Clone(listed), func(pair string) bool { return strings.HasPrefix(pair, "SSL_CERT_FILE=") })
+	}
+	trust := b.local() || len(listed) < len(b.Fetch.Env)
 	bundles := []string{os.Getenv("SSL_CERT_FILE"), "/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"}
-	if i := slices.IndexFunc(bundles, func(p string) bool { _, err := os.Stat(p); return err == nil }); i >= 0 {
+	if i := slices.IndexFunc(bundles, func(p string) bool { _, err := os.Stat(p); return err == nil }); i >= 0 && trust {
 		files[fetchDir+"/ca.pem"] = bundles[i]
 		for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "PIP_CERT", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO"} {
 			env = append(env, name+"="+fetchDir+"/ca.pem")
@@ -101,7 +106,7 @@ func (b *Backend) fetchSettings() (files map[string]string, env []string) {
 	}
 	for _, pair := range os.Environ() {
 		name, _, _ := strings.Cut(pair, "=")
-		if slices.Contains([]string{"http_proxy", "https_proxy", "no_proxy", "all_proxy"}, strings.ToLower(name)) {
+		if b.local() && slices.Contains([]string{"http_proxy", "https_proxy", "no_proxy", "all_proxy"}, strings.ToLower(name)) {
 			env = append(env, pair)
 		}
 	}
@@ -113,7 +118,7 @@ func (b *Backend) fetchSettings() (files map[string]string, env []string) {
 		}
 		files[path.Join(fetchDir, name)] = file
 	}
-	return files, append(env, b.Fetch.Env...)
+	return files, append(env, listed...)
 }
 
 func (b *Backend) fetchNetwork(ctx context.Context) string {

@@ -112,7 +112,13 @@ func (b *Backend) run(ctx context.Context, s spec) (id string, _ *workers.Agent,
 		_, err := stdcopy.StdCopy(demuxed, stderr, stream.Reader)
 		_ = demuxed.CloseWithError(errors.Join(io.EOF, err))
 	}()
+	var slots int64
+	if s.kind == kindSlot {
+		slots = 1
+	}
+	b.slots.Add(slots)
 	return id, workers.Connect(stdout, stream.Conn, stderr, func() {
+		b.slots.Add(-slots)
 		stream.Close()
 		_ = stdout.Close()
 		if !b.awaitRemoval(created.ID, 5*time.Second) {

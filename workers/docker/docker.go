@@ -8,22 +8,22 @@ package docker
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/docker/cli/cli/command"
-	"github.com/docker/cli/cli/config"
 	"github.com/docker/cli/cli/config/configfile"
-	cliflags "github.com/docker/cli/cli/flags"
 	"github.com/docker/docker/client"
-	"github.com/spf13/pflag"
 
 	"repro/workers"
 	"repro/workers/agentbin"
 )
+
+// answerTimeout bounds the first questions to an engine.
+const answerTimeout = 15 * time.Second
 
 // Options choose an engine and say what its downloads may use.
 type Options struct {
@@ -33,6 +33,8 @@ type Options struct {
 	Scratch  string // a host folder that the caller removes
 	Fetch    Fetch
 	Reporter workers.Reporter
+	// OneOfSeveral prepares for Disconnect.
+	OneOfSeveral bool
 }
 
 // Fetch is what a container that downloads is given.
@@ -45,9 +47,11 @@ type Fetch struct {
 // A Backend is one engine.
 type Backend struct {
 	Options
-	api     client.APIClient
-	config  *configfile.ConfigFile
-	machine string
+	api, pinger client.APIClient
+	link        link
+	config      *configfile.ConfigFile
+	machine     string
+	slots       atomic.Int64
 
 	mu     sync.Mutex
 	images map[string]workers.Image // resolved so far, by the name asked for
@@ -61,25 +65,22 @@ func (o Options) Named() bool {
 
 // New connects to an engine.
 func New(ctx context.Context, options Options) (*Backend, error) {
-	flags, cli := pflag.NewFlagSet("", pflag.ContinueOnError), cliflags.NewClientOptions()
-	cli.InstallFlags(flags)
-	cli.SetDefaultOptions(flags)
-	if strings.Contains(options.Engine, "://") {
-		cli.Hosts = []string{options.Engine}
-	} else {
-		cli.Context = options.Engine
-	}
-	b := &Backend{Options: options, config: config.LoadDefaultConfigFile(io.Discard), images: map[string]workers.Image{}}
-	var err error
-	if b.api, err = command.NewAPIClientFromFlags(cli, b.config); err != nil {
+	b := &Backend{Options: options, images: map[string]workers.Image{}}
+	if err := b.connect(); err != nil {
 		return nil, fmt.Errorf("choose a Docker engine: %w\nCheck --engine, DOCKER_HOST and `docker context ls`", err)
 	}
-	b.machine = b.api.DaemonHost()
-	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	ping, err := b.api.Ping(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("the Docker engine at %s does not answer: %w\nStart it, or use --backend sandbox", b.machine, err)
+		b.Disconnect()
+		remedy := "Start it, or use --backend sandbox"
+		if strings.HasPrefix(b.machine, "ssh://") {
+			remedy = "Check that ssh logs in there without a prompt, and that `docker version` then works"
+		} else if b.OneOfSeveral {
+			remedy = "Start it, or leave it out of --engine"
+		}
+		return nil, fmt.Errorf("the Docker engine at %s does not answer: %w\n%s", b.machine, err, remedy)
 	}
 	if ping.OSType != "" && ping.OSType != "linux" {
 		return nil, fmt.Errorf("the Docker engine at %s runs %s containers; switch it to Linux ones", b.machine, ping.OSType)
@@ -90,8 +91,22 @@ func New(ctx context.Context, options Options) (*Backend, error) {
 
 // Info implements workers.Backend.
 func (b *Backend) Info() workers.Info {
-	return workers.Info{Name: "docker", Machine: b.machine, Isolated: true, Images: true, Local: strings.HasPrefix(b.machine, "unix://")}
+	return workers.Info{Name: "docker", Machine: b.machine, Isolated: true, Images: true, Local: b.local()}
 }
+
+// local reports whether the engine is on this machine. Any other gets only what the user listed.
+func (b *Backend) local() bool { return strings.HasPrefix(b.machine, "unix://") }
+
+// Architecture names the kind of the engine's processors.
+func (b *Backend) Architecture(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	version, err := b.api.ServerVersion(ctx)
+	return version.Arch, err
+}
+
+// Slots counts the agents from Start that are not closed yet.
+func (b *Backend) Slots() int { return int(b.slots.Load()) }
 
 // Describe says what the engine is, and how it throttles.
 func (b *Backend) Describe(ctx context.Context) (string, error) {

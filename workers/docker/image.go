@@ -127,7 +127,7 @@ func (b *Backend) buildImage(ctx context.Context, d workers.Dockerfile, tag stri
 		return workers.Image{Name: d.Path, ID: info.ID}, nil
 	}
 	b.Reporter.Status("building the image from " + d.Path)
-	root := filepath.Join(b.Scratch, digest(tag))
+	root := filepath.Join(b.Scratch, digest(tag, b.machine))
 	if err := d.Source.Write(root); err != nil {
 		return workers.Image{}, err
 	}
@@ -163,7 +163,11 @@ func (b *Backend) buildImage(ctx context.Context, d workers.Dockerfile, tag stri
 	return workers.Image{Name: d.Path, ID: info.ID}, err
 }
 
+// credentials returns every registry login, as a Dockerfile may name any. Another machine gets none.
 func (b *Backend) credentials() map[string]registry.AuthConfig {
+	if !b.local() {
+		return nil
+	}
 	// As for the docker command, a broken helper only leaves its registries without a login.
 	all, _ := b.config.GetAllCredentials()
 	auths := map[string]registry.AuthConfig{}

@@ -34,12 +34,13 @@ const (
 // Settings are everything that the user configured.
 type Settings struct {
 	orchestrator.Options
-	Format, Store, Backend, Engine, Driver, Out string
-	Catalog                                     profiles.Catalog
-	Fetch                                       Fetch
-	Audit                                       orchestrator.AuditOptions
-	Sweep                                       orchestrator.SweepOptions
-	File                                        string // the repro.yaml in use, if any
+	Format, Store, Backend, Driver, Out string
+	Engines                             []string
+	Catalog                             profiles.Catalog
+	Fetch                               Fetch
+	Audit                               orchestrator.AuditOptions
+	Sweep                               orchestrator.SweepOptions
+	File                                string // the repro.yaml in use, if any
 }
 
 // Fetch is what a container that downloads may use.
@@ -67,7 +68,7 @@ func Load(flags *pflag.FlagSet, repo checkout.Repo, args []string) (Settings, er
 		return Settings{}, err
 	}
 	s := Settings{
-		Format: r.choice("format"), Backend: r.choice("backend"), Store: r.text("store"), Engine: r.text("engine"), Driver: r.text("driver"),
+		Format: r.choice("format"), Backend: r.choice("backend"), Store: r.text("store"), Driver: r.text("driver"),
 		Out: r.text("out"), Catalog: profiles.Builtin(), Fetch: r.fetch(repo.Root),
 		Options: orchestrator.Options{
 			Targets: targets, TargetDir: repo.Dir, Rev: r.text("rev"),
@@ -88,11 +89,9 @@ func Load(flags *pflag.FlagSet, repo checkout.Repo, args []string) (Settings, er
 	if s.MaxStall > time.Hour {
 		r.fail("max-stall", errors.New("it may be at most 1h"))
 	}
-	if s.Engine != "" && s.Backend == "sandbox" {
+	s.Engines = slices.DeleteFunc(r.list("engine"), func(name string) bool { return name == "" })
+	if len(s.Engines) > 0 && s.Backend == "sandbox" {
 		r.fail("engine", errors.New("it has no use with the sandbox backend"))
-	}
-	if strings.Contains(s.Engine, ",") {
-		r.fail("engine", errors.New("name one engine"))
 	}
 	if pattern := r.text("match"); pattern != "" {
 		s.Match, err = regexp.Compile(pattern)

@@ -98,6 +98,20 @@ func TestPrecedence(t *testing.T) {
 	}
 }
 
+func TestEngines(t *testing.T) {
+	check := func(yaml string, args ...string) {
+		t.Helper()
+		if s, err := load(t.TempDir(), yaml, args...); err != nil || !slices.Equal(s.Engines, []string{"ssh://me@a", "b"}) {
+			t.Errorf("%q with %q gave %q, %v", yaml, args, s.Engines, err)
+		}
+	}
+	check("engine: [ssh://me@a, b]")
+	check("engine: c", "--engine", "ssh://me@a, b,")
+	check("", "--engine", "ssh://me@a", "--engine", "b")
+	t.Setenv("REPRO_ENGINE", "ssh://me@a,b")
+	check("engine: c")
+}
+
 func TestErrorsNameTheKey(t *testing.T) {
 	for yaml, want := range map[string]string{
 		"cuont: 3":                         "cuont: unknown key; did you mean count?",

@@ -52,7 +52,7 @@ var Keys = append([]Key{
 	{Name: "format", Shared: true, Choices: report.Formats, role: dropped, help: "output `format`: " + strings.Join(report.Formats, ", ") + " (default table)"},
 	{Name: "store", Shared: true, role: where, help: "`folder` that holds the stored runs (default: in your state folder)"},
 	{Name: "backend", Shared: true, Choices: []string{"auto", "docker", "sandbox"}, help: "`name` of where attempts run: auto, docker, sandbox (default auto)"},
-	{Name: "engine", Shared: true, help: "Docker engine, as a `URL` or a context's name"},
+	{Name: "engine", Shared: true, shape: commas, help: "Docker `engines` to spread attempts over, each a URL or a context's name"},
 	{Name: "count", role: dropped, help: "`number` of attempts under each profile (default 100 for one test, 3 for more)"},
 	{Name: "host-count", help: "`number` of attempts on this machine; 0 for none (default 30 for one test, 1 for more)"},
 	{Name: "profile", shape: commas, role: factor, help: "`names` of profiles (default clean,starved)"},
