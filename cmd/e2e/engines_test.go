@@ -260,16 +260,19 @@ func TestSeveralEngines(t *testing.T) {
 		o, arm := finish().whole()
 		o.require(arm.Machines[e.ssh.url] > 0 && arm.Machines[e.tls.url] > 0, "want attempts on both engines")
 		o.require(strings.Count(o.stderr, "copying the build") == 1 && strings.Count(o.stderr, "differs") == 1, "want one copy, and one word on the images")
+	})
 
-		// Many slots at once would be too many logins for sshd.
-		const wide = "--count 48 --jobs 24 --check -- sleep 0.5"
-		p.run(verdict.Stable, "--count 1 --check -- sleep 0.5")
-		o = p.run(verdict.Stable, wide)
+	t.Run("a wide run from the kept snapshot", func(t *testing.T) {
+		onlyIfThorough(t)
+		p := e.project(t, "projects/command")
+		p.run(verdict.Stable, "--count 1 --check -- sleep 2")
+		o := p.run(verdict.Stable, "--count 100 --jobs 40 --check -- sleep 2") // more connections than sshd takes at once
 		o.require(!strings.Contains(o.stderr, "building") && !strings.Contains(o.stderr, "copying"), "both engines should have kept the snapshot")
 		o.require(len(o.arm("clean").Machines) == 2 && o.arm("clean").Errors == 0 && !strings.Contains(o.stderr, "refused"), "want both engines, and no loss")
 	})
 
 	t.Run("setup changes each image", func(t *testing.T) {
+		onlyIfThorough(t)
 		_, finish := hold(t, e.project(t, "projects/command"), "setup: ['echo >/outside', 'echo >inside', 'rm Makefile']", "[[ -e /outside && -e inside && ! -e Makefile ]]")
 		finish().whole()
 	})
@@ -282,20 +285,24 @@ func TestSeveralEngines(t *testing.T) {
 		for _, arm := range o.Arms {
 			o.require(arm.Profile == "host" || arm.Failed == arm.Attempts, "a worker had the file under %s", arm.Profile)
 		}
+		if *thorough { // through their sockets, the same engines are lent it
+			local := "unix://" + e.ssh.dir + "/docker.sock,unix://" + e.tls.dir + "/docker.sock"
+			p.hunt(verdict.Borrowed, "--engine "+local+" --host-count 5 --check -- cat local.mk").cause("file", "local.mk")
+		}
 	})
 
 	t.Run("contexts, doctor and an absent engine", func(t *testing.T) {
 		p := e.project(t, "projects/command")
 		p.env = append(p.env, "DOCKER_TLS_VERIFY=", "DOCKER_CERT_PATH="+t.TempDir())
-		p.shell(fmt.Sprintf("docker context create a --docker host=%s && docker context create b --docker host=%s,ca=%[3]s/ca.pem,cert=%[3]s/cert.pem,key=%[3]s/key.pem",
+		p.shell(fmt.Sprintf("docker context create one --docker host=%s && docker context create two --docker host=%s,ca=%[3]s/ca.pem,cert=%[3]s/cert.pem,key=%[3]s/key.pem",
 			e.ssh.url, e.tls.url, e.dir))
-		o := p.repro("doctor", "--engine", "a", "--engine", "b")
+		o := p.repro("doctor", "--engine", "one", "--engine", "two")
 		o.require(o.code == 0, "doctor should pass")
 		o.contains(o.stdout, e.ssh.url, e.tls.url)
 		stranger := strings.Replace(e.ssh.url, "root@", "stranger@", 1)
-		o = p.repro("doctor", "--engine", stranger+",b")
+		o = p.repro("doctor", "--engine", stranger+",two")
 		o.require(o.code == 4, "doctor should fail")
-		o = p.run(verdict.Error, "--engine b,"+stranger+" --check -- true")
+		o = p.run(verdict.Error, "--engine two,"+stranger+" --check -- true")
 		o.contains(o.Error, stranger, "Permission denied")
 	})
 

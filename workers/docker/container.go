@@ -54,6 +54,7 @@ func (s spec) configs() (*container.Config, *container.HostConfig) {
 		Image: s.image, Entrypoint: []string{wire.AgentPath}, Cmd: []string{agent.ServeArg}, User: "0:0", WorkingDir: "/",
 		OpenStdin: true, StdinOnce: true, AttachStdin: true, AttachStdout: true, AttachStderr: true,
 		Labels:      labels(s.kind, slotLife),
+		StopSignal:  "SIGKILL", // the agent ignores others, and would hold up an engine that is shutting down
 		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
 	}
 	host := &container.HostConfig{

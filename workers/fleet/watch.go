@@ -25,20 +25,27 @@ func (b *Backend) watch(ctx context.Context, m *member) {
 
 // answers pings an engine, and gives it up if that fails. After a failed call, it tells a refusal from a loss.
 func (b *Backend) answers(ctx context.Context, m *member) bool {
-	patience, cancel := context.WithTimeout(ctx, maxSilence)
-	defer cancel()
-	err := m.Ping(patience)
-	if err != nil && patience.Err() == nil { // one connection may break by itself
-		err = m.Ping(patience)
+	began := time.Now()
+	silent, err := m.ping(ctx)
+	// One connection may break by itself, and the silence may have been repro's own, if it was suspended.
+	if err != nil && (!silent || time.Since(began) > maxSilence+pingEvery) {
+		silent, err = m.ping(ctx)
 	}
 	switch {
 	case err == nil || ctx.Err() != nil:
-	case patience.Err() != nil:
+	case silent:
 		b.lose(m, fmt.Errorf("the engine at %s was silent for %s", m.name, maxSilence))
 	default:
 		b.lose(m, fmt.Errorf("the engine at %s stopped: %w", m.name, err))
 	}
 	return slices.Contains(b.live(), m)
+}
+
+func (m *member) ping(ctx context.Context) (silent bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, maxSilence)
+	defer cancel()
+	err = m.Ping(ctx)
+	return ctx.Err() != nil, err
 }
 
 func (b *Backend) lose(m *member, why error) {
