@@ -54,6 +54,7 @@ func (s spec) configs() (*container.Config, *container.HostConfig) {
 		Image: s.image, Entrypoint: []string{wire.AgentPath}, Cmd: []string{agent.ServeArg}, User: "0:0", WorkingDir: "/",
 		OpenStdin: true, StdinOnce: true, AttachStdin: true, AttachStdout: true, AttachStderr: true,
 		Labels:      labels(s.kind, slotLife),
+		StopSignal:  "SIGKILL", // the agent ignores others, and would hold up an engine that is shutting down
 		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
 	}
 	host := &container.HostConfig{
@@ -112,7 +113,13 @@ func (b *Backend) run(ctx context.Context, s spec) (id string, _ *workers.Agent,
 		_, err := stdcopy.StdCopy(demuxed, stderr, stream.Reader)
 		_ = demuxed.CloseWithError(errors.Join(io.EOF, err))
 	}()
+	var slots int64
+	if s.kind == kindSlot {
+		slots = 1
+	}
+	b.slots.Add(slots)
 	return id, workers.Connect(stdout, stream.Conn, stderr, func() {
+		b.slots.Add(-slots)
 		stream.Close()
 		_ = stdout.Close()
 		if !b.awaitRemoval(created.ID, 5*time.Second) {
