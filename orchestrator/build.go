@@ -59,6 +59,9 @@ func (s *session) fetch(ctx context.Context, p *project, image workers.Image) (j
 		layout := plugins.Layout(s.source.Layout())
 		layout.Cache = ""
 		step, err := s.stage(ctx, p, agent, plugins.Turn{Stage: plugins.Fetch, Layout: layout, InImage: true})
+		if err == nil && agent.Keep != nil {
+			err = agent.Keep(ctx)
+		}
 		return step.State, err
 	}
 	if p.fetched != nil {

@@ -133,7 +133,7 @@ func (a *arm) mismatches(o wire.Observed) (list []mismatch) {
 		"Check its spelling, and that `locale -a` lists it there", "the worker has no locale %s", p.Locale)
 	check("umask", o.Umask == p.Umask, report, "the worker has %03o", o.Umask)
 	check("user", (o.UID == 0) == (p.User == profiles.UserRoot), report, "the worker runs as user %d", o.UID)
-	check("network", o.Loopback || p.Network == profiles.NetworkHost, report, "the worker has more than loopback")
+	check("network", o.Loopback || p.Network == profiles.NetworkHost || a.backend.Info().OwnNetwork, report, "the worker has more than loopback")
 	wanted := map[string]string{profiles.LibcMusl: "musl", profiles.LibcOldGlibc: "glibc", profiles.LibcNewGlibc: "glibc"}[p.Libc]
 	check("libc", o.Libc == "none" || strings.HasPrefix(o.Libc, wanted),
 		"Name another image under images in repro.yaml", "the tests are linked with %s", o.Libc)

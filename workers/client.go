@@ -23,6 +23,8 @@ const silenceGrace = 2 * time.Minute
 type Agent struct {
 	// Machine is where it runs, for a backend that has several.
 	Machine string
+	// Keep, which a Downloader may set, is to be called once the download is complete.
+	Keep func(context.Context) error
 
 	conn    *wire.Conn
 	tunnels *wire.Tunnels

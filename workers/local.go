@@ -1,7 +1,6 @@
 package workers
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -47,18 +46,7 @@ func Spawn(cmd *exec.Cmd, cleanup func()) (*Agent, error) {
 }
 
 // RemoveAll is os.RemoveAll for trees with folders that their owner may not enter or write to.
-func RemoveAll(dir string) error {
-	if err := os.RemoveAll(dir); !errors.Is(err, fs.ErrPermission) {
-		return err
-	}
-	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
-		if err == nil && d.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
-}
+func RemoveAll(dir string) error { return agent.RemoveAll(dir) }
 
 // MakeReadable gives a tree the modes that umask 022 would have, whatever the
 // user's own, since tests may run as someone else.

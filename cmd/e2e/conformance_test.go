@@ -37,7 +37,10 @@ type specimen struct {
 // conform runs a driver's specimen through the built program, and so through the
 // plugin transport. What does not depend on the backend runs on the sandbox only.
 func conform(t *testing.T, s specimen) {
-	for _, backend := range []string{"sandbox", "docker"} {
+	for _, backend := range []string{"sandbox", "docker", "kubernetes"} {
+		if backend == "kubernetes" && s.driver != "go" { // the test cluster reaches no package registry
+			continue
+		}
 		t.Run(backend, func(t *testing.T) {
 			if backend == "docker" && s.twin {
 				onlyIfThorough(t)

@@ -68,6 +68,7 @@ func runAll(m *testing.M) (code int, err error) {
 		_ = os.Setenv(name, value)
 	}
 	defer stopEngine()
+	defer stopCluster()
 	return m.Run(), nil
 }
 

@@ -25,6 +25,8 @@ type project struct {
 	program string
 	user    *syscall.Credential
 	images  string // the images key of its repro.yaml
+
+	namespace namespace // on Kubernetes
 }
 
 var sandboxWorks = sync.OnceValue(func() error {
@@ -53,11 +55,14 @@ func newProjectIn(t testing.TB, backend, from, imageName string) *project {
 	p.env = []string{"XDG_STATE_HOME=" + parent, "REPRO_BACKEND=" + backend}
 	must(t, os.CopyFS(p.dir, os.DirFS(filepath.Join(top, "testdata", from))))
 	p.git("init", "-q")
-	if backend == "docker" {
+	switch backend {
+	case "kubernetes":
+		p.joinCluster(imageName)
+	case "docker":
 		env, err := engine()
 		need(t, err)
 		p.env, p.images = append(p.env, env...), fmt.Sprintf("images: {default: %q}\n", image(t, imageName))
-	} else {
+	default:
 		need(t, sandboxWorks())
 	}
 	p.configure("")

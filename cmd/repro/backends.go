@@ -34,6 +34,9 @@ func (a *app) openSandbox(ctx context.Context, scratch string) (*sandbox.Backend
 
 // backends returns the backends to try. Each reaps what has expired as it opens.
 func (a *app) backends(scratch string) (choices []orchestrator.BackendChoice) {
+	if a.onKubernetes() {
+		return a.clusterChoice(scratch)
+	}
 	if options := a.dockerOptions(scratch); a.Backend != "sandbox" {
 		choices = append(choices, orchestrator.BackendChoice{Required: options.Named(), Open: func(ctx context.Context) (workers.Backend, error) {
 			engine, err := docker.New(ctx, options)

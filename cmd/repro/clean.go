@@ -23,11 +23,12 @@ func cleanCommand() *cobra.Command {
 			if workers.InUse(a.cached(scratchDir)) {
 				return fmt.Errorf("another repro command is using %s; clean up once it has ended", a.cache)
 			}
-			parts = append(parts, a.tidyHost(true))
-			if a.Backend != "docker" {
+			archives, err := a.cleanCluster(cmd.Context())
+			parts = append(parts, a.tidyHost(true), archives)
+			if a.Backend != "docker" && !a.onKubernetes() {
 				parts = append(parts, sandbox.Tidy(a.cached(sandboxDir), true))
 			}
-			if options := a.dockerOptions(""); a.Backend != "sandbox" {
+			if options := a.dockerOptions(""); a.Backend != "sandbox" && !a.onKubernetes() {
 				var engine *docker.Backend
 				if engine, err = docker.New(cmd.Context(), options); err == nil {
 					var tidied workers.Tidied

@@ -101,6 +101,9 @@ func (a *app) checkProject(cmd *cobra.Command, scratch string) []check {
 }
 
 func (a *app) checkBackends(ctx context.Context, scratch string) []check {
+	if a.onKubernetes() {
+		return a.checkCluster(ctx, scratch)
+	}
 	options := a.dockerOptions(scratch)
 	var about, mode string
 	engine, engineErr := docker.New(ctx, options)

@@ -128,7 +128,7 @@ func (s *server) configure(setup wire.Setup) (wire.Observed, error) {
 	s.env = os.Environ()
 	if setup.Isolated {
 		name := wire.UserName
-		if setup.Root {
+		if setup.Root && !unprivileged() {
 			name = "root"
 		}
 		s.env = mergeEnv(withoutLocale(s.env), []string{"HOME=" + wire.HomeDir, "USER=" + name})

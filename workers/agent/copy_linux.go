@@ -79,7 +79,7 @@ func empty(dir string, keep []string) error {
 	entries, err := names(dir)
 	for _, name := range entries {
 		if !slices.Contains(keep, name) {
-			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, name)))
+			err = errors.Join(err, RemoveAll(filepath.Join(dir, name)))
 		}
 	}
 	return err

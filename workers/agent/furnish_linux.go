@@ -16,7 +16,11 @@ import (
 const writableList = "/repro/writable"
 
 // furnish gives the slot what any machine has: its user, a HOME, temporary folders and localhost.
+// An unprivileged agent must find them there.
 func (s *slot) furnish() error {
+	if unprivileged() {
+		return nil
+	}
 	err := errors.Join(
 		addLine("/etc/passwd", fmt.Sprintf("%s:x:%d:%[2]d:%[1]s:%[3]s:/bin/sh", wire.UserName, wire.UserID, wire.HomeDir)),
 		addLine("/etc/group", fmt.Sprintf("%s:x:%d:", wire.UserName, wire.UserID)),
@@ -50,6 +54,16 @@ func addLine(path, line string) error {
 	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text+line+"\n"), 0o644))
 }
 
+// writeProtect stands in for a read-only mount.
+func writeProtect(dir string) error {
+	return filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+		if err != nil || info.Mode()&fs.ModeSymlink != 0 || info.Mode()&0o222 == 0 {
+			return err
+		}
+		return os.Chmod(path, info.Mode()&^0o222)
+	})
+}
+
 // seal turns a finished build into what slots start from.
 func (s *slot) seal(seal wire.Seal) error {
 	sweep()
@@ -58,7 +72,7 @@ func (s *slot) seal(seal wire.Seal) error {
 			return err
 		}
 	}
-	if !s.rootless {
+	if !s.rootless && !unprivileged() {
 		err := filepath.WalkDir(wire.SnapshotDir, func(path string, _ fs.DirEntry, err error) error {
 			if err != nil || path == wire.SnapshotDir {
 				return err

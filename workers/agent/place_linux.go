@@ -37,7 +37,7 @@ func (s *slot) placeOne(f wire.File) error {
 	info, err := os.Lstat(f.Path)
 	switch {
 	case f.Removed:
-		return os.RemoveAll(f.Path)
+		return RemoveAll(f.Path)
 	case err == nil && info.IsDir():
 		return nil
 	case err != nil:
@@ -77,7 +77,7 @@ func (s *slot) takeBack() (err error) {
 	defer s.unlock()()
 	for _, path := range s.placed {
 		if _, gone := os.Lstat(path); gone == nil {
-			err = errors.Join(err, os.RemoveAll(path))
+			err = errors.Join(err, RemoveAll(path))
 		}
 	}
 	s.placed = nil

@@ -104,20 +104,28 @@ func (r *restorer) restore(changed changes) error {
 
 func (r *restorer) undo(changed changes) error {
 	replaced, folders := map[string]bool{}, map[string]bool{}
+	// A folder's mode may keep out an agent that is not root. Each gets its own back at the end.
+	reopen := func(dir string) {
+		if !folders[dir] && unprivileged() {
+			_ = os.Chmod(dir, 0o700)
+		}
+		folders[dir] = true
+	}
 	// Parents sort first, so no path is followed through a link that the test put in a folder's place.
 	for _, path := range slices.Sorted(maps.Keys(changed)) {
 		_, isScratch := r.scratch[path]
 		switch {
 		case isScratch || r.below(path, replaced):
-		case path != r.live && !strings.HasPrefix(path, r.live+"/"):
+		case (path != r.live || !changed[path]) && !strings.HasPrefix(path, r.live+"/"):
 			return fmt.Errorf("the test wrote to %s", path)
 		case changed[path]:
-			folders[path] = true
+			reopen(path)
 		default:
+			reopen(filepath.Dir(path))
 			if err := r.replace(path); err != nil {
 				return err
 			}
-			replaced[path], folders[filepath.Dir(path)] = true, true
+			replaced[path] = true
 		}
 	}
 	for dir := range folders {
@@ -144,7 +152,7 @@ func (r *restorer) below(path string, dirs map[string]bool) bool {
 func (r *restorer) original(path string) string { return r.pristine + path[len(r.live):] }
 
 func (r *restorer) replace(path string) error {
-	if err := os.RemoveAll(path); err != nil {
+	if err := RemoveAll(path); err != nil {
 		return err
 	}
 	if _, err := os.Lstat(r.original(path)); errors.Is(err, fs.ErrNotExist) {

@@ -61,7 +61,11 @@ func (s *slot) open(setup wire.Setup) error {
 	if !setup.Restore {
 		return nil
 	}
-	if setup.Copy {
+	if unprivileged() { // it was sent the pristine copy alone, and dependencies that it owns
+		if err := errors.Join(copyTree(wire.PristineDir, wire.SnapshotDir), writeProtect(wire.DepsDir)); err != nil {
+			return err
+		}
+	} else if setup.Copy {
 		if err := errors.Join(empty(wire.SnapshotDir, nil), copyDir(wire.PristineDir, wire.SnapshotDir)); err != nil {
 			return err
 		}
@@ -77,6 +81,8 @@ func (s *slot) unrestorable() []string {
 	switch {
 	case s.jailed:
 		return nil
+	case unprivileged(): // its image is read-only
+		return []string{wire.BaseDir}
 	case s.setup.Root:
 		return imageDirs(func(os.FileInfo) bool { return true })
 	default:
@@ -96,7 +102,9 @@ func (s *slot) observe(o *wire.Observed) {
 }
 
 // switchesUser reports whether tests run under another id than the agent's.
-func (s *slot) switchesUser() bool { return s.setup.Isolated && !s.setup.Root && !s.rootless }
+func (s *slot) switchesUser() bool {
+	return s.setup.Isolated && !s.setup.Root && !s.rootless && !unprivileged()
+}
 
 // fork starts a process as the profile's user, with its umask, on its cores. o may be nil.
 func (s *slot) fork(path string, argv []string, attr *syscall.ProcAttr, lane int, o observer) (int, error) {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"time"
 
 	"repro/workers/wire"
@@ -30,6 +31,7 @@ func (s *server) get(dir string) error {
 
 // put unpacks the archive that follows. It reads all of that, whatever goes wrong, so that the stream stays in step.
 func (s *server) put(dir string) error {
+	defer debug.FreeOSMemory() // the agent shares the test's memory limit
 	r, w := io.Pipe()
 	done := make(chan error)
 	go func() {
@@ -71,6 +73,11 @@ func Pack(w io.Writer, dir string) error {
 	return errors.Join(err, archive.Close())
 }
 
+// makeRoom lets a new file take a name.
+func makeRoom(root *os.Root, name string) error {
+	return errors.Join(root.MkdirAll(filepath.Dir(name), 0o755), root.RemoveAll(name))
+}
+
 // unpack replaces what has the same name, and writes nothing outside dir.
 func unpack(r io.Reader, dir string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
@@ -94,7 +101,7 @@ func unpack(r io.Reader, dir string) error {
 		}
 		if h.Typeflag == tar.TypeDir {
 			err, folders = errors.Join(root.MkdirAll(h.Name, 0o755), root.Chmod(h.Name, 0o755)), append(folders, h)
-		} else if err = root.RemoveAll(h.Name); err == nil && h.Typeflag == tar.TypeSymlink {
+		} else if err = makeRoom(root, h.Name); err == nil && h.Typeflag == tar.TypeSymlink {
 			err = root.Symlink(h.Linkname, h.Name)
 		} else if err == nil {
 			var f *os.File

@@ -15,6 +15,7 @@ import (
 
 // Where things are inside a container or sandbox.
 const (
+	BaseDir     = "/repro" // holds all that follow, but for HOME
 	AgentPath   = "/repro/agent"
 	SnapshotDir = "/repro/snap"     // sources and build output; put back after each attempt
 	PristineDir = "/repro/pristine" // SnapshotDir as the build left it

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -39,6 +40,7 @@ type Settings struct {
 	Fetch                                       Fetch
 	Audit                                       orchestrator.AuditOptions
 	Sweep                                       orchestrator.SweepOptions
+	Kubernetes                                  Kubernetes
 	File                                        string // the repro.yaml in use, if any
 }
 
@@ -79,7 +81,7 @@ func Load(flags *pflag.FlagSet, repo checkout.Repo, args []string) (Settings, er
 			PassEnv: r.variables("pass-env", r.raw("pass-env")), Excuses: f.excuses,
 		},
 	}
-	if len(f.values)+len(f.images)+len(f.profiles)+len(f.fetch)+len(f.excuses) > 0 {
+	if len(f.values)+len(f.images)+len(f.profiles)+len(f.fetch)+len(f.excuses) > 0 || !reflect.ValueOf(f.kubernetes).IsZero() {
 		s.File = f.name
 	}
 	if r.fromFile("store") && !filepath.IsAbs(s.Store) {
@@ -115,6 +117,7 @@ func Load(flags *pflag.FlagSet, repo checkout.Repo, args []string) (Settings, er
 	for _, entry := range f.profiles {
 		s.Catalog = s.Catalog.Add(entry)
 	}
+	s.Kubernetes = r.kubernetes(s.Backend, repo.Root)
 	s.Profiles = r.profiles(s.Catalog)
 	s.Sweep = orchestrator.SweepOptions{Shard: r.shard(), FailOnNew: r.choice("fail-on") == "new"}
 	s.Sweep.OwnProfiles = len(r.list("profile")) > 0 || !slices.EqualFunc(s.Profiles, profiles.Defaults, func(p profiles.Profile, name string) bool { return p.Name == name })

@@ -40,6 +40,8 @@ type file struct {
 	profiles []profiles.Entry
 	fetch    map[string][]string
 	excuses  []audit.Excuse
+
+	kubernetes Kubernetes
 }
 
 // findFile reads the nearest repro.yaml from dir up to the root. Without one, the result is empty.
@@ -81,7 +83,7 @@ func (f *file) read(in io.Reader) error {
 	if err := dec.Decode(&more); !errors.Is(err, io.EOF) && (err != nil || !isNull(more.Content[0])) {
 		return errors.New("it holds more than one YAML document; remove the `---` between them")
 	}
-	known := slices.Concat(fileLists, []string{"images", "profiles", "fetch", "excuse"})
+	known := slices.Concat(fileLists, []string{"images", "profiles", "fetch", "excuse", KubernetesBackend})
 	for _, key := range Keys {
 		known = append(known, key.Name)
 	}
@@ -116,6 +118,8 @@ func (f *file) set(key string, n *yaml.Node) error {
 		return eachEntry(n, f.addProfile)
 	case "excuse":
 		return eachEntry(n, f.addExcuse)
+	case KubernetesBackend:
+		return f.kubernetes.read(n)
 	case "fetch":
 		f.fetch = map[string][]string{}
 		return eachKey(n, []string{"network", "pass-env", "files"}, func(key string, n *yaml.Node) (err error) {

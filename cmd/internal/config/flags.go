@@ -51,7 +51,7 @@ type Key struct {
 var Keys = append([]Key{
 	{Name: "format", Shared: true, Choices: report.Formats, role: dropped, help: "output `format`: " + strings.Join(report.Formats, ", ") + " (default table)"},
 	{Name: "store", Shared: true, role: where, help: "`folder` that holds the stored runs (default: in your state folder)"},
-	{Name: "backend", Shared: true, Choices: []string{"auto", "docker", "sandbox"}, help: "`name` of where attempts run: auto, docker, sandbox (default auto)"},
+	{Name: "backend", Shared: true, Choices: []string{"auto", "docker", "sandbox", KubernetesBackend}, help: "`name` of where attempts run: auto, docker, sandbox, kubernetes (default auto)"},
 	{Name: "engine", Shared: true, help: "Docker engine, as a `URL` or a context's name"},
 	{Name: "count", role: dropped, help: "`number` of attempts under each profile (default 100 for one test, 3 for more)"},
 	{Name: "host-count", help: "`number` of attempts on this machine; 0 for none (default 30 for one test, 1 for more)"},
@@ -69,6 +69,9 @@ var Keys = append([]Key{
 	{Name: "test-arg", shape: verbatim, help: "`argument` for the tests, such as -short (repeatable)"},
 	{Name: "junit", shape: verbatim, help: "`pattern` of the JUnit XML reports that the command after -- writes (repeatable)"},
 	{Name: "check", shape: toggle, help: "judge the command after -- by its exit status alone, and count no tests"},
+	{Name: "kubeconfig", Shared: true, help: "`file` that names the Kubernetes cluster (default: as for kubectl)"},
+	{Name: "kube-context", Shared: true, help: "`name` of a context in the kubeconfig"},
+	{Name: "namespace", Shared: true, help: "`name` of the Kubernetes namespace for the pods"},
 	{Name: "out", own: true, role: dropped, help: "`file` for the recipe (default: beside the stored runs)"},
 	{Name: "shard", own: true, help: "`I/N`: do part I of N, for sweeps that run side by side"},
 	{Name: "fail-on", own: true, Choices: []string{"any", "new"}, help: "`findings` that make the exit status 1 or 3: any, or new for those that are new or worse (default any)"},
