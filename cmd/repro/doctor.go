@@ -102,6 +102,9 @@ func (a *app) checkProject(cmd *cobra.Command, scratch string) []check {
 }
 
 func (a *app) checkBackends(ctx context.Context, scratch string) []check {
+	if a.onKubernetes() {
+		return a.checkCluster(ctx, scratch)
+	}
 	options := a.dockerOptions(scratch)
 	var mode string
 	about := make([]string, a.engineCount())
