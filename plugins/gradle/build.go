@@ -47,7 +47,7 @@ func (s stage) build() (plugins.Step, error) {
 			return plugins.Step{Run: run, State: plugins.Pack(b)}, nil
 		}
 		step := w.built(b, listing{})
-		step.Built.LeftOut = []string{jvm.TooManyClasses}
+		step.Built.LeftOut = append(step.Built.LeftOut, jvm.TooManyClasses)
 		return step, nil
 	case b.Settling:
 		if b.Settling = false; s.Last.Failed() {
@@ -68,7 +68,7 @@ func (s stage) build() (plugins.Step, error) {
 	if s.Install { // code that does not compile is for the command itself to meet
 		return plugins.Step{Built: plugins.Built{Env: w.attemptEnv(), Program: "java"}}, nil
 	}
-	if run, fault := b.Preparation.Next(s.Layout, s.Last); run != nil || fault != "" {
+	if run, fault := b.Preparation.Next(s.Turn); run != nil || fault != "" {
 		return plugins.Step{Run: run, Fault: fault, State: plugins.Pack(b)}, nil
 	}
 	if b.Weighing = len(b.Preparation.Forks) > 0; b.Weighing {
@@ -79,7 +79,10 @@ func (s stage) build() (plugins.Step, error) {
 
 func (w workplace) built(b building, tests listing) plugins.Step {
 	gradle := plugins.Command{Argv: append(w.gradle(), w.flags()...), Dir: w.dir(), Env: w.attemptEnv()}
-	return plugins.Step{Built: plugins.Built{Template: plugins.Pack(template{b.Preparation.Forks, gradle, tests}), Failures: b.Failures}}
+	return plugins.Step{Built: plugins.Built{
+		Template: plugins.Pack(template{b.Preparation.Forks, gradle, tests}), Failures: b.Failures,
+		LeftOut: b.Preparation.Delay.LeftOut, Sites: b.Preparation.Delay.Sites,
+	}}
 }
 
 // A workplace is where a build runs: a worker with what was fetched, or the host with the user's own.

@@ -4,7 +4,7 @@
 //	Detect   Find says which source files the targets mean; NewFilter makes Project.Filter and Project.Tests
 //	Probe    ProbeJDK and ReadJDK
 //	Fetch    LauncherFor names the artifact that a class path may lack
-//	Build    the tool describes each Fork, and a Preparation compiles the launcher for them
+//	Build    the tool describes each Fork, and a Preparation compiles the launcher for them and places pause sites
 //	Launch   Launch
 //	Parse    Parse
 //
@@ -16,10 +16,12 @@ import (
 	"encoding/json"
 	"path"
 	"regexp"
+
+	"repro/profiles"
 )
 
 // Factors is for plugins.Info.
-var Factors = []string{"scope", "order", "repeat"}
+var Factors = []string{"scope", "order", "repeat", profiles.Delay}
 
 // A Framework is what finds and runs the tests of a class.
 type Framework string

@@ -31,6 +31,8 @@ func Launch(request plugins.LaunchRequest, forks []Fork, delegate Delegate) (pro
 	for i, fork := range forks {
 		switch share := shares[i]; {
 		case share.empty():
+		case fork.Delegated != nil && request.Profile.Delay != "":
+			return nil, fmt.Errorf("the tests of %s run through the build tool, which would compile its pause sites away", fork.Unit)
 		case fork.Delegated != nil:
 			processes = append(processes, delegate(fork, share))
 		case fork.PerClass:
@@ -110,6 +112,10 @@ func (f Fork) process(request plugins.LaunchRequest, share Share, unit string) p
 		argv = append(argv, "seed="+plugins.SeedPlaceholder)
 	}
 	p.Command = plugins.Command{Argv: append(argv, fmt.Sprint("repeat=", max(1, profile.Repeat))), Dir: f.Dir, Env: f.Env}
+	if profile.Delay != "" {
+		p.Argv = slices.Concat(p.Argv, setting("visitsFile", plugins.VisitsFile), setting("maxVisits", fmt.Sprint(plugins.MaxVisits)))
+		p.Env = append(slices.Clip(p.Env), "REPRO_PAUSES="+plugins.PausesPlaceholder)
+	}
 	return p
 }
 

@@ -28,10 +28,11 @@ type Prepared struct {
 	Args     []string // the JVM's class path and class-data archive
 }
 
-// A Preparation ends a build stage: it lists each fork's classes, and compiles
-// the launcher against the project's own JUnit. Keep it in the stage's state.
+// A Preparation ends a build stage: it lists each fork's classes, compiles the launcher
+// against the project's own JUnit, and places pause sites. Keep it in the stage's state.
 type Preparation struct {
 	Forks []Fork // ready for Launch, once Next returns no command
+	Delay Delaying
 
 	Fork int
 	Step string
@@ -52,15 +53,18 @@ const (
 	stepWrite   = "write"
 )
 
-// Next returns the next command, or nil at the end, or else a Step.Fault. On the first call, last is ignored.
-func (p *Preparation) Next(layout plugins.Layout, last *plugins.Result) (run *plugins.Command, fault string) {
+// Next returns the next command, or nil at the end, or else a Step.Fault. The first call ignores turn.Last.
+func (p *Preparation) Next(turn plugins.Turn) (run *plugins.Command, fault string) {
 	if p.Kits == nil {
 		p.Kits = map[string]kit{}
 	}
 	for ; p.Fork < len(p.Forks); p.Fork, p.Step = p.Fork+1, "" {
-		if run, fault = p.advance(&p.Forks[p.Fork], layout, last); run != nil || fault != "" {
+		if run, fault = p.advance(&p.Forks[p.Fork], turn.Layout, turn.Last); run != nil || fault != "" {
 			return run, fault
 		}
+	}
+	if turn.Delay {
+		return p.Delay.next(turn, p.Forks)
 	}
 	return nil, ""
 }
@@ -160,7 +164,7 @@ func (f *Fork) sample() string {
 var beforeClassOrderer = regexp.MustCompile(`^5\.([0-7]\.|8\.0-)`)
 
 func (f *Fork) compile(dir string, layout plugins.Layout) *plugins.Command {
-	names := []string{"Main", "Settings", "Receipts", f.sample(), map[Framework]string{JUnit4: "JUnit4Run", Platform: "PlatformRun", TestNG: "TestNGRun"}[f.Framework]}
+	names := []string{"Main", "Settings", "Receipts", "Pause", f.sample(), map[Framework]string{JUnit4: "JUnit4Run", Platform: "PlatformRun", TestNG: "TestNGRun"}[f.Framework]}
 	if f.Framework == JUnit4 || JarVersion(f.ClassPath, "junit-vintage-engine") != "" {
 		names = append(names, "JUnit4Order")
 	}
@@ -181,6 +185,8 @@ func (f *Fork) compile(dir string, layout plugins.Layout) *plugins.Command {
 	return &plugins.Command{Argv: []string{"sh", "-c", script, "sh", dir, bin, strings.Join(f.ClassPath, ":")}, Dir: layout.Root, Write: files}
 }
 
+var helperJar = regexp.MustCompile(`^(hamcrest|jcommander|slf4j-api)`)
+
 // archive stores the classes that the JDK and the framework load for an empty
 // test. The project's own still load as they would, which is part of a test's
 // timing. An archive that G1 wrote serves the other collectors too.
@@ -191,7 +197,7 @@ func (f *Fork) archive(k kit, layout plugins.Layout) *plugins.Command {
 "$2" -Xshare:on -Xlog:cds=off -XX:SharedArchiveFile=classes.jsa -cp "$3" -version`
 	helpers := ""
 	for _, entry := range f.ClassPath {
-		if regexp.MustCompile(`^(hamcrest|jcommander|slf4j-api)`).MatchString(path.Base(entry)) {
+		if helperJar.MatchString(path.Base(entry)) {
 			helpers += ":" + entry
 		}
 	}

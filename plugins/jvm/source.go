@@ -77,3 +77,24 @@ func declaredIn(source string) (classes []class) {
 func isName(word string) bool { return !strings.ContainsAny(word[:1], `{}().;=@:"'`) }
 
 func unquoted(word string) string { return strings.Trim(word, "`\"") }
+
+// packageIn returns the package that a file declares.
+func packageIn(source string) string {
+	var parts []string
+	for rest, wanted := source, "package"; ; {
+		at := token.FindStringIndex(rest)
+		if at == nil {
+			return strings.Join(parts, ".")
+		}
+		word := rest[at[0]:at[1]]
+		switch rest = rest[at[1]:]; {
+		case word[0] == '/':
+		case wanted == "" && isName(word):
+			parts, wanted = append(parts, unquoted(word)), "."
+		case word == wanted:
+			wanted = ""
+		case len(parts) > 0 || word == "import" || word == "{":
+			return strings.Join(parts, ".")
+		}
+	}
+}

@@ -147,11 +147,14 @@ func build(turn plugins.Turn, sel selection) (plugins.Step, error) {
 	if run := b.Reading.next(turn, sel); run != nil {
 		return plugins.Step{Run: run, State: plugins.Pack(b)}, nil
 	}
-	run, fault := b.Preparation.Next(turn.Layout, turn.Last)
+	run, fault := b.Preparation.Next(turn)
 	if run != nil || fault != "" {
 		return plugins.Step{Run: run, State: plugins.Pack(b), Fault: fault}, nil
 	}
-	return plugins.Step{Built: plugins.Built{Template: plugins.Pack(template{b.Preparation.Forks, b.Reading.Suite}), Failures: b.Failures, LeftOut: b.Reading.LeftOut}}, nil
+	return plugins.Step{Built: plugins.Built{
+		Template: plugins.Pack(template{b.Preparation.Forks, b.Reading.Suite}), Failures: b.Failures,
+		LeftOut: append(b.Reading.LeftOut, b.Preparation.Delay.LeftOut...), Sites: b.Preparation.Delay.Sites,
+	}}, nil
 }
 
 // install points a user's own mvn at what was fetched. Before 3.9 it ignores MAVEN_ARGS, but needs no network for releases that it has.

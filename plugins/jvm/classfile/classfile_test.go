@@ -19,17 +19,6 @@ type writer struct {
 	count int
 }
 
-func u2(values ...int) (data []byte) {
-	for _, v := range values {
-		data = binary.BigEndian.AppendUint16(data, uint16(v))
-	}
-	return data
-}
-
-func sized(body []byte) []byte {
-	return append(binary.BigEndian.AppendUint32(nil, uint32(len(body))), body...)
-}
-
 func (w *writer) constant(tag Tag, data []byte) int {
 	w.pool = append(append(w.pool, byte(tag)), data...)
 	w.count++
@@ -48,15 +37,15 @@ func (w *writer) text(s string) int {
 			data = append(data, 0xE0|byte(u>>12), 0x80|byte(u>>6&0x3F), 0x80|byte(u&0x3F))
 		}
 	}
-	return w.constant(TagUTF8, append(u2(len(data)), data...))
+	return w.constant(TagUTF8, append(u2s(len(data)), data...))
 }
 
 func (w *writer) class(name string) int {
-	return w.constant(TagClass, u2(w.text(strings.ReplaceAll(name, ".", "/"))))
+	return w.constant(TagClass, u2s(w.text(strings.ReplaceAll(name, ".", "/"))))
 }
 
 func (w *writer) attribute(name string, parts ...[]byte) []byte {
-	return append(u2(w.text(name)), sized(slices.Concat(parts...))...)
+	return append(u2s(w.text(name)), sized(slices.Concat(parts...))...)
 }
 
 // sample writes a.Outer$Inner, with one annotated method.
@@ -64,19 +53,19 @@ func sample(method, value string, number int64, line int) []byte {
 	var w writer
 	long := w.constant(TagLong, binary.BigEndian.AppendUint64(nil, uint64(number)))
 	w.count++
-	annotations := w.attribute(annotationsAttribute, u2(1, w.text("La/Mark;"), 2),
-		u2(w.text("value")), []byte{'['}, u2(1), []byte{'s'}, u2(w.text(value)), u2(w.text("number")), []byte{'J'}, u2(long))
+	annotations := w.attribute(annotationsAttribute, u2s(1, w.text("La/Mark;"), 2),
+		u2s(w.text("value")), []byte{'['}, u2s(1), []byte{'s'}, u2s(w.text(value)), u2s(w.text("number")), []byte{'J'}, u2s(long))
 	// Only the last instruction loads a class. The operands of sipush and of a table look like one.
 	decoy := byte(w.class("a.Decoy"))
-	code := []byte{0x11, opLdc, decoy, opTableSwitch, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, opLdc, decoy, opLdc, byte(w.class("a.Literal"))}
+	code := []byte{0x11, byte(ldc), decoy, byte(tableSwitch), 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, byte(ldc), decoy, byte(ldc), byte(w.class("a.Literal"))}
 	body := slices.Concat(
-		u2(0x20, w.class("a.Outer$Inner"), w.class("a.Base"), 1, w.class("a.Contract"), 0),
-		u2(1, int(Public), w.text(method), w.text("(I[[La/B;)J"), 2), annotations,
-		w.attribute("Code", u2(1, 1), sized(code), u2(0, 1), w.attribute("LineNumberTable", u2(2, 0, line+1, 3, line))),
-		u2(2), w.attribute("SourceFile", u2(w.text("Outer.java"))),
-		w.attribute("InnerClasses", u2(1, w.class("a.Outer$Inner"), w.class("a.Outer"), 0, int(Private|Static))),
+		u2s(0x20, w.class("a.Outer$Inner"), w.class("a.Base"), 1, w.class("a.Contract"), 0),
+		u2s(1, int(Public), w.text(method), w.text("(I[[La/B;)J"), 2), annotations,
+		w.attribute("Code", u2s(1, 1), sized(code), u2s(0, 1), w.attribute("LineNumberTable", u2s(2, 0, line+1, 3, line))),
+		u2s(2), w.attribute("SourceFile", u2s(w.text("Outer.java"))),
+		w.attribute("InnerClasses", u2s(1, w.class("a.Outer$Inner"), w.class("a.Outer"), 0, int(Private|Static))),
 	)
-	return slices.Concat(u2(0xCAFE, 0xBABE, 0, 61, w.count+1), w.pool, body)
+	return slices.Concat(u2s(0xCAFE, 0xBABE, 0, 61, w.count+1), w.pool, body)
 }
 
 func TestParseUndoesWriting(t *testing.T) {
@@ -114,6 +103,9 @@ func TestDamageIsRefusedOrSurvived(t *testing.T) {
 			for _, m := range c.Methods {
 				m.Signature()
 				m.ClassLiterals(c.Pool)
+				e := c.Edit("a.Pause", "at")
+				e.Insert(m, map[int]uint64{0: 1})
+				e.Bytes()
 			}
 		}
 	})

@@ -1,54 +1,156 @@
 package classfile
 
-// The opcodes that need more than their length.
+import "maps"
+
+// An Op is an opcode.
+type Op byte
+
+// The opcodes that repro tells apart.
 const (
-	opLdc          = 0x12
-	opLdcW         = 0x13
-	opIinc         = 0x84
-	opTableSwitch  = 0xAA
-	opLookupSwitch = 0xAB
-	opWide         = 0xC4
+	Lconst1         Op = 0x0A
+	ldc             Op = 0x12
+	ldcW            Op = 0x13
+	Ldc2W           Op = 0x14
+	iinc            Op = 0x84
+	ifEq            Op = 0x99
+	jump            Op = 0xA7
+	jsr             Op = 0xA8
+	ret             Op = 0xA9
+	tableSwitch     Op = 0xAA
+	lookupSwitch    Op = 0xAB
+	Ireturn         Op = 0xAC
+	Return          Op = 0xB1
+	GetStatic       Op = 0xB2
+	PutStatic       Op = 0xB3
+	GetField        Op = 0xB4
+	PutField        Op = 0xB5
+	InvokeVirtual   Op = 0xB6
+	InvokeStatic    Op = 0xB8
+	InvokeInterface Op = 0xB9
+	throw           Op = 0xBF
+	MonitorEnter    Op = 0xC2
+	MonitorExit     Op = 0xC3
+	wide            Op = 0xC4
+	ifNull          Op = 0xC6
+	ifNonNull       Op = 0xC7
+	jumpW           Op = 0xC8
+	jsrW            Op = 0xC9
 )
 
+// Returns reports whether it is a return of any type.
+func (op Op) Returns() bool { return op >= Ireturn && op <= Return }
+
+// Accesses reports whether it reads or writes a field.
+func (op Op) Accesses() bool { return op >= GetStatic && op <= PutField }
+
+// Invokes reports whether it calls a method that it names.
+func (op Op) Invokes() bool { return op >= InvokeVirtual && op <= InvokeInterface }
+
+// Continues reports whether the next instruction can follow it.
+func (op Op) Continues() bool {
+	return !op.Returns() && !op.switches() && op != jump && op != jumpW && op != ret && op != throw
+}
+
+func (op Op) switches() bool { return op == tableSwitch || op == lookupSwitch }
+
+func (op Op) branches() bool { return op >= ifEq && op <= jsr || op >= ifNull && op <= jsrW }
+
 // operands returns how many bytes follow an opcode of fixed length.
-func operands(op int) int {
+func (op Op) operands() int {
 	switch {
-	case op == 0x10, op == opLdc, op >= 0x15 && op <= 0x19, op >= 0x36 && op <= 0x3A, op == 0xA9, op == 0xBC:
+	case op == 0x10, op == ldc, op >= 0x15 && op <= 0x19, op >= 0x36 && op <= 0x3A, op == ret, op == 0xBC:
 		return 1
-	case op == 0x11, op == opLdcW, op == 0x14, op == opIinc, op >= 0x99 && op <= 0xA8, op >= 0xB2 && op <= 0xB8,
-		op == 0xBB, op == 0xBD, op == 0xC0, op == 0xC1, op == 0xC6, op == 0xC7:
+	case op == 0x11, op == ldcW, op == Ldc2W, op == iinc, op >= ifEq && op <= jsr, op >= GetStatic && op <= InvokeStatic,
+		op == 0xBB, op == 0xBD, op == 0xC0, op == 0xC1, op == ifNull, op == ifNonNull:
 		return 2
 	case op == 0xC5:
 		return 3
-	case op == 0xB9, op == 0xBA, op == 0xC8, op == 0xC9:
+	case op == InvokeInterface, op == 0xBA, op == jumpW, op == jsrW:
 		return 4
 	}
 	return 0
 }
 
+// An Instruction is one step of a method.
+type Instruction struct {
+	Op      Op
+	At      int   // its offset in the code
+	Line    int   // 0 if the compiler gave none
+	Targets []int // the offsets to which it can jump
+
+	operands []byte // of a switch, without the padding
+	jumps    []int  // where in operands each of Targets is
+}
+
+// Index returns the constant that it names.
+func (in Instruction) Index() int { return number(in.operands[:min(2, len(in.operands))]) }
+
+// padding aligns the operands of a switch.
+func padding(at int) int { return ^at & 3 }
+
+// Instructions decodes the method's code. It returns nil if there is none, or if that is malformed.
+func (m Method) Instructions(pool Pool) (list []Instruction) {
+	r := reader{data: m.Code, pool: pool, failed: new(bool)}
+	lines := maps.Collect(new(r).lines())
+	r.take(4)
+	r.end = r.u4()
+	r.data = r.take(r.end)
+	for line := 0; len(r.data) > 0 && !*r.failed; {
+		in := r.instruction()
+		if next, ok := lines[in.At]; ok {
+			line = next
+		}
+		in.Line, list = line, append(list, in)
+	}
+	if *r.failed {
+		return nil
+	}
+	return list
+}
+
+func (r *reader) instruction() Instruction {
+	in := Instruction{At: r.offset()}
+	if in.Op = Op(r.u1()); in.Op.switches() {
+		r.take(padding(in.At))
+	}
+	start := r.data
+	target := func(size int) {
+		at, operand := len(start)-len(r.data), r.take(size)
+		distance := int(int32(number(operand)))
+		if size == 2 {
+			distance = int(int16(distance))
+		}
+		in.jumps, in.Targets = append(in.jumps, at), append(in.Targets, in.At+distance)
+	}
+	switch {
+	case in.Op == wide:
+		r.take(2 * Op(r.u1()).operands())
+	case in.Op.branches():
+		target(in.Op.operands())
+	case in.Op.switches():
+		target(4)
+		cases := int(int32(r.u4()))
+		if in.Op == tableSwitch {
+			cases = int(int32(r.u4())) - cases + 1
+		}
+		for ; cases > 0 && !*r.failed; cases-- {
+			if in.Op == lookupSwitch {
+				r.take(4)
+			}
+			target(4)
+		}
+	default:
+		r.take(in.Op.operands())
+	}
+	in.operands = start[:len(start)-len(r.data)]
+	return in
+}
+
 // ClassLiterals returns each class that the method's code names as X.class.
 func (m Method) ClassLiterals(pool Pool) (classes []string) {
-	r := reader{data: m.Code, failed: new(bool)}
-	r.take(4)
-	size := r.u4()
-	r.data = r.take(size)
-	for len(r.data) > 0 && !*r.failed {
-		op := r.u1()
-		operand := r.take(operands(op))
-		switch op {
-		case opLdc, opLdcW:
-			if class := pool.Class(number(operand)); class != "" {
-				classes = append(classes, class)
-			}
-		case opWide:
-			r.take(2 * operands(r.u1()))
-		case opTableSwitch, opLookupSwitch:
-			r.take((len(r.data)-size)&3 + 4) // padding, and the default target
-			if first := int32(r.u4()); op == opLookupSwitch {
-				r.take(8 * int(first))
-			} else {
-				r.take(4 * (int(int32(r.u4())-first) + 1))
-			}
+	for _, in := range m.Instructions(pool) {
+		if class := pool.Class(in.Index()); class != "" && (in.Op == ldc || in.Op == ldcW) {
+			classes = append(classes, class)
 		}
 	}
 	return classes

@@ -21,6 +21,12 @@ const (
 	TagDouble  Tag = 6
 	TagClass   Tag = 7
 	TagString  Tag = 8
+
+	TagField           Tag = 9
+	TagMethod          Tag = 10
+	TagInterfaceMethod Tag = 11
+	TagNameAndType     Tag = 12
+	TagMethodHandle    Tag = 15
 )
 
 // sizes holds the length of each kind of constant after its tag. A text gives its own.
@@ -89,6 +95,32 @@ func (p Pool) Class(index int) string {
 		return strings.ReplaceAll(p.Text(number(c.Data)), "/", ".")
 	}
 	return ""
+}
+
+// A Member is a field or method, as code names it. Its Class may have inherited it.
+type Member struct{ Class, Name, Descriptor string }
+
+// Member returns a reference to a field or method.
+func (p Pool) Member(index int) Member {
+	c := p.at(index)
+	if c.Tag < TagField || c.Tag > TagInterfaceMethod {
+		return Member{}
+	}
+	named := p.at(number(c.Data[2:]))
+	if named.Tag != TagNameAndType {
+		return Member{}
+	}
+	return Member{p.Class(number(c.Data[:2])), p.Text(number(named.Data[:2])), p.Text(number(named.Data[2:]))}
+}
+
+// Handled returns the members that the class makes method handles of, as it does for lambdas and method references.
+func (p Pool) Handled() (members []Member) {
+	for _, c := range p {
+		if c.Tag == TagMethodHandle {
+			members = append(members, p.Member(number(c.Data[1:])))
+		}
+	}
+	return members
 }
 
 // Value returns a literal as an int64, a float64 or a string.

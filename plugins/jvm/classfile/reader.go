@@ -8,6 +8,7 @@ import (
 // A reader consumes bytes. After a fault it gives zeros, so that callers check only once.
 type reader struct {
 	data   []byte
+	end    int // where data ends within the class file
 	pool   Pool
 	failed *bool // shared with the readers of its attributes
 }
@@ -34,6 +35,8 @@ func (r *reader) u4() int       { return number(r.take(4)) }
 func (r *reader) text() string  { return r.pool.Text(r.u2()) }
 func (r *reader) class() string { return r.pool.Class(r.u2()) }
 
+func (r *reader) offset() int { return r.end - len(r.data) }
+
 func signed(data []byte) int { return int(int32(binary.BigEndian.Uint32(data))) }
 
 // count reads the length of a table, and yields once for each entry until a fault.
@@ -51,7 +54,8 @@ func (r *reader) count() iter.Seq[int] {
 func (r *reader) attributes() iter.Seq2[string, *reader] {
 	return func(yield func(string, *reader) bool) {
 		for range r.count() {
-			if name := r.text(); !yield(name, &reader{r.take(r.u4()), r.pool, r.failed}) {
+			name, body := r.text(), r.take(r.u4())
+			if !yield(name, &reader{body, r.offset(), r.pool, r.failed}) {
 				return
 			}
 		}

@@ -14,6 +14,9 @@ public final class Main {
         Settings settings = new Settings(args);
         Receipts receipts = new Receipts(settings);
         settings.pairs("property").forEach(System::setProperty);
+        for (String visitsFile : settings.all("visitsFile")) {
+            Pause.start(System.getenv("REPRO_PAUSES"), visitsFile, Integer.parseInt(settings.last("maxVisits", "")));
+        }
         int repeat = Integer.parseInt(settings.last("repeat", "1"));
         receipts.setting("scope", settings.alone() ? "test" : "package");
         receipts.setting("order", settings.seed == null ? "declared" : "shuffle");

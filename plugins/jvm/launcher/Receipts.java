@@ -34,6 +34,7 @@ final class Receipts {
 
     void started(String test) {
         event("start", names(test));
+        Pause.begin();
     }
 
     void passed(String test) {
