@@ -147,5 +147,5 @@ func (s *session) closeArms() {
 		}
 	}
 	closing.Wait()
-	s.pool.close()
+	s.pool.empty()
 }

@@ -18,6 +18,7 @@ import (
 	"repro/orchestrator/signature"
 	"repro/plugins"
 	"repro/profiles"
+	"repro/workers"
 	"repro/workers/wire"
 )
 
@@ -48,6 +49,10 @@ func (sl *slot) Run(ctx context.Context, ticket schedule.Ticket) (attempt, sched
 	}
 	sl.spoiled = true // unless all goes well
 	out, err := sl.Attempt(ctx, request, c.Lender)
+	// Running it again would hide a failure. Among several processes, nobody can say whose it was.
+	if errors.Is(err, workers.ErrOutOfMemory) && len(request.Commands) == 1 {
+		out, err = wire.Outcome{Results: []wire.Result{{OOM: true, Signal: "killed"}}, Spent: err.Error()}, nil
+	}
 	if err != nil {
 		return at, schedule.Usage{}, err
 	}

@@ -65,6 +65,6 @@ func (s *session) imageFor(ctx context.Context, p *project, profile profiles.Pro
 	if choice.Dockerfile != "" {
 		need.Dockerfile = &workers.Dockerfile{Path: choice.Dockerfile, Context: choice.Context, Source: s.vettedSource()}
 	}
-	image, err := s.backend.Resolve(ctx, need)
+	image, err := persist(s.pool, func() (workers.Image, error) { return s.backend.Resolve(ctx, need) })
 	return image, asked || configured, err
 }

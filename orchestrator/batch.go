@@ -3,6 +3,7 @@ package orchestrator
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 	"repro/orchestrator/schedule"
 	"repro/orchestrator/verdict"
 	"repro/profiles"
+	"repro/workers"
 )
 
 // An order is a number of attempts to add to an arm.
@@ -38,12 +40,12 @@ func (s *session) batch(ctx context.Context, orders []order, p pace) error {
 	if len(orders) == 0 {
 		return nil
 	}
-	var usage error
+	var fatal error
 	stop := false
 	options := schedule.Options{
 		Machine: orders[0].arm.machine, Machines: orders[0].arm.backend.Info().Machines, Jobs: p.jobs, OpenTime: orders[0].arm.openTime,
 		Eager: p.eager, Quiet: !p.eager && slices.ContainsFunc(s.arms, func(a *arm) bool { return len(a.Signatures) > 0 }),
-		Stop: func() bool { return stop || usage != nil || s.writer.Err() != nil },
+		Stop: func() bool { return stop || fatal != nil || s.writer.Err() != nil },
 	}
 	if deadline, ok := ctx.Deadline(); ok {
 		options.Until = time.Now().Add(time.Duration(p.share * float64(time.Until(deadline))))
@@ -56,8 +58,8 @@ func (s *session) batch(ctx context.Context, orders []order, p pace) error {
 		queued := schedule.Arm[attempt]{
 			First: a.issued, Count: o.count, CPUs: a.profile.CPUs, Like: s.costs[a.kind()], Open: a.openMore, Exclusive: a.sharesNetwork() && s.Jobs == 0,
 			Lost: func(err error) {
-				if a.Errors++; IsUsage(err) {
-					usage = err
+				if a.Errors++; IsUsage(err) || errors.Is(err, workers.ErrOutOfMemory) {
+					fatal = err
 				}
 			},
 			Done: func(at attempt, packed bool, peers int) bool {
@@ -99,7 +101,7 @@ func (s *session) batch(ctx context.Context, orders []order, p pace) error {
 		defer s.Progress.EndBatch()
 	}
 	err := schedule.Run(ctx, arms, options)
-	return cmp.Or(usage, err, s.writer.Err())
+	return cmp.Or(fatal, err, s.writer.Err())
 }
 
 // kind is the same for arms whose attempts cost about the same.

@@ -96,7 +96,7 @@ func (s *session) buildFor(ctx context.Context, p *project, image workers.Image,
 	snapshot, ok := s.backend.Find(ctx, key, source)
 	if !ok {
 		var err error
-		if snapshot, err = s.compile(ctx, p, image, source, profile, key); err != nil {
+		if snapshot, err = persist(s.pool, func() (workers.Snapshot, error) { return s.compile(ctx, p, image, source, profile, key) }); err != nil {
 			return nil, err
 		}
 	}

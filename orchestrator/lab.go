@@ -88,6 +88,12 @@ func (l *lab) Run(ctx context.Context, orders ...hunt.Order) ([]hunt.Batch, erro
 	for i, o := range orders {
 		b := &batches[i]
 		a, err := l.armFor(ctx, o)
+		if errors.Is(err, workers.ErrNoRoom) && len(work) > 0 {
+			for _, earlier := range work {
+				earlier.arm.release()
+			}
+			a, err = l.armFor(ctx, o)
+		}
 		if ctx.Err() != nil || err != nil && o.Check == "" {
 			return batches, cmp.Or(spent(ctx), err)
 		} else if err != nil {

@@ -1,6 +1,7 @@
 package orchestrator
 
 import (
+	"errors"
 	"slices"
 	"sync"
 
@@ -30,6 +31,7 @@ func (p *pool) take(key string) (*workers.Agent, wire.Observed) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.drop(func(w pooled) bool { return w.agent.Ended() })
 	i := slices.IndexFunc(p.idle, func(w pooled) bool { return w.key == key })
 	if i < 0 {
 		return nil, wire.Observed{}
@@ -79,11 +81,37 @@ func (p *pool) put(key string, agent *workers.Agent) {
 	}
 }
 
-func (p *pool) close() {
-	if p != nil {
-		for _, w := range p.idle {
-			p.closing.Go(w.agent.Close)
+// drop closes some idle workers. The caller holds the lock.
+func (p *pool) drop(unwanted func(pooled) bool) {
+	p.idle = slices.DeleteFunc(p.idle, func(w pooled) bool {
+		if !unwanted(w) {
+			return false
 		}
-		p.closing.Wait()
+		p.closing.Go(w.agent.Close)
+		return true
+	})
+}
+
+// empty ends the idle workers, and reports whether there were any.
+func (p *pool) empty() bool {
+	if p == nil {
+		return false
 	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	had := len(p.idle) > 0
+	p.drop(func(pooled) bool { return true })
+	p.closing.Wait()
+	return had
+}
+
+// persist repeats work with a worker if that was lost, or if idle ones took its room.
+func persist[T any](p *pool, work func() (T, error)) (result T, err error) {
+	const tries = 3
+	for range tries {
+		if result, err = work(); !errors.Is(err, workers.ErrLost) && (!errors.Is(err, workers.ErrNoRoom) || !p.empty()) {
+			break
+		}
+	}
+	return result, err
 }

@@ -3,6 +3,7 @@ package orchestrator
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 
 	"repro/orchestrator/record"
 	"repro/orchestrator/verdict"
+	"repro/workers"
 )
 
 // Default numbers of attempts, for one test and for more.
@@ -146,6 +148,19 @@ func (s *session) ready(ctx context.Context, arms []*arm) error {
 		})
 	}
 	err := group.Wait()
+	if errors.Is(err, workers.ErrNoRoom) && len(arms) > 1 { // then they take turns
+		for _, a := range arms {
+			a.release()
+		}
+		for i, a := range arms {
+			var more []string
+			if more, err = a.readBack(ctx); err != nil {
+				break
+			}
+			notes[i] = append(notes[i], more...)
+			a.release()
+		}
+	}
 	for i, a := range arms {
 		s.enlist(a)
 		for _, note := range notes[i] {

@@ -55,7 +55,7 @@ func (a *arm) open(ctx context.Context, thorough bool) (*slot, wire.Observed, er
 			Isolated: true, Restore: true, Copy: a.project.renames.Load(), CPUs: p.CPUs, Cores: p.Cores, Umask: p.Umask, Root: p.User == profiles.UserRoot,
 			HostNet: limits.HostNet, Env: p.Environ(s.passedEnv()),
 		}
-		if !limits.HostNet {
+		if !limits.HostNet || a.backend.Info().OwnNetwork {
 			setup.Forward = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Forward, a.condition.Ports))))
 		}
 	}
@@ -68,14 +68,20 @@ func (a *arm) open(ctx context.Context, thorough bool) (*slot, wire.Observed, er
 			setup.Programs = append(setup.Programs, process.Program)
 		}
 	}
-	agent, err := a.backend.Start(ctx, a.build.snapshot, limits)
+	var observed wire.Observed
+	agent, err := persist(s.pool, func() (*workers.Agent, error) {
+		agent, err := a.backend.Start(ctx, a.build.snapshot, limits)
+		if err != nil {
+			return nil, fmt.Errorf("start a worker for %s: %w", p.Name, err)
+		}
+		if observed, err = agent.Setup(ctx, setup); err != nil {
+			agent.Close()
+			return nil, fmt.Errorf("set up a worker for %s: %w", p.Name, err)
+		}
+		return agent, nil
+	})
 	if err != nil {
-		return nil, wire.Observed{}, fmt.Errorf("start a worker for %s: %w", p.Name, err)
-	}
-	observed, err := agent.Setup(ctx, setup)
-	if err != nil {
-		agent.Close()
-		return nil, observed, fmt.Errorf("set up a worker for %s: %w", p.Name, err)
+		return nil, observed, err
 	}
 	s.pool.remember(key, agent, observed, thorough)
 	return a.newSlot(agent, key, setup, observed.Machine), observed, nil

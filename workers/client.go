@@ -9,8 +9,8 @@ import (
 	"net"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"repro/workers/wire"
@@ -25,12 +25,15 @@ type Agent struct {
 	Machine string
 	// Keep, which a Downloader may set, is to be called once the download is complete.
 	Keep func(context.Context) error
+	// OutOfMemory, if set, reports whether a worker that has stopped was killed whole at its memory limit.
+	OutOfMemory func() bool
 
-	conn    *wire.Conn
-	tunnels *wire.Tunnels
-	replies chan wire.Reply // closed when the stream ends
-	stderr  *Tail
-	stop    func()
+	ended, heard atomic.Bool
+	conn         *wire.Conn
+	tunnels      *wire.Tunnels
+	replies      chan wire.Reply // closed when the stream ends
+	stderr       *Tail
+	stop         func()
 
 	mu      sync.Mutex
 	forward []int
@@ -53,8 +56,10 @@ func Connect(r io.Reader, w io.Writer, stderr *Tail, stop func()) *Agent {
 func (a *Agent) receive() {
 	defer close(a.replies)
 	defer a.tunnels.Close()
+	defer a.ended.Store(true)
 	for {
 		f, err := a.conn.Receive()
+		a.heard.Store(true)
 		switch {
 		case err != nil:
 			return
@@ -100,7 +105,10 @@ func (a *Agent) dial(port int) (net.Conn, error) {
 }
 
 // Close ends the worker and everything in it.
-func (a *Agent) Close() { a.stop() }
+func (a *Agent) Close() {
+	a.ended.Store(true)
+	a.stop()
+}
 
 // call closes the worker if it gives no answer, since its state is then unknown.
 func (a *Agent) call(ctx context.Context, f wire.Frame) (wire.Reply, error) {
@@ -122,8 +130,7 @@ func (a *Agent) callThen(ctx context.Context, f wire.Frame, sent func()) (wire.R
 		case ok:
 			return reply, nil
 		case ctx.Err() == nil:
-			a.Close()
-			return reply, errors.New(strings.TrimSpace("the worker stopped " + a.stderr.String()))
+			return reply, a.loss()
 		}
 	case <-ctx.Done():
 	}

@@ -66,6 +66,11 @@ func (n namespace) kubectl(args string, more ...string) string {
 
 func (n namespace) isEmpty() bool { return n.kubectl("get jobs,pods --output name") == "" }
 
+func (n namespace) limit(quota string) {
+	n.kubectl("create quota test --hard " + quota)
+	eventually(func() bool { return n.kubectl("get quota --output jsonpath={..status.used}") != "" })
+}
+
 // joinCluster gives the project a namespace, and has repro run beside the cluster as the shipped ServiceAccount.
 func (p *project) joinCluster(imageName string) {
 	needRoot(p.t)
@@ -189,11 +194,11 @@ func TestKubernetesKillBeforeAPodRuns(t *testing.T) {
 }
 
 func TestKubernetesSaysWhyAPodCannotRun(t *testing.T) {
-	for name, c := range map[string]struct{ args, settings, change, want string }{
+	for name, c := range map[string]struct{ args, settings, quota, want string }{
 		"selector":   {settings: "kubernetes: {node_selector: {disk: none}}", want: "didn't match Pod's node affinity/selector"},
 		"pull":       {args: "--image " + clusterServer + "/absent:1", want: "pulling the image failed"},
 		"shell":      {args: "--image " + shellless, want: "needs sh"},
-		"quota":      {change: "create quota none --hard pods=0", want: "exceeded quota"},
+		"quota":      {quota: "pods=0", want: "exceeded quota"},
 		"permission": {args: "--namespace default", want: "lack the permission to create jobs"},
 		"dockerfile": {settings: "images: {default: {dockerfile: Dockerfile}}", want: "Push its image"},
 		"context":    {args: "--kube-context absent", want: "absent"},
@@ -205,9 +210,8 @@ func TestKubernetesSaysWhyAPodCannotRun(t *testing.T) {
 				p.images = ""
 			}
 			p.configure(c.settings)
-			if c.change != "" {
-				p.namespace.kubectl(c.change)
-				eventually(func() bool { return p.namespace.kubectl("get quota --output jsonpath={..status.used}") != "" })
+			if c.quota != "" {
+				p.namespace.limit(c.quota)
 			}
 			o := p.run(verdict.Error, quick+c.args)
 			o.contains(o.Error, c.want)
@@ -220,12 +224,25 @@ func TestKubernetesDoctor(t *testing.T) {
 	p := newProject(t, "kubernetes", "projects/go")
 	o := p.repro("doctor")
 	o.require(o.code == 0, "the shipped RBAC should do")
+	p.images = "images: {default: '" + clusterServer + "/absent:1'}\n"
+	p.configure("")
+	o = p.repro("doctor", "--format", "json")
+	o.require(o.code == 4 && strings.Contains(o.stdout, "pulling the image failed"), "want a pod to be tried")
 	p.namespace.kubectl("patch role repro --type json --patch", `[{"op": "remove", "path": "/rules/2"}]`)
-	eventually(func() bool { o = p.repro("doctor", "--format", "json"); return o.code == 4 })
+	eventually(func() bool { o = p.repro("doctor", "--format", "json"); return strings.Contains(o.stdout, "lack") })
 	o.contains(o.stdout, "permission to get pods/attach, create pods/attach\\n")
 	// The server checks the example against its schema, and warns of a pod that the namespace would refuse.
 	p.namespace.kubectl("label namespace", p.namespace.name, "pod-security.kubernetes.io/warn=restricted")
 	p.namespace.kubectl("create --dry-run=server --warnings-as-errors -f", top+"/docs/examples/kubernetes-sweep.yml")
+}
+
+func TestKubernetesTakesTurnsUnderAQuota(t *testing.T) {
+	onlyIfThorough(t)
+	p := newProject(t, "kubernetes", "projects/cases")
+	p.namespace.limit("pods=2")
+	o := p.run(verdict.Stable, "TestSleep --cpus 0.5,1,1.5 --count 10 --host-count 0")
+	o.require(len(o.Arms) == 3 && o.Arms[0].TestsRun+o.Arms[1].TestsRun+o.Arms[2].TestsRun == 30, "want every attempt of three arms")
+	p.hunt(verdict.Flaky, ample+"./order TestVictim --host-count 0")
 }
 
 func TestKubernetesRefusesRoot(t *testing.T) {

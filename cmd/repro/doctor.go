@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"repro/orchestrator"
+	"repro/workers"
 	"repro/workers/docker"
 	"repro/workers/fleet"
 	"repro/workers/host"
@@ -88,7 +89,14 @@ func (a *app) checkProject(cmd *cobra.Command, scratch string) []check {
 		return append(checks, checked("drivers", "", err, true))
 	}
 	services := orchestrator.Services{Repo: a.repo, Drivers: drivers, Scratch: scratch, Host: host.Backend{Agent: agent}}
-	found, err := orchestrator.Inspect(cmd.Context(), services, a.Options)
+	// Only a pod shows whether the cluster has room, a node and the image for one.
+	var backend workers.Backend
+	if a.onKubernetes() {
+		if cluster, _, err := a.openCluster(cmd.Context(), scratch); err == nil {
+			backend = cluster
+		}
+	}
+	found, err := orchestrator.Inspect(cmd.Context(), services, a.Options, backend)
 	if err != nil {
 		return append(checks, checked("tests", "", err, true))
 	}
@@ -96,7 +104,11 @@ func (a *app) checkProject(cmd *cobra.Command, scratch string) []check {
 		checks = append(checks, checked("tests", "", errors.New("no driver found tests here; `repro drivers` lists what repro can run"), false))
 	}
 	for _, p := range found {
-		checks = append(checks, checked(p.Driver+" driver", fmt.Sprintf("tests in %s, with %s", p.Dir, p.Toolchain), p.Err, true))
+		detail := fmt.Sprintf("tests in %s, with %s", p.Dir, p.Toolchain)
+		if p.Image != "" {
+			detail += "; a pod of " + p.Image + " starts"
+		}
+		checks = append(checks, checked(p.Driver+" driver", detail, p.Err, true))
 	}
 	return checks
 }

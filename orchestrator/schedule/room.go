@@ -12,13 +12,10 @@ func (b *batch[T]) wanted(q *queue[T], active int) int {
 	if !q.known() || q.Exclusive {
 		return 1
 	}
-	most, weight, memory, crowded := 0.0, b.weight(q), q.memory()+slotMemory, q.crowded()
+	most, weight, crowded := 0.0, b.weight(q), q.crowded()
 	for _, m := range b.machines {
-		fit := max(1, min(math.Floor(b.room(m)/weight), float64(cmp.Or(b.Jobs, MaxSlots))))
-		if m.FreeMemory > 0 {
-			fit = min(fit, float64(m.FreeMemory/2/memory))
-		}
-		most, crowded = most+fit, crowded || m.FreeDisk > 0 && m.FreeDisk < minDisk
+		most += max(1, min(math.Floor(b.room(m)/weight), float64(b.places(q, m))))
+		crowded = crowded || m.FreeDisk > 0 && m.FreeDisk < minDisk
 	}
 	want := math.Ceil(most / float64(active))
 	if b.Jobs == 0 {
@@ -30,14 +27,23 @@ func (b *batch[T]) wanted(q *queue[T], active int) int {
 		open := max(b.OpenTime, time.Millisecond).Seconds() / float64(len(b.machines)*min(2, b.Machine.Cores))
 		want = min(want, max(float64(1+q.Pooled), math.Ceil(math.Sqrt(float64(work)*q.cycle().Seconds()/open))))
 	}
-	if crowded {
+	// A further machine shows itself only through a slot on it.
+	scout := float64(min(1, max(0, b.Machines-len(b.machines))))
+	if want += scout; crowded {
 		want = min(want, float64(q.slots()))
 	}
-	// A further machine shows itself only through a slot on it.
-	if want = max(want, float64(len(b.machines))); len(b.machines) < b.Machines {
-		want++
+	if want = max(want, float64(len(b.machines))+scout); time.Now().Before(q.ceilingEnds) {
+		want = min(want, float64(q.ceiling))
 	}
-	return max(1, min(int(want), q.left()+q.running, cmp.Or(q.ceiling, math.MaxInt), cmp.Or(b.Jobs, math.MaxInt)))
+	return max(1, min(int(want), q.left()+q.running, cmp.Or(b.Jobs, math.MaxInt)))
+}
+
+// places is the most attempts that a machine may run beside one of an arm's, whatever their load.
+func (b *batch[T]) places(q *queue[T], m *machine[T]) int {
+	if m.FreeMemory > 0 {
+		return min(cmp.Or(b.Jobs, MaxSlots), int(m.FreeMemory/2/(q.memory()+slotMemory)))
+	}
+	return cmp.Or(b.Jobs, MaxSlots)
 }
 
 // room is the load that a machine may carry.
@@ -69,5 +75,5 @@ func (b *batch[T]) admits(q *queue[T], m *machine[T]) bool {
 			total += float64(n) * b.weight(other)
 		}
 	}
-	return len(m.flights) == 0 || total <= b.room(m)+1e-9 && len(m.flights) < cmp.Or(b.Jobs, MaxSlots)
+	return len(m.flights) == 0 || total <= b.room(m)+1e-9 && len(m.flights) < b.places(q, m)
 }

@@ -113,9 +113,13 @@ type queue[T any] struct {
 	running, peak   int
 	widest          int // the most slots that it has had
 	opening         int
-	ceiling         int // set once a further slot failed to open
-	stopped         bool
-	longest         time.Duration
+	// A slot that fails to open sets a ceiling for a while or, if it was the only one, leaves the arm starved until another closes.
+	ceiling, refusals int
+	ceilingEnds       time.Time
+	starved           bool
+	slow              []context.CancelFunc // ends the openings that take long
+	stopped           bool
+	longest           time.Duration
 }
 
 func (q *queue[T]) left() int {
@@ -150,6 +154,7 @@ type batch[T any] struct {
 	machines       map[string]*machine[T]
 	cores, flights int // of all machines
 	busy           int // slots being opened or closed
+	slow           int // those of them that attempts no longer wait for
 	events         chan func()
 	err            error
 }
@@ -212,10 +217,10 @@ func (b *batch[T]) plan() {
 	}
 	// Opening a slot takes real work, which only attempts that mostly wait will not feel.
 	// Among several machines, nobody knows beforehand which will do it, and the others must not stand still.
-	calm := len(b.machines) > 1 || !b.Quiet && !slices.ContainsFunc(b.queues, func(q *queue[T]) bool { return q.left()+q.running > 0 && !q.waits() })
+	calm := len(b.machines) > 1 || b.slow > 0 || !b.Quiet && !slices.ContainsFunc(b.queues, func(q *queue[T]) bool { return q.left()+q.running > 0 && !q.waits() })
 	growing := false
 	for _, q := range active {
-		for wanted := b.wanted(q, len(active)); q.slots() < wanted && b.busy < max(4, b.cores); {
+		for wanted := b.wanted(q, len(active)); !q.starved && q.slots() < wanted && b.busy < max(4, b.cores); {
 			if growing = true; !calm && b.flights > 0 {
 				break
 			}
@@ -227,11 +232,7 @@ func (b *batch[T]) plan() {
 	}
 	for b.startOne(active) {
 	}
-	for _, q := range b.queues {
-		for calm && q.left() == 0 && len(q.idle) > 0 {
-			b.close(q.take(0))
-		}
-	}
+	b.retire(calm || slices.ContainsFunc(active, func(q *queue[T]) bool { return q.starved }))
 }
 
 // startOne starts an attempt of the arm that is furthest behind, if there is room for it.
@@ -317,45 +318,4 @@ func (b *batch[T]) land(f *flight[T], slot Slot[T], result T, usage Usage, err e
 			b.err = fmt.Errorf("%d attempts in a row were lost: %w", q.losses, err)
 		}
 	}
-}
-
-func (b *batch[T]) open(q *queue[T]) {
-	q.opening++
-	b.background(func() func() {
-		slot, err := q.Open(b.ctx)
-		return func() {
-			switch q.opening--; {
-			case err == nil:
-				b.meet(slot.Machine())
-				q.idle = append(q.idle, slot)
-				q.widest = max(q.widest, q.slots())
-			case q.slots() > 0:
-				q.ceiling = q.slots()
-			case b.ctx.Err() == nil:
-				b.err = err
-			}
-		}
-	})
-}
-
-func (b *batch[T]) close(slot Slot[T]) {
-	b.background(func() func() {
-		slot.Close()
-		return func() {}
-	})
-}
-
-// background does slow work elsewhere, and then calls what that returns here.
-func (b *batch[T]) background(work func() (then func())) {
-	b.busy++
-	for _, m := range b.machines {
-		m.markPacked(b.busy)
-	}
-	go func() {
-		then := work()
-		b.events <- func() {
-			b.busy--
-			then()
-		}
-	}()
 }

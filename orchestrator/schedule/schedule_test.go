@@ -213,3 +213,58 @@ func TestEachMachineIsFoundAndFilled(t *testing.T) {
 		}
 	})
 }
+
+func TestArmsTakeTurnsInLittleRoom(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		room, options := rapid.IntRange(0, 3).Draw(t, "room"), twoCores
+		options.Machines = rapid.SampledFrom([]int{1, 100}).Draw(t, "machines")
+		w, done, wanted := &world{cost: rapid.SampledFrom([]Cost{waiting, computing}).Draw(t, "cost")}, 0, 0
+		var arms []Arm[int]
+		for range rapid.IntRange(1, 4).Draw(t, "arms") {
+			arm := w.arm(rapid.IntRange(1, 40).Draw(t, "count"))
+			open := arm.Open
+			arm.Open = func(ctx context.Context) (slot Slot[int], err error) {
+				slot, _ = open(ctx)
+				w.locked(func() {
+					if w.open > room {
+						w.open, err = w.open-1, errors.New("full")
+					}
+				})
+				return slot, err
+			}
+			arm.Done = func(int, bool, int) bool { done++; return true }
+			arms, wanted = append(arms, arm), wanted+arm.Count
+		}
+		rapid.SyncTest(t, func(t *rapid.T) {
+			if err := Run(context.Background(), arms, options); (err != nil) != (room == 0) || err == nil && done != wanted || w.open != 0 {
+				t.Fatalf("%d of %d done, with %d slots open: %v", done, wanted, w.open, err)
+			}
+		})
+	})
+}
+
+func TestASlotThatNeverOpensHoldsUpNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w, options := &world{cost: computing}, twoCores
+		arm := w.arm(100)
+		arm.Ready, _ = arm.Open(t.Context())
+		arm.Open = func(ctx context.Context) (Slot[int], error) {
+			<-ctx.Done()
+			return nil, ctx.Err()
+		}
+		options.Machines = 100
+		if err := Run(t.Context(), []Arm[int]{arm}, options); err != nil || len(w.done) != 100 {
+			t.Errorf("%d done: %v", len(w.done), err)
+		}
+	})
+}
+
+func TestASmallMachineIsNotOverfilled(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := &world{cost: waiting, machines: []Machine{{Name: "large", Cores: 4}, {Name: "small", Cores: 4, FreeMemory: 4 * slotMemory}}}
+		err := Run(t.Context(), []Arm[int]{w.arm(3000)}, Options{Machine: w.machines[0], Machines: 2, OpenTime: 20 * time.Millisecond})
+		if err != nil || w.ranOn["small"] == 0 || w.ranOn["large"] < 8*w.ranOn["small"] {
+			t.Errorf("ran on %v: %v", w.ranOn, err)
+		}
+	})
+}

@@ -143,7 +143,8 @@ func (p *project) describeFlake(f *Finding, contrasts []contrast) {
 
 func (p *project) describePacking(f *Finding, c record.Case) {
 	packed, alone, _ := p.packing(c)
-	if packed.Failed == 0 || alone.Failed > 0 || p.run.FailFast {
+	// The attempts that ran alone may have had another machine.
+	if machine, _ := soleMachine(p.run, c.Signature); packed.Failed == 0 || alone.Failed > 0 || p.run.FailFast || machine != "" {
 		return
 	}
 	counts := fmt.Sprintf("%s beside other attempts against %s alone", packed, alone)

@@ -22,8 +22,13 @@ func TestAFailureOnOneMachine(t *testing.T) {
 				arm.Add(a)
 			}
 		}
+		// An arm that had one machine, and a far higher rate, says nothing of machines.
+		single := &record.Arm{}
+		for range 30 {
+			single.Add(record.Attempt{Machine: "a", Cases: []record.Case{{Case: plugins.Case{Test: "t", Status: plugins.Failed}, Signature: "s"}}})
+		}
 		f := Finding{Signature: "s"}
-		if describeMachines(&record.Run{Arms: []*record.Arm{arm}}, &f); f.Machine != c.machine || len(f.Causes) != c.causes {
+		if describeMachines(&record.Run{Arms: []*record.Arm{arm, single}}, &f); f.Machine != c.machine || len(f.Causes) != c.causes {
 			t.Errorf("%+v: got %+v", c, f)
 		}
 	}

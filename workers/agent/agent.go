@@ -73,6 +73,8 @@ func serve() {
 			switch {
 			case err != nil:
 				exit()
+			case f.Ping:
+				go func() { _ = conn.Send(f) }()
 			case f.Tunnel != nil:
 				s.tunnels.Handle(f.Tunnel, nil)
 			case f.Loan != nil:

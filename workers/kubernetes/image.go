@@ -36,8 +36,12 @@ func (b *Backend) Resolve(ctx context.Context, need workers.Need) (workers.Image
 	}
 	probe.close()
 	// One digest may cover several architectures, and a build serves only its own.
-	b.images[name] = workers.Image{Name: name, ID: probe.arch + "/" + strings.TrimPrefix(probe.imageID, "docker-pullable://")}
-	return b.images[name], nil
+	image := workers.Image{Name: name, ID: probe.arch + "/" + strings.TrimPrefix(probe.imageID, "docker-pullable://")}
+	if need.Image == "" && !probe.compiles {
+		image.Lacks = []string{workers.CompilerName}
+	}
+	b.images[name] = image
+	return image, nil
 }
 
 // specFor returns a pod of a resolved image. It goes by the digest if that came from the image's own

@@ -30,7 +30,11 @@ const (
 	container = "worker"
 	// lease is how long a Job outlives repro if no stream to its pod would end it.
 	lease = 30 * time.Second
-	// slotLife bounds a pod that has such a stream.
+	// afterlife is how long a pod that has ended can still say why.
+	afterlife = 5 * time.Second
+	// maxSilence ends a pod whose node has gone without closing its stream.
+	maxSilence = 30 * time.Second
+	// slotLife bounds a pod that has a stream.
 	slotLife = 48 * time.Hour
 
 	// Requests are small, since most tests mostly wait.
@@ -80,7 +84,8 @@ func (b *Backend) job(s spec) batch.Job {
 	return batch.Job{
 		ObjectMeta: meta.ObjectMeta{GenerateName: "repro-" + s.kind + "-", Labels: labels},
 		Spec: batch.JobSpec{
-			Template: template, BackoffLimit: new(int32(0)), TTLSecondsAfterFinished: new(int32(0)), ActiveDeadlineSeconds: new(int64(lease.Seconds())),
+			Template: template, BackoffLimit: new(int32(0)), ActiveDeadlineSeconds: new(int64(lease.Seconds())),
+			TTLSecondsAfterFinished: new(int32(afterlife.Seconds())),
 		},
 	}
 }

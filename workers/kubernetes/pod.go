@@ -22,13 +22,13 @@ import (
 	"repro/workers/wire"
 )
 
-// bootstrap answers each empty line with the architecture, since what it printed before repro
+// bootstrap answers each empty line with the architecture and what the image lacks, since what it printed before repro
 // listened would be lost. Then it takes a size and the agent. head may read ahead, so nothing
 // follows until it says that it is ready. The kubelet's variables would tell a test that it has credentials.
 const bootstrap = `set -e
 unset KUBERNETES_SERVICE_HOST KUBERNETES_SERVICE_PORT KUBERNETES_SERVICE_PORT_HTTPS KUBERNETES_PORT KUBERNETES_PORT_443_TCP
 unset KUBERNETES_PORT_443_TCP_ADDR KUBERNETES_PORT_443_TCP_PORT KUBERNETES_PORT_443_TCP_PROTO
-while read -r size || exit 0; [ -z "$size" ]; do uname -m; done
+while read -r size || exit 0; [ -z "$size" ]; do echo $(uname -m; command -v "${CC:-gcc}" >/dev/null || echo cc); done
 head -c "$size" >` + wire.AgentPath + `
 chmod 555 ` + wire.AgentPath + `
 echo ` + ready + `
@@ -38,7 +38,8 @@ const ready = "ready"
 
 // A pod is a running one, with a stream to its first process.
 type pod struct {
-	node, imageID, arch string
+	job, node, imageID, arch string
+	compiles                 bool // it has a C compiler
 
 	stdin  *io.PipeWriter
 	stdout *bufio.Reader
@@ -56,7 +57,7 @@ func (b *Backend) open(ctx context.Context, s spec) (_ *pod, err error) {
 	if err := call(context.WithoutCancel(ctx), b.jobs(http.MethodPost), b.job(s), &job); err != nil {
 		return nil, fmt.Errorf("create a Job: %w", err)
 	}
-	p := &pod{stderr: &workers.Tail{}, close: func() { _ = b.remove(job.Name) }}
+	p := &pod{job: job.Name, stderr: &workers.Tail{}, close: func() { _ = b.remove(job.Name) }}
 	defer func() {
 		if err != nil {
 			p.close()
@@ -122,7 +123,7 @@ func (p *pod) converse(ctx context.Context, limit time.Duration, exchange func(c
 	if err := exchange(ctx); stop() && err == nil {
 		return nil
 	}
-	return cmp.Or(context.Cause(ctx), errors.New(strings.TrimSpace("the stream to the pod ended "+p.stderr.String())))
+	return cmp.Or(context.Cause(ctx), fmt.Errorf("%w as it began: %s", workers.ErrLost, cmp.Or(strings.TrimSpace(p.stderr.String()), "its stream ended")))
 }
 
 // greet learns the pod's architecture.
@@ -143,7 +144,8 @@ func (p *pod) greet(ctx context.Context) error {
 		line, err := p.stdout.ReadSlice('\n')
 		close(answered)
 		<-asked
-		p.arch = strings.NewReplacer("x86_64", "amd64", "aarch64", "arm64").Replace(strings.TrimSpace(string(line)))
+		arch, lacks, _ := strings.Cut(strings.TrimSpace(string(line)), " ")
+		p.arch, p.compiles = strings.NewReplacer("x86_64", "amd64", "aarch64", "arm64").Replace(arch), lacks == ""
 		return err
 	})
 }
@@ -175,6 +177,7 @@ func (b *Backend) run(ctx context.Context, s spec) (*workers.Agent, error) {
 		return nil, fmt.Errorf("send the agent to a pod of %s: %w", s.image, err)
 	}
 	worker := workers.Connect(p.stdout, p.stdin, p.stderr, p.close)
-	worker.Machine = p.node
+	worker.Machine, worker.OutOfMemory = p.node, func() bool { return b.outOfMemory(p.job) }
+	worker.Watch(maxSilence)
 	return worker, nil
 }

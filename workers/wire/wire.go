@@ -43,6 +43,9 @@ type Frame struct {
 	Get, Put string
 	Reply    *Reply
 
+	// Ping is sent back as it is, at any time.
+	Ping bool
+
 	// These travel while a request is being served.
 	Tunnel       *Tunnel
 	Ask          *Ask

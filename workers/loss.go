@@ -1,0 +1,51 @@
+package workers
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"repro/workers/wire"
+)
+
+var (
+	// ErrLost is for a worker that ended during a request. Another may well do the work.
+	ErrLost = errors.New("the worker stopped")
+	// ErrOutOfMemory is for one that its own work ended, where the kernel kills all of a worker or none of it.
+	ErrOutOfMemory = errors.New("the worker ran out of memory")
+	// ErrNoRoom is for one that could start if others ended.
+	ErrNoRoom = errors.New("there is no room for another worker")
+)
+
+// Ended reports whether the worker is known to be gone.
+func (a *Agent) Ended() bool { return a.ended.Load() }
+
+// loss closes a worker whose stream has ended, and says why it did.
+func (a *Agent) loss() error {
+	defer a.Close()
+	if a.OutOfMemory != nil && a.OutOfMemory() {
+		return ErrOutOfMemory
+	}
+	return fmt.Errorf("%w%s", ErrLost, strings.TrimRight(" "+a.stderr.String(), " \n"))
+}
+
+// Watch closes the worker once it has been silent for a time, where no broken stream would show that its machine is gone.
+func (a *Agent) Watch(limit time.Duration) {
+	const pings = 5
+	go func() {
+		// Counting pings, and not time, is proof against repro itself being suspended.
+		for unanswered := 0; !a.Ended(); unanswered++ {
+			if a.heard.Swap(false) {
+				unanswered = 0
+			}
+			if unanswered == pings {
+				_, _ = fmt.Fprintf(a.stderr, "answering for %s", limit)
+				a.Close()
+				return
+			}
+			go func() { _ = a.conn.Send(wire.Frame{Ping: true}) }()
+			time.Sleep(limit / pings)
+		}
+	}()
+}

@@ -1,0 +1,53 @@
+package workers
+
+import (
+	"errors"
+	"io"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"repro/workers/wire"
+)
+
+// playAgent connects to a worker that answers so many pings, and no request.
+func playAgent(pings int) (_ *Agent, die func()) {
+	theirIn, ourOut := io.Pipe()
+	ourIn, theirOut := io.Pipe()
+	go func() {
+		for conn := wire.NewConn(theirIn, theirOut); ; {
+			f, err := conn.Receive()
+			if err != nil {
+				return
+			}
+			if f.Ping && pings > 0 {
+				pings--
+				_ = conn.Send(f)
+			}
+		}
+	}()
+	return Connect(ourIn, ourOut, nil, func() { _, _ = ourOut.Close(), ourIn.Close() }), func() { _ = theirOut.Close() }
+}
+
+func TestASilentWorkerIsLost(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		agent, _ := playAgent(100)
+		began := time.Now()
+		agent.Watch(5 * time.Second)
+		_, err := agent.Setup(t.Context(), wire.Setup{})
+		if waited := time.Since(began); !errors.Is(err, ErrLost) || !agent.Ended() || waited < 100*time.Second || waited > 110*time.Second {
+			t.Errorf("%v after %v on the fake clock", err, waited)
+		}
+	})
+}
+
+func TestAWorkerKilledForItsMemoryIsNotLost(t *testing.T) {
+	for killed, want := range map[bool]error{true: ErrOutOfMemory, false: ErrLost} {
+		agent, die := playAgent(0)
+		agent.OutOfMemory = func() bool { return killed }
+		die()
+		if _, err := agent.Run(t.Context(), wire.Command{}); !errors.Is(err, want) {
+			t.Errorf("got %v, want %v", err, want)
+		}
+	}
+}
