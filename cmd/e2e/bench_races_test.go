@@ -38,6 +38,15 @@ func watch(b *testing.B, cmd *exec.Cmd, sign string, each func(line string)) (fi
 	return first
 }
 
+// timedHunt also returns the time to the first failure.
+func (p *project) timedHunt(b *testing.B, args ...string) (outcome, time.Duration) {
+	var stdout strings.Builder
+	cmd := p.command(append([]string{"hunt", "--format", "json"}, args...)...)
+	cmd.Stdout = &stdout
+	first := watch(b, cmd, "looking for the cause", func(string) {})
+	return outcome{t: b, stdout: stdout.String()}.decoded(), first
+}
+
 // stress runs a race's built test for the window. Its time limit lets it see a deadlock as soon as the test's own would.
 func (p *project) stress(b *testing.B, race string) (runs, failures int, first time.Duration) {
 	dir := b.TempDir()
@@ -63,12 +72,8 @@ func BenchmarkRacesAgainstStress(b *testing.B) {
 	races := corpus(b)
 	for _, race := range races {
 		runs, failures, peerFirst := p.stress(b, race)
-		var stdout strings.Builder
 		file := filepath.Join(b.TempDir(), "recipe.yaml")
-		cmd := p.command("hunt", "./"+race, "TestRace", "--format", "json", "--budget", raceWindow.String(), "--out", file)
-		cmd.Stdout = &stdout
-		first := watch(b, cmd, "looking for the cause", func(string) {})
-		hunted := outcome{t: b, stdout: stdout.String()}.decoded()
+		hunted, first := p.timedHunt(b, "./"+race, "TestRace", "--budget", raceWindow.String(), "--out", file)
 		if peerFirst == 0 {
 			missed++
 		}

@@ -80,7 +80,7 @@ func repack(jar *zip.Reader, replacements map[string][]byte) ([]byte, error) {
 	w := zip.NewWriter(&packed)
 	for _, member := range jar.File {
 		data, replaced := replacements[member.Name]
-		if !replaced {
+		if !replaced && !strings.HasSuffix(member.Name, "/") { // Java compresses a folder's entry, which Copy refuses
 			if err := w.Copy(member); err != nil {
 				return nil, err
 			}

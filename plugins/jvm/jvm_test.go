@@ -99,7 +99,7 @@ func TestClassTakesItsNestedClassesAlong(t *testing.T) {
 
 func TestUnreadablePatternIsAFault(t *testing.T) {
 	p := Preparation{Forks: []Fork{{Include: []string{"%regex[(?!Slow).*]"}}}}
-	if run, fault := p.Next(plugins.Turn{Layout: plugins.Layout{}}); run != nil || !strings.Contains(fault, "(?!Slow)") {
+	if run, fault := p.Next(plugins.Turn{}); run != nil || !strings.Contains(fault, "(?!Slow)") {
 		t.Errorf("got %v, %q", run, fault)
 	}
 }

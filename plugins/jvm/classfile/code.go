@@ -100,7 +100,8 @@ func (m Method) Instructions(pool Pool) (list []Instruction) {
 		if next, ok := lines[in.At]; ok {
 			line = next
 		}
-		in.Line, list = line, append(list, in)
+		in.Line = line
+		list = append(list, in)
 	}
 	if *r.failed {
 		return nil
