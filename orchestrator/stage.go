@@ -25,6 +25,9 @@ func (s *session) stage(ctx context.Context, p *project, agent *workers.Agent, t
 			turn.Layout.Root = turn.Source
 		}
 	}
+	if turn.Delay {
+		turn.Files = s.tree.Files()
+	}
 	for range maxSteps {
 		step, err := p.driver.Next(ctx, turn)
 		switch {

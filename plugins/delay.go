@@ -35,7 +35,8 @@ type Site struct {
 	// ID comes from SiteID.
 	ID   string `json:"id"`
 	File string `json:"file"` // relative to the repository
-	Line int    `json:"line"`
+	// Line is 0 in an entry that only says that its function exists, and is never reached.
+	Line int `json:"line"`
 	// After is set if it follows that line's statement.
 	After bool `json:"after,omitempty"`
 	// Sync is set if it lies next to synchronisation, where windows mostly are.

@@ -147,8 +147,9 @@ type Turn struct {
 	Source    string    `json:"source"`
 	Toolchain Toolchain `json:"toolchain"`
 	Race      bool      `json:"race"`
-	// Delay asks a build for pause sites.
+	// Delay asks a build for pause sites, and Files then lists those of Source that the worker has.
 	Delay     bool     `json:"delay,omitempty"`
+	Files     []string `json:"files,omitempty"`
 	BuildArgs []string `json:"build_args"`
 	// Fetched is the State that the fetch stage ended with.
 	Fetched json.RawMessage `json:"fetched,omitempty"`

@@ -44,11 +44,10 @@ type Agent struct {
 // Connect speaks to an agent over r and w. stop must end w, and return once the
 // worker is gone. stderr, which may be nil, explains a worker that died.
 func Connect(r io.Reader, w io.Writer, stderr *Tail, stop func()) *Agent {
-	conn := wire.NewConn(r, w)
-	a := &Agent{
-		conn: conn, tunnels: wire.NewTunnels(conn), replies: make(chan wire.Reply, 1),
-		stderr: cmp.Or(stderr, &Tail{}), stop: sync.OnceFunc(stop),
-	}
+	a := &Agent{replies: make(chan wire.Reply, 1), stderr: cmp.Or(stderr, &Tail{}), stop: sync.OnceFunc(stop)}
+	stream := pulse{r, w, &a.heard}
+	a.conn = wire.NewConn(stream, stream)
+	a.tunnels = wire.NewTunnels(a.conn)
 	go a.receive()
 	return a
 }
@@ -59,7 +58,6 @@ func (a *Agent) receive() {
 	defer a.ended.Store(true)
 	for {
 		f, err := a.conn.Receive()
-		a.heard.Store(true)
 		switch {
 		case err != nil:
 			return

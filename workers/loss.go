@@ -3,7 +3,10 @@ package workers
 import (
 	"errors"
 	"fmt"
+	"io"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"repro/workers/wire"
@@ -48,4 +51,31 @@ func (a *Agent) Watch(limit time.Duration) {
 			time.Sleep(limit / pings)
 		}
 	}()
+}
+
+// A pulse is a stream that notes signs of life, also within a frame that takes minutes to cross.
+type pulse struct {
+	r     io.Reader
+	w     io.Writer
+	heard *atomic.Bool
+}
+
+func (p pulse) Read(data []byte) (int, error) {
+	defer p.heard.Store(true)
+	return p.r.Read(data)
+}
+
+// Write takes no small write for a sign, since a buffer accepts those whatever became of the worker.
+func (p pulse) Write(data []byte) (done int, err error) {
+	const large = 128 << 10
+	for part := range slices.Chunk(data, large) {
+		n, err := p.w.Write(part)
+		if done += n; err != nil {
+			return done, err
+		}
+		if n == large {
+			p.heard.Store(true)
+		}
+	}
+	return done, nil
 }

@@ -1,6 +1,7 @@
 package workers
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"testing"
@@ -50,4 +51,32 @@ func TestAWorkerKilledForItsMemoryIsNotLost(t *testing.T) {
 			t.Errorf("got %v, want %v", err, want)
 		}
 	}
+}
+
+func TestAnAttemptThatNeverEndsIsLost(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		agent, _ := playAgent(0)
+		if _, err := agent.Run(t.Context(), wire.Command{Timeout: time.Second}); err == nil || !agent.Ended() {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+// Whatever a worker sends, a request ends with one result or an error.
+func FuzzWorker(f *testing.F) {
+	for _, frame := range []wire.Frame{
+		{Reply: &wire.Reply{Outcome: wire.Outcome{Results: []wire.Result{{Log: []byte("ok")}}}}}, {Reply: &wire.Reply{}},
+		{Tunnel: &wire.Tunnel{}}, {Ask: &wire.Ask{}}, {Screen: &wire.Text{}}, {Ping: true},
+	} {
+		var stream bytes.Buffer
+		_ = wire.NewConn(nil, &stream).Send(frame)
+		f.Add(stream.Bytes())
+	}
+	f.Add([]byte("Segmentation fault\n"))
+	f.Fuzz(func(t *testing.T, stream []byte) {
+		out, err := Connect(bytes.NewReader(stream), io.Discard, nil, func() {}).Attempt(t.Context(), wire.Attempt{Commands: []wire.Command{{}}}, nil)
+		if err == nil && len(out.Results) != 1 {
+			t.Errorf("%d results", len(out.Results))
+		}
+	})
 }

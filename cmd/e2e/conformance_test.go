@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"repro/orchestrator/verdict"
@@ -98,17 +97,11 @@ func (s specimen) noReceipt(p *project) {
 // startHang begins a run that mostly waits, and returns a function that checks it.
 func (s specimen) startHang(p *project) (check func()) {
 	// The limit must outlast the runtime's start on a busy machine.
-	cmd := p.command(append(strings.Fields("run --format json --env CONFORMANCE_HANG=1 --host-count 0 --count 5 --jobs 5 --timeout 8s"), s.hangs)...)
-	var stdout strings.Builder
-	cmd.Stdout = &stdout
-	must(p.t, cmd.Start())
-	wait := sync.OnceFunc(func() { _ = cmd.Wait() })
-	p.t.Cleanup(wait)
+	_, wait := p.start(append(strings.Fields("run --format json --env CONFORMANCE_HANG=1 --host-count 0 --count 5 --jobs 5 --timeout 8s"), s.hangs)...)
 	return func() {
-		wait()
-		o := outcome{t: p.t, stdout: stdout.String()}.decoded()
+		o := wait().decoded()
 		i := slices.IndexFunc(o.Findings, func(f verdict.Finding) bool { return f.Test == s.hangs && f.Kind == "hang" })
-		o.require(i >= 0 && cmd.ProcessState.ExitCode() == 1, "want a hang")
+		o.require(i >= 0 && o.code == 1, "want a hang")
 		o.contains(strings.ToLower(o.Findings[i].Function), "wait")
 	}
 }

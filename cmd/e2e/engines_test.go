@@ -180,43 +180,21 @@ const heldCount = 20
 // hold starts a run of a script with one slot on each engine, and returns once an attempt waits in both.
 // finish lets those go on, and returns how the run ended.
 func hold(t *testing.T, p *project, settings, script string) (cmd *exec.Cmd, finish func() outcome) {
-	l, port := listen(t)
+	port, line, arrived, open := gate(t, 3)
 	p.configure(fmt.Sprintf("forward: [%d]\n%s", port, settings))
-	cmd = p.command("run", "--format", "json", "--count", fmt.Sprint(heldCount), "--jobs", "2", "--timeout", "10m", "--check", "--",
-		"bash", "-c", fmt.Sprintf("read </dev/tcp/127.0.0.1/%d && %s", port, script))
-	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	must(t, cmd.Start())
-	t.Cleanup(func() { _ = cmd.Process.Kill() })
-	ended, waiting, open := make(chan error, 1), make(chan bool, 2*heldCount), make(chan bool)
-	go func() { ended <- cmd.Wait() }()
-	go func() {
-		for n := 0; ; n++ {
-			c, err := l.Accept()
-			if err != nil {
-				return
-			}
-			go func() {
-				if n >= 3 {
-					waiting <- true
-					<-open
-				}
-				_, _ = fmt.Fprintln(c)
-				_ = c.Close()
-			}()
-		}
-	}()
+	cmd, wait := p.start("run", "--format", "json", "--count", fmt.Sprint(heldCount), "--jobs", "2", "--timeout", "10m", "--check", "--", "bash", "-c", line+" && "+script)
+	ended := make(chan outcome, 1)
+	go func() { ended <- wait() }()
 	for range 2 {
 		select {
-		case <-waiting:
-		case err := <-ended:
-			t.Fatalf("the run ended early: %v\n%s%s", err, &stdout, &stderr)
+		case <-arrived:
+		case o := <-ended:
+			o.require(false, "the run ended early")
 		}
 	}
 	return cmd, func() outcome {
-		close(open)
-		<-ended
-		return outcome{t: t, code: cmd.ProcessState.ExitCode(), stdout: stdout.String(), stderr: stderr.String()}
+		open()
+		return wait()
 	}
 }
 
@@ -350,6 +328,19 @@ func TestSeveralEngines(t *testing.T) {
 		onlyIfThorough(t)
 		defer e.tls.up()
 		e.loses(t, e.tls, e.tls.down, "stopped")
+	})
+
+	t.Run("the only engine restarts", func(t *testing.T) {
+		onlyIfThorough(t)
+		p := e.project(t, "projects/command")
+		p.env = append(p.env, "REPRO_ENGINE="+e.tls.url)
+		_, finish := hold(t, p, "", "true")
+		e.tls.down()
+		e.tls.up()
+		o := finish().decoded()
+		arm := o.arm("clean")
+		o.require(arm.Failed == 0 && arm.Attempts >= 3 && (o.Verdict == verdict.Error || arm.Attempts == heldCount), "want the attempts kept, and no failure")
+		e.tls.awaitEmpty()
 	})
 
 	t.Run("stop over SSH", func(t *testing.T) { e.loses(t, e.ssh, e.ssh.down, "stopped") })

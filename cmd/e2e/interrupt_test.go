@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"bytes"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -12,30 +10,15 @@ import (
 	"repro/orchestrator/verdict"
 )
 
-// marked returns the processes that have marker among their variables.
-func marked(marker string) (pids []string) {
-	paths, _ := filepath.Glob("/proc/[0-9]*/environ")
-	for _, path := range paths {
-		if env, _ := os.ReadFile(path); bytes.Contains(env, []byte(marker)) {
-			pids = append(pids, path)
-		}
-	}
-	return pids
-}
-
 // startEndless starts a run that outlasts the test, and returns once workers have stored attempts.
-// Every process of the run, in a worker or not, carries the marker or is its agent's child.
-func (p *project) startEndless(stdout *bytes.Buffer) (cmd *exec.Cmd, marker string) {
-	marker = "MARKER=" + p.dir
-	p.configure("pass_env: [MARKER]")
-	cmd = p.command("run", "TestSleep", "--count", "1000000", "--host-count", "1", "--format", "json")
-	cmd.Env, cmd.Stdout = append(cmd.Env, marker), stdout
-	must(p.t, cmd.Start())
+func (p *project) startEndless() (cmd *exec.Cmd, wait func() outcome, marker string) {
+	marker = p.mark("")
+	cmd, wait = p.start("run", "TestSleep", "--count", "1000000", "--host-count", "1", "--format", "json")
 	eventually(func() bool {
 		o := p.repro("show", "--format", "json")
 		return o.code == 0 && len(o.decoded().Arms) == 3 && o.decoded().arm("starved").Attempts >= 3
 	})
-	return cmd, marker
+	return cmd, wait, marker
 }
 
 func (p *project) containers() string {
@@ -47,11 +30,9 @@ func (p *project) containers() string {
 
 func TestInterrupt(t *testing.T) {
 	onBoth(t, func(t *testing.T, p *project) {
-		var stdout bytes.Buffer
-		cmd, marker := p.startEndless(&stdout)
+		cmd, wait, marker := p.startEndless()
 		must(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGINT)) // as a terminal sends it
-		_ = cmd.Wait()
-		o := outcome{t: t, code: cmd.ProcessState.ExitCode(), stdout: stdout.String()}.decoded()
+		o := wait().decoded()
 		o.require(o.code == 130 && o.Interrupted && o.Verdict == verdict.Interrupted && o.arm("starved").Attempts >= 3, "want the attempts so far, and exit 130")
 		o.require(p.repro("show", o.ID, "--format", "json").stdout == o.stdout, "the stored run differs")
 		left, _ := filepath.Glob(filepath.Join(scratch, "repro/scratch/*"))
@@ -62,9 +43,9 @@ func TestInterrupt(t *testing.T) {
 
 func TestKill(t *testing.T) {
 	onBoth(t, func(t *testing.T, p *project) {
-		cmd, marker := p.startEndless(&bytes.Buffer{})
+		cmd, wait, marker := p.startEndless()
 		must(t, cmd.Process.Kill())
-		_ = cmd.Wait()
+		wait()
 		eventually(func() bool { return len(marked(marker)) == 0 })
 		o := p.repro("show", "--format", "json").decoded()
 		o.require(o.Verdict == verdict.Interrupted && o.arm("starved").Attempts >= 3, "the stored attempts should show as an interrupted run")

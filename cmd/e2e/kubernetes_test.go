@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"bytes"
 	"crypto/rand"
 	"fmt"
 	"os"
@@ -117,23 +116,9 @@ profiles: {odd: {cores: 1, memory: 200m, umask: 027, timezone: Asia/Tokyo}}`)
 	eventually(p.namespace.isEmpty)
 }
 
-// startOnCluster starts a run, and returns once it has stored some attempts.
 func (p *project) startOnCluster(count int) (kill func(), wait func() outcome) {
-	var stdout, stderr bytes.Buffer
-	cmd := p.command(strings.Fields(fmt.Sprint("run TestSleep --format json --cpus 0.5 --host-count 0 --count ", count))...)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	must(p.t, cmd.Start())
-	ended := make(chan struct{})
-	go func() {
-		_ = cmd.Wait()
-		close(ended)
-	}()
-	kill = func() { _ = cmd.Process.Kill() }
-	p.t.Cleanup(kill)
-	return kill, func() outcome {
-		<-ended
-		return outcome{t: p.t, code: cmd.ProcessState.ExitCode(), stdout: stdout.String(), stderr: stderr.String()}
-	}
+	cmd, wait := p.start(strings.Fields(fmt.Sprint("run TestSleep --format json --cpus 0.5 --host-count 0 --count ", count))...)
+	return func() { _ = cmd.Process.Kill() }, wait
 }
 
 func (p *project) awaitAttempts() {

@@ -150,3 +150,17 @@ func BenchmarkSweep(b *testing.B) {
 		b.Errorf("found %v", first.states())
 	}
 }
+
+func TestSweepBlamesNoTestForItsInstrumentation(t *testing.T) {
+	onlyIfThorough(t)
+	p := newProjectIn(t, "sandbox", "projects/jvm-races", "")
+	p.shell("git rm -rq src/test")
+	p.write("src/test/java/LoaderTest.java", `class LoaderTest { @org.junit.jupiter.api.Test void loadsApart() throws Exception {
+		var loader = new java.net.URLClassLoader(new java.net.URL[] {new java.io.File("target/classes").toURI().toURL()}, null);
+		var type = loader.loadClass("inflight.Sender");
+		type.getMethod("send", String.class).invoke(type.getConstructors()[0].newInstance((Object) null), "a");
+	} }`)
+	p.commit()
+	o := p.judged("sweep", verdict.Stable, "--delay random --budget 60s")
+	o.contains(strings.Join(o.Notes, "\n"), "no finding")
+}

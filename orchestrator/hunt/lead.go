@@ -41,11 +41,28 @@ func Diagnose(ctx context.Context, lab Lab, plan Plan, lead Lead) (*record.Diagn
 			return nil, nil
 		}
 	}
+	for _, factor := range []string{profiles.Delay, profiles.Stall} {
+		if lead.Profile.Pausing(factor) != "" && h.Focus(ctx, lead.Failure.Target) == nil && h.mindsMachinery(ctx, factor, lead.Failure) {
+			h.Note(fmt.Sprintf("%s fails under %s=idle, which makes no pause, and not without it. That is no finding.", lead.Failure.Test, factor))
+			return nil, nil
+		}
+	}
 	err := h.diagnose(ctx, s)
 	if errors.Is(err, ErrBudget) {
 		err = nil
 	}
 	return s.Diagnosis, err
+}
+
+// mindsMachinery reports whether a failure always comes from tracing or instrumentation alone.
+func (h *hunter) mindsMachinery(ctx context.Context, factor string, failure record.Case) bool {
+	shows := func(a Attempt) bool { return a.Has(failure.Signature) }
+	idle, _ := h.try(ctx, h.base.with(setting(factor, profiles.PausesIdle)), verdict.Always, func(a Attempt) bool { return !shows(a) })
+	if !always(rateOf(idle.Attempts, shows)) {
+		return false
+	}
+	plain, _ := h.try(ctx, h.base, verdict.Always, shows)
+	return always(rateOf(plain.Attempts, passes(failure)))
 }
 
 // isCase reports whether a test is a case of another. Unlike a test of a class, that has its parent's name and then a bracket or a slash.

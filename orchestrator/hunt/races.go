@@ -205,6 +205,9 @@ func (h *hunter) bearsPauses(ctx context.Context, factor string) (bool, error) {
 	ok := slices.ContainsFunc(b.Attempts, passed)
 	if !ok && err == nil {
 		h.Note(fmt.Sprintf("Not tried with %ss: the test does not pass under %[1]s=idle, which makes no pause.", factor))
+	} else if ok && len(b.Census.Reached()) == 0 {
+		h.Note(fmt.Sprintf("Not tried with %ss: the test reaches no place for one.", factor))
+		return false, err
 	}
 	return ok, err
 }

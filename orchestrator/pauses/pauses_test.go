@@ -20,7 +20,7 @@ func censusOf(sites ...[2]string) (*Census, []string) {
 	var ids []string
 	for _, s := range sites {
 		id := plugins.SiteID(s[0], s[1])
-		if table, ids = append(table, plugins.Site{ID: id, File: "a.go"}), append(ids, id); s[1][0] != '-' {
+		if table, ids = append(table, plugins.Site{Line: 1, ID: id, File: "a.go"}), append(ids, id); s[1][0] != '-' {
 			visits = append(visits, Visit{Site: id, Count: 1})
 		}
 	}

@@ -88,7 +88,7 @@ func (c *Census) counts() map[string]int {
 
 // sitesOf lists a function's sites in the order of its source.
 func (c *Census) sitesOf(group string) (ids []string) {
-	sites := slices.DeleteFunc(slices.Collect(maps.Values(c.Table)), func(s plugins.Site) bool { return profiles.Group(s.ID) != group })
+	sites := slices.DeleteFunc(slices.Collect(maps.Values(c.Table)), func(s plugins.Site) bool { return profiles.Group(s.ID) != group || s.Line == 0 })
 	slices.SortFunc(sites, func(a, b plugins.Site) int { return cmp.Or(a.Line-b.Line, cmp.Compare(a.ID, b.ID)) })
 	for _, site := range sites {
 		ids = append(ids, site.ID)

@@ -49,3 +49,14 @@ func TestAnyPatchSurvivesAndNoTruncationPasses(t *testing.T) {
 		}
 	})
 }
+
+func FuzzParse(f *testing.F) {
+	sample, _ := os.ReadFile(released)
+	f.Add(sample)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		r, err := Parse(data)
+		if _, unusable := r.AsProfile(); err == nil && (unusable != nil || r.Failed < 1 || r.Attempts < r.Failed) {
+			t.Errorf("accepted %+v: %v", r, unusable)
+		}
+	})
+}

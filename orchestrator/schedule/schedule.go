@@ -10,7 +10,9 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -189,7 +191,7 @@ func Run[T any](ctx context.Context, arms []Arm[T], options Options) error {
 	}
 	closing.Wait()
 	if b.err == nil && slices.ContainsFunc(b.queues, func(q *queue[T]) bool { return q.left() > 0 }) {
-		return context.Cause(ctx)
+		return cmp.Or(context.Cause(ctx), errors.New("no worker could be had for the last attempts"))
 	}
 	return b.err
 }

@@ -26,6 +26,8 @@ func (b *batch[T]) open(q *queue[T]) {
 				q.widest = max(q.widest, q.slots())
 			} else if ctx.Err() == nil {
 				b.refused(q, err)
+			} else {
+				b.unstarve()
 			}
 		}
 	})

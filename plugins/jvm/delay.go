@@ -73,7 +73,7 @@ func (d *Delaying) replace(turn plugins.Turn) (run *plugins.Command, fault strin
 	for name, data := range turn.Last.Files {
 		files[strings.TrimPrefix(name, turn.Layout.Root+"/")] = data
 	}
-	changed, sites, err1 := instrument(files, newSourceIndex(turn.Source))
+	changed, sites, err1 := instrument(files, newSourceIndex(turn.Source, turn.Files))
 	archive, err2 := tarOf(changed)
 	if err := errors.Join(err1, err2); err != nil {
 		return nil, "could not place pause sites: " + err.Error()

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -96,42 +95,4 @@ func repack(jar *zip.Reader, replacements map[string][]byte) ([]byte, error) {
 	}
 	err := w.Close()
 	return packed.Bytes(), err
-}
-
-// A sourceIndex holds a repository's Java and Kotlin files by their last names.
-type sourceIndex struct {
-	root   string
-	byName map[string][]string
-}
-
-func newSourceIndex(root string) sourceIndex {
-	s := sourceIndex{root, map[string][]string{}}
-	_ = fs.WalkDir(os.DirFS(root), ".", func(file string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules") {
-			return fs.SkipDir
-		} else if ext := path.Ext(file); ext == ".java" || ext == ".kt" {
-			s.byName[path.Base(file)] = append(s.byName[path.Base(file)], file)
-		}
-		return nil
-	})
-	return s
-}
-
-// find returns the source of a class that was built at a path: the nearest file with the right name and package.
-func (s sourceIndex) find(c *classfile.Class, builtAt string) (source string) {
-	nearest := -1
-	for _, file := range s.byName[c.SourceFile] {
-		shared := 0
-		for shared < min(len(file), len(builtAt)) && file[shared] == builtAt[shared] {
-			shared++
-		}
-		if shared = strings.Count(file[:shared], "/"); shared < nearest || shared == nearest && !strings.Contains("/"+file, "/src/") {
-			continue
-		}
-		// Folders need not follow packages.
-		if text, _ := os.ReadFile(path.Join(s.root, file)); packageIn(string(text)) == packageOf(c.Name) {
-			source, nearest = file, shared
-		}
-	}
-	return source
 }

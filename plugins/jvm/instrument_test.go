@@ -33,11 +33,11 @@ func instrumented(t *testing.T, source string) (before, after string, sites []pl
 	jdk(t, "javac", "-g", "-d", classes, filepath.Join(root, "Shapes.java"), "launcher/Pause.java")
 	jdk(t, "jar", "cf", before, "-C", classes, ".")
 	jar, reading := os.ReadFile(before)
-	changed, sites, placing := instrument(map[string][]byte{"a.jar": jar}, newSourceIndex(root))
+	changed, sites, placing := instrument(map[string][]byte{"a.jar": jar}, newSourceIndex(root, []string{"Shapes.java"}))
 	if err := errors.Join(err, reading, placing, os.WriteFile(after, changed["a.jar"], 0o644)); err != nil {
 		t.Fatal(err)
 	}
-	return before, after, sites
+	return before, after, slices.DeleteFunc(sites, func(s plugins.Site) bool { return s.Line == 0 })
 }
 
 func shapes(t *testing.T) string {
@@ -118,6 +118,15 @@ func TestPackageIn(t *testing.T) {
 	} {
 		if got := packageIn(source); got != want {
 			t.Errorf("%q: got %q", source, got)
+		}
+	}
+}
+
+func TestTheNearestSourceIsAClasssOwn(t *testing.T) {
+	files := []string{"a/src/main/java/p/A.java", "a/src/main/java11/p/A.java", "a/src/test/java/p/A.java", "b/src/main/java/p/A.java"}
+	for builtAt, want := range map[string]int{"a/target/classes/p/A.class": 0, "a/target/test-classes/p/A.class": 2, "a/build/classes/java/test/p/A.class": 2, "b/build/libs/b.jar": 3} {
+		if got := slices.MaxFunc(files, func(a, b string) int { return slices.Compare(nearness(a, builtAt), nearness(b, builtAt)) }); got != files[want] {
+			t.Errorf("%s came from %s", builtAt, got)
 		}
 	}
 }

@@ -38,7 +38,7 @@ public final class Pause {
     private static long allowance;
     private static int maxVisits;
     /** Counts tests. */
-    private static int epoch = 1;
+    private static int epoch;
     /** In the order of their arrival within a test. Later ones share the last bit. */
     private static final Thread[] THREADS = new Thread[15];
 
@@ -58,10 +58,11 @@ public final class Pause {
         }
         maxVisits = most;
         sites = new Site[2 * RECORDS];
+        restart();
     }
 
-    /** Makes visits count anew. */
-    static void begin() {
+    /** Makes visits count anew. That is done as a test ends, so that its set-up counts with it. */
+    static void restart() {
         synchronized (LOCK) {
             epoch++;
             java.util.Arrays.fill(THREADS, null);
@@ -146,8 +147,9 @@ public final class Pause {
         }
         Thread own = Thread.currentThread();
         long end = System.nanoTime() + nanoseconds;
+        boolean spins = overridesInterrupt(own);
         for (long left; (left = end - System.nanoTime()) > 0; ) {
-            if (left < MILLISECOND || own.isInterrupted()) {
+            if (spins || left < MILLISECOND || own.isInterrupted()) {
                 Thread.yield();
                 continue;
             }
@@ -156,6 +158,15 @@ public final class Pause {
             } catch (InterruptedException meantForTheProgram) {
                 own.interrupt();
             }
+        }
+    }
+
+    /** Giving such a thread its interrupt back would run the program's own code a second time. */
+    private static boolean overridesInterrupt(Thread thread) {
+        try {
+            return thread.getClass() != Thread.class && thread.getClass().getMethod("interrupt").getDeclaringClass().getClassLoader() != null;
+        } catch (NoSuchMethodException | LinkageError unknown) {
+            return true;
         }
     }
 }

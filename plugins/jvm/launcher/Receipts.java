@@ -34,7 +34,6 @@ final class Receipts {
 
     void started(String test) {
         event("start", names(test));
-        Pause.begin();
     }
 
     void passed(String test) {
@@ -109,6 +108,9 @@ final class Receipts {
 
     private void event(String name, String fields) {
         write("\u001erepro:{\"event\":\"" + name + "\"" + fields + "}\n");
+        if (name.equals("end")) {
+            Pause.restart();
+        }
     }
 
     private synchronized void write(String text) {

@@ -15,7 +15,7 @@ const (
 	unseen effect = iota
 	// leaves is a call of unknown code, or a return: it matters only after synchronisation.
 	leaves
-	// shares writes a plain field, or calls a collection or a listener.
+	// shares writes a plain field, reads one again, or calls a collection or a listener.
 	shares
 	// releases gives up a lock. A pause before that only keeps others waiting.
 	releases
@@ -35,14 +35,22 @@ var (
 type program struct {
 	classes map[string]*classfile.Class
 	handled map[classfile.Member]bool
+	mutable map[string]bool // the names of fields that are written outside constructors
 }
 
 func newProgram(classes []Class) program {
-	p := program{map[string]*classfile.Class{}, map[classfile.Member]bool{}}
+	p := program{map[string]*classfile.Class{}, map[classfile.Member]bool{}, map[string]bool{}}
 	for _, c := range classes {
 		p.classes[c.Name] = c.Class
 		for _, m := range c.Pool.Handled() {
 			p.handled[m] = true
+		}
+		for _, m := range c.Methods {
+			for _, in := range m.Instructions(c.Pool) {
+				if writes(in) && !strings.HasPrefix(m.Name, "<") {
+					p.mutable[c.Pool.Member(in.Index()).Name] = true
+				}
+			}
 		}
 	}
 	return p
@@ -65,14 +73,18 @@ func (p program) effectOf(pool classfile.Pool, in classfile.Instruction) effect 
 	case in.Op.Returns():
 		return leaves
 	case in.Op.Accesses():
-		return p.access(pool.Member(in.Index()), in.Op == classfile.PutField || in.Op == classfile.PutStatic)
+		return p.access(pool.Member(in.Index()), writes(in))
 	case in.Op.Invokes():
 		return p.call(pool.Member(in.Index()), in.Op == classfile.InvokeInterface)
 	}
 	return unseen
 }
 
-func (p program) access(field classfile.Member, writes bool) effect {
+func writes(in classfile.Instruction) bool {
+	return in.Op == classfile.PutField || in.Op == classfile.PutStatic
+}
+
+func (p program) access(field classfile.Member, written bool) effect {
 	own, _ := p.lineage(field.Class)
 	var flags classfile.Flags
 	for _, c := range slices.Backward(own) {
@@ -83,7 +95,7 @@ func (p program) access(field classfile.Member, writes bool) effect {
 	switch {
 	case flags.Any(classfile.Volatile):
 		return synchronises
-	case writes && !flags.Any(classfile.Final|classfile.Synthetic):
+	case written && !flags.Any(classfile.Final|classfile.Synthetic):
 		return shares
 	}
 	return unseen

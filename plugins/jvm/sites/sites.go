@@ -44,6 +44,9 @@ func Place(classes []Class) (files [][]byte, sites []plugins.Site) {
 			}
 			if len(own) > 0 && editor.Insert(m, keys) {
 				sites = append(sites, own...)
+			} else if twins[function]++; twins[function] == 1 {
+				// No call stands for this one. It shows that the function is there, should a fix leave it nothing to pause at.
+				sites = append(sites, plugins.Site{ID: plugins.SiteID(function, ""), File: c.File})
 			}
 		}
 		files = append(files, editor.Bytes())

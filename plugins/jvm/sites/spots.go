@@ -34,10 +34,18 @@ func (p program) spots(c *classfile.Class, m classfile.Method) (spots []spot) {
 	}
 	code := ownLines(m.Instructions(c.Pool), c.SourceMap)
 	b := body{code: code, effects: make([]effect, len(code)), found: make([]*plugins.Site, len(code)), passed: map[int]bool{}}
+	read := map[classfile.Member]bool{}
 	for i, in := range code {
 		// No other thread has the object yet.
 		if m.Name != "<init>" || !in.Op.Accesses() || slices.Contains(b.effects, synchronises) {
 			b.effects[i] = p.effectOf(c.Pool, in)
+		}
+		// What a first read found may not hold for the second.
+		if field := c.Pool.Member(in.Index()); in.Op.Accesses() && !writes(in) && p.mutable[field.Name] {
+			if read[field] {
+				b.effects[i] = max(b.effects[i], shares)
+			}
+			read[field] = true
 		}
 		limit, clock := clockAt(c.Pool, code[:i+1])
 		if e := b.effects[i]; e == shares || e == synchronises || clock {

@@ -67,6 +67,13 @@ public class Shapes {
         return Thread.interrupted(); // sync after
     }
 
+    long rereads() {
+        if (plain > 0) {
+            return plain; // plain
+        }
+        return 0;
+    }
+
     void loop() {
         for (int i = 0; i < 10000; i++) {
             plain += i; // plain
@@ -77,10 +84,9 @@ public class Shapes {
         if (args.length > 0) {
             Pause.start(args[0], args[1], 100);
         }
-        Pause.begin();
         Shapes s = new Shapes();
         s.monitors(new ArrayList<>());
         s.loop();
-        System.out.println(s.switches(1) + " " + s.switches(1) + s.switches(9) + s.handlers() + s.handlers() + s.threads() + s.frames(1) + s.keepsSignals() + s.plain);
+        System.out.println(s.switches(1) + " " + s.switches(1) + s.switches(9) + s.handlers() + s.handlers() + s.threads() + s.frames(1) + s.keepsSignals() + s.rereads());
     }
 }

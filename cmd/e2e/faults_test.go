@@ -1,0 +1,154 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/kballard/go-shellquote"
+
+	"repro/orchestrator/verdict"
+)
+
+func TestTestsThatAbuseTheirWorker(t *testing.T) {
+	onBothWith(t, "projects/faults", func(t *testing.T, p *project) {
+		if p.backend == "docker" {
+			onlyIfThorough(t)
+		}
+		marker := p.mark("")
+		for _, c := range []struct {
+			args, kind string
+			count      int
+		}{
+			{"TestIgnoresSignals --timeout 1s --jobs 5", "hang", 5}, {"TestKillsItsGroup", "exit", 5},
+			{"TestPrintsAGigabyte", "", 1}, {"TestDeletesItsWorkspace --jobs 1", "", 3}, {"TestForksWithoutEnd --jobs 1", "", 2},
+		} {
+			want := verdict.Stable
+			if c.kind != "" {
+				want = verdict.Broken
+			} else if strings.Contains(c.args, "Forks") && os.Geteuid() != 0 { // the limit takes a cgroup
+				continue
+			}
+			o := p.run(want, fmt.Sprint(quick, c.args, " --count ", c.count))
+			o.require(o.Arms[0].Attempts == c.count && o.Arms[0].Errors == 0 && (c.kind == "" || o.Findings[0].Kind == c.kind), "%s: want every attempt, with the kind %q", c.args, c.kind)
+			o.require(len(marked(marker)) == 0 && p.containers() == "", "%s left something running", c.args)
+		}
+	})
+}
+
+// onSmallDisk has the project's commands see a folder as a disk of the given size, whose files are copied to it at their end.
+func (p *project) onSmallDisk(size string) (dir string) {
+	needRoot(p.t)
+	dir, kept := p.t.TempDir(), p.t.TempDir()
+	p.write("../small", fmt.Sprintf("#!/bin/sh\nexec unshare --mount sh -c %s sh \"$@\"", shellquote.Join(fmt.Sprintf(
+		`mount -t tmpfs -o size=%s small '%[2]s' && '%[3]s' "$@"; code=$?; cp -a '%[2]s/.' '%[4]s'; umount -l '%[2]s'; cp -a '%[4]s/.' '%[2]s'; exit $code`, size, dir, program, kept))))
+	p.program = filepath.Dir(p.dir) + "/small"
+	must(p.t, os.Chmod(p.program, 0o755))
+	return dir
+}
+
+func TestAFullDiskIsNoFailureOfTheTest(t *testing.T) {
+	p := newProject(t, "sandbox", "projects/command")
+	p.env = append(p.env, "XDG_CACHE_HOME="+p.onSmallDisk("64m"))
+	o := p.run(verdict.Error, quick+"--count 5 --check -- sh -c", "head -c 100M /dev/zero >large")
+	o.require(strings.Contains(o.Error, "disk is full") && len(o.Findings) == 0, "want the disk blamed")
+}
+
+func TestAFullStoreKeepsWhatItHas(t *testing.T) {
+	p := newProject(t, "sandbox", "projects/command")
+	p.env = append(p.env, "REPRO_STORE="+p.onSmallDisk("2m"))
+	o := p.repro(append(strings.Fields("run --format json "+quick+"--count 5000 --check -- sh -c"), "head -c 20000 /dev/urandom | base64; false")...).decoded()
+	o.require(o.code != 0 && strings.Contains(o.Error, "full") && o.Arms[0].Attempts < 5000, "want the run stopped, and the disk blamed")
+	p.program = program
+	shown := p.repro("show", "--format", "json").decoded()
+	shown.require(shown.Arms[0].Attempts > 0 && len(p.repro("show", "--attempt", "1").stdout) > 20000, "want the stored attempts, whole")
+}
+
+func TestAKilledAgentOrDriver(t *testing.T) {
+	for victim, want := range map[string]verdict.Verdict{"--repro-agent": verdict.Stable, "--repro-driver": verdict.Error} {
+		p := newProject(t, "sandbox", "projects/command")
+		port, line, arrived, open := gate(t, 3)
+		marker := p.mark(fmt.Sprintf("forward: [%d]", port))
+		cmd, wait := p.start(append(strings.Fields("run --format json "+quick+"--count 10 --check -- bash -c"), line)...)
+		<-arrived
+		for _, pid := range descendants(cmd.Process.Pid, victim) {
+			must(t, syscall.Kill(pid, syscall.SIGKILL))
+		}
+		open()
+		o := wait().decoded()
+		arm := o.Arms[0]
+		o.require(o.Verdict == want && arm.Errors > 0 && arm.Failed == 0 && arm.Attempts == map[verdict.Verdict]int{verdict.Stable: 10, verdict.Error: 3}[want], "%s: want %s", victim, want)
+		eventually(func() bool { return len(marked(marker)) == 0 })
+	}
+}
+
+func TestADriverThatPrintsRubbishOrHangs(t *testing.T) {
+	scripts := []string{"head -c 5000 /dev/urandom; echo", "exit 3"}
+	if *thorough {
+		scripts = append(scripts, "exec sleep 1000")
+	}
+	for _, script := range scripts {
+		p := newProject(t, "sandbox", "projects/go")
+		marker, dir := p.mark(""), t.TempDir()
+		must(t, os.WriteFile(dir+"/repro-driver-odd", []byte("#!/bin/sh\n"+script), 0o755))
+		p.env = append(p.env, "PATH="+dir+":"+os.Getenv("PATH"))
+		o := p.run(verdict.Error, "--driver odd")
+		o.require(strings.Contains(o.Error, "repro-driver-odd") && len(marked(marker)) == 0, "want the driver named, and ended")
+	}
+}
+
+func TestSignalsInEachPhase(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
+		for _, phase := range []string{"build", "host", "workers"} {
+			p := newProject(t, "sandbox", "projects/command")
+			_, line, arrived, _ := gate(t, map[string]int{"host": 1, "workers": 3}[phase])
+			marker := p.mark(map[string]string{"build": fmt.Sprintf("setup: [\"bash -c '%s'\"]", line)}[phase])
+			cmd, wait := p.start(append(strings.Fields("run --format json --network host --count 2 --check -- bash -c"), line)...)
+			<-arrived
+			must(t, cmd.Process.Signal(signal))
+			o := wait()
+			o.require(signal == syscall.SIGKILL || o.code == 130 && o.decoded().Interrupted, "%v in the phase %s: want exit 130", signal, phase)
+			eventually(func() bool { return len(marked(marker)) == 0 })
+			shown := p.repro("show", "--format", "json").decoded()
+			shown.require(shown.Verdict == verdict.Interrupted && len(shown.Findings) == 0, "%v in the phase %s: want an interrupted run", signal, phase)
+		}
+	}
+}
+
+func TestCommandsShareAStoreAndACache(t *testing.T) {
+	p := newProject(t, "sandbox", "projects/go")
+	var waits []func() outcome
+	for range 3 {
+		_, wait := p.start(strings.Fields("run TestPasses --format json " + quick + "--count 20")...)
+		waits = append(waits, wait)
+	}
+	for _, wait := range waits {
+		o := wait().decoded()
+		o.require(o.Verdict == verdict.Stable && o.Arms[0].TestsRun == 20 && p.repro("show", o.ID, "--format", "json").stdout == o.stdout, "want each run whole")
+	}
+}
+
+func TestUnusualRepositories(t *testing.T) {
+	const pointer = "version https://git-lfs.example/spec/v1\noid sha256:00\nsize 5\n"
+	p := newProject(t, "sandbox", "projects/command")
+	p.write("../outside", "private")
+	p.write("данные 数据/ä b.txt", "text")
+	p.write("large.bin", pointer)
+	p.write(".gitattributes", "*.bin filter=lfs -text")
+	p.shell(`ln -s "$PWD/../outside" absolute && ln -s ../outside relative`)
+	p.commit()
+	const check = `[ -s 'данные 数据/ä b.txt' ] && [ -s large.bin ] && [ -L absolute ] && [ -L relative ] && ! cat absolute && ! cat relative`
+	origin := p.dir
+	for name, line := range map[string]string{
+		"мой 项目": `git clone -q --depth 1 "file://$PWD" "$to"`, "linked": `git worktree add -q "$to"`,
+		"uncommitted": `mkdir "$to" && git archive HEAD | tar -xC "$to" && cd "$to" && git init -q && git add -A`,
+	} {
+		p.dir = origin
+		p.shell("to='../" + name + "' && " + line)
+		p.dir = filepath.Join(origin, "..", name)
+		p.run(verdict.Stable, quick+"--count 1 --check -- sh -c", check)
+	}
+}

@@ -1,0 +1,87 @@
+package e2e
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// mark returns a variable that every process of the project's commands carries, in a worker or not.
+func (p *project) mark(settings string) (marker string) {
+	marker = "MARKER=" + p.dir
+	p.env = append(p.env, marker)
+	p.configure("pass_env: [MARKER]\n" + settings)
+	return marker
+}
+
+// descendants returns the processes below one whose command line holds a word.
+func descendants(pid int, word string) (found []int) {
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+	for _, list := range lists {
+		text, _ := os.ReadFile(list)
+		for field := range strings.FieldsSeq(string(text)) {
+			child, _ := strconv.Atoi(field)
+			if line, _ := os.ReadFile("/proc/" + field + "/cmdline"); bytes.Contains(line, []byte(word)) {
+				found = append(found, child)
+			}
+			found = append(found, descendants(child, word)...)
+		}
+	}
+	return found
+}
+
+// gate returns a command that waits until open is called, and a channel that hears of each arrival. The first few pass.
+func gate(t *testing.T, passing int) (port int, line string, arrived <-chan bool, open func()) {
+	l, port := listen(t)
+	waiting, opened := make(chan bool, 1000), make(chan bool)
+	go func() {
+		for n := 0; ; n++ {
+			c, err := l.Accept()
+			if err != nil {
+				return
+			}
+			go func() {
+				if n >= passing {
+					waiting <- true
+					<-opened
+				}
+				_, _ = io.WriteString(c, "\n")
+				_ = c.Close()
+			}()
+		}
+	}()
+	open = sync.OnceFunc(func() { close(opened) })
+	t.Cleanup(open)
+	return port, fmt.Sprintf("read </dev/tcp/127.0.0.1/%d", port), waiting, open
+}
+
+// start begins a command, and returns a function that waits for its end.
+func (p *project) start(args ...string) (cmd *exec.Cmd, wait func() outcome) {
+	var stdout, stderr bytes.Buffer
+	cmd = p.command(args...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	must(p.t, cmd.Start())
+	p.t.Cleanup(func() { _ = cmd.Process.Kill() })
+	return cmd, sync.OnceValue(func() outcome {
+		_ = cmd.Wait()
+		return outcome{t: p.t, code: cmd.ProcessState.ExitCode(), stdout: stdout.String(), stderr: stderr.String()}
+	})
+}
+
+// marked returns the processes that have marker among their variables.
+func marked(marker string) (pids []string) {
+	paths, _ := filepath.Glob("/proc/[0-9]*/environ")
+	for _, path := range paths {
+		if env, _ := os.ReadFile(path); bytes.Contains(env, []byte(marker)) {
+			pids = append(pids, path)
+		}
+	}
+	return pids
+}
