@@ -7,6 +7,7 @@ import (
 )
 
 func TestAuditCargo(t *testing.T) {
+	sideBySide(t)
 	p := newProject(t, "sandbox", "projects/audit-cargo")
 	for _, args := range []string{"", "-- cargo test -q", "-- cargo test -v -- --nocapture --test-threads=1"} {
 		o := p.audit(verdict.Hollow, args)

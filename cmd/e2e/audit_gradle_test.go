@@ -36,6 +36,7 @@ class HiddenTest {
 )
 
 func TestAuditGradle(t *testing.T) {
+	sideBySide(t, "gradle")
 	p := newGradleAudit(t, "gradle-audit")
 	excluded := p.audit(verdict.Hollow, "-- gradle build -x test")
 	excluded.blames(verdict.Undiscovered, "-x test", cartAdds, cartHolds, "shop.CartTest$WhenFull#refuses")
@@ -83,6 +84,7 @@ test { ignoreFailures = true; systemProperty 'cold', 'yes'; finalizedBy 'rerun' 
 // The run also has a task that runs through Gradle, whose receipts have display names.
 func TestGradleRunOfASuiteIsAudited(t *testing.T) {
 	onlyIfThorough(t)
+	sideBySide(t, "gradle")
 	p := newProjectIn(t, "sandbox", "projects/gradle-audit", "jvm")
 	p.useGradle("shared")
 	p.write("app/src/test/java/shop/HiddenTest.java", fmt.Sprintf(hiddenTests, "private", "", "org.junit.jupiter.api"))
@@ -99,6 +101,7 @@ func TestGradleRunOfASuiteIsAudited(t *testing.T) {
 
 func TestAuditGradleKotlin(t *testing.T) {
 	onlyIfThorough(t)
+	sideBySide(t, "gradle")
 	p := newGradleAudit(t, "gradle-kotlin")
 	write := func(body string) {
 		var source strings.Builder

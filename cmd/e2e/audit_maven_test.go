@@ -30,6 +30,7 @@ func blamesTheFaultyModule(o outcome) {
 }
 
 func TestAuditMaven(t *testing.T) {
+	sideBySide(t, "maven")
 	p := auditedMaven(t)
 	o := p.audit(verdict.Hollow, "")
 	blamesTheFaultyModule(o)
@@ -47,6 +48,7 @@ func TestAuditMaven(t *testing.T) {
 }
 
 func TestAuditMavenCommands(t *testing.T) {
+	sideBySide(t, "maven")
 	p := auditedMaven(t)
 	p.keepModule("service")
 	const unit, integration = "acme.ServiceTest#starts", "acme.ServiceIT#serves"
@@ -60,6 +62,7 @@ func TestAuditMavenCommands(t *testing.T) {
 
 func TestAuditMavenSkipsAndReports(t *testing.T) {
 	onlyIfThorough(t)
+	sideBySide(t, "maven")
 	p := auditedMaven(t)
 	p.keepModule("service")
 	for _, property := range []string{"maven.test.skip", "skipTests"} {
@@ -75,6 +78,7 @@ func TestAuditMavenSkipsAndReports(t *testing.T) {
 
 func TestAuditMavenWithOneFramework(t *testing.T) {
 	onlyIfThorough(t)
+	sideBySide(t, "maven")
 	p := auditedMaven(t)
 	p.keepModule("sound")
 	p.shell(`sed -i '/jupiter\|vintage\|excludedGroups/d' pom.xml sound/pom.xml && cd sound/src/test/java/acme && rm ShapesTest.java SlowTest.java Sample.java`)
@@ -98,6 +102,7 @@ func TestAuditMavenWithOneFramework(t *testing.T) {
 
 func TestMavenSuiteWithAnUndiscoveredTestIsHollow(t *testing.T) {
 	onlyIfThorough(t)
+	sideBySide(t, "maven")
 	p := auditedMaven(t)
 	const once = "--count 1 --profile clean --host-count 0 "
 	p.run(verdict.Stable, once+"sound")

@@ -32,6 +32,7 @@ func (o outcome) blamesNodeFaults() {
 }
 
 func TestAuditNode(t *testing.T) {
+	sideBySide(t)
 	onNodeAudits(t, func(p *project, runner string) {
 		p.audit(verdict.Hollow, "").blamesNodeFaults()
 		// The project's own reporter wrote this during the audit.
@@ -48,6 +49,7 @@ func TestAuditNode(t *testing.T) {
 
 func TestAuditNodeFiltersAndRun(t *testing.T) {
 	onlyIfThorough(t)
+	sideBySide(t)
 	onNodeAudits(t, func(p *project, runner string) {
 		p.run(verdict.Hollow, quick+"--count 1").blamesNodeFaults()
 		p.run(verdict.Hollow, "--profile clean --count 1 --host-count 1").blamesNodeFaults()

@@ -24,6 +24,7 @@ func blamesPytestFaults(o outcome) {
 }
 
 func TestAuditPytest(t *testing.T) {
+	sideBySide(t, "pytest")
 	p := newProject(t, "sandbox", "projects/audit-pytest")
 	preparePytest(p)
 	for _, args := range []string{"", "--reports own.xml " + venvPytest + "--junitxml=own.xml", "--reports own.xml"} {
@@ -48,6 +49,7 @@ func TestAuditPytest(t *testing.T) {
 
 func TestAuditPytestCommands(t *testing.T) {
 	onlyIfThorough(t)
+	sideBySide(t, "pytest")
 	p := newProject(t, "sandbox", "projects/audit-pytest")
 	preparePytest(p)
 	blamesPytestFaults(p.audit(verdict.Hollow, "-- sh -c", "PYTHONPATH=. .venv/bin/python -m pytest"))

@@ -40,6 +40,7 @@ func (o outcome) counts(ran, leftOut, missing int) {
 }
 
 func TestAuditGo(t *testing.T) {
+	sideBySide(t)
 	p := newProject(t, "sandbox", "projects/audit-go")
 	for _, args := range []string{"", "-- go test -count=1 ./...", "-- go test -json -count=1 ./..."} {
 		o := p.audit(verdict.Hollow, args)
@@ -87,6 +88,7 @@ func TestAuditGo(t *testing.T) {
 }
 
 func TestAuditReports(t *testing.T) {
+	sideBySide(t)
 	p := &project{t: t, dir: t.TempDir(), program: program, env: []string{"XDG_STATE_HOME=" + t.TempDir()}}
 	report := func(name, timestamp, cases string) {
 		p.write(name, fmt.Sprintf(`<testsuite name="s" tests="99" timestamp=%q>%s</testsuite>`, timestamp, cases))

@@ -19,6 +19,7 @@ import (
 )
 
 func TestCargoConforms(t *testing.T) {
+	sideBySide(t)
 	conform(t, specimen{
 		driver: "cargo", twin: true, folder: "cargo", image: "rust", ran: 6,
 		passes: "tests::passes", misspelt: "tests::pases", skips: "tests::skips", fails: "tests::fails",
@@ -27,8 +28,12 @@ func TestCargoConforms(t *testing.T) {
 }
 
 func TestCargoWorkspace(t *testing.T) {
+	sideBySide(t)
 	for _, backend := range []string{"sandbox", "docker"} {
 		t.Run(backend, func(t *testing.T) {
+			if backend == "docker" {
+				onlyIfThorough(t)
+			}
 			p := newProjectIn(t, backend, "projects/cargo-workspace", "rust")
 			o := p.run(verdict.Stable, "--profile clean --count 1")
 			for _, a := range o.Arms {
@@ -110,6 +115,7 @@ func crateRegistry(t *testing.T) string {
 
 // The project has no Cargo.lock, and only the user's own configuration knows the registry.
 func TestCargoDependencies(t *testing.T) {
+	sideBySide(t)
 	p, index, home := newProjectIn(t, "sandbox", "projects/cargo", "rust"), crateRegistry(t), t.TempDir()
 	p.env = append(p.env, "CARGO_HOME="+home)
 	configure := func(config, dependency string) {
@@ -137,11 +143,15 @@ func TestCargoDependencies(t *testing.T) {
 }
 
 func TestCargoToolchainFile(t *testing.T) {
+	sideBySide(t)
 	active, err := output(nil, "rustup", "show", "active-toolchain")
 	if err != nil {
 		t.Skip("only rustup reads toolchain files")
 	}
 	for _, backend := range []string{"sandbox", "docker"} {
+		if backend == "docker" && !*thorough {
+			break
+		}
 		p := newProjectIn(t, backend, "projects/cargo", "rust")
 		p.env = append(p.env, "RUSTUP_AUTO_INSTALL=0")
 		p.write("rust-toolchain.toml", fmt.Sprintf("[toolchain]\nchannel = %q\n", strings.Fields(active)[0]))
@@ -155,6 +165,7 @@ func TestCargoToolchainFile(t *testing.T) {
 }
 
 func TestCargoIsAnExternalPlugin(t *testing.T) {
+	sideBySide(t)
 	p := newProjectIn(t, "sandbox", "projects/cargo", "rust")
 	alone, plugins := t.TempDir(), t.TempDir()
 	for _, to := range []string{filepath.Join(alone, "repro"), filepath.Join(plugins, "repro-driver-cargo")} {

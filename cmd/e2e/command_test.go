@@ -15,6 +15,7 @@ const (
 )
 
 func TestCommandCountsFreshReports(t *testing.T) {
+	sideBySide(t)
 	for _, backend := range []string{"sandbox", "docker"} {
 		t.Run(backend, func(t *testing.T) {
 			p := newProject(t, backend, "projects/command")
@@ -31,6 +32,7 @@ func TestCommandCountsFreshReports(t *testing.T) {
 }
 
 func TestCommandNeedsAReceipt(t *testing.T) {
+	sideBySide(t)
 	p := newProject(t, "sandbox", "projects/command")
 	hollow := func(script, why string) {
 		t.Helper()
@@ -55,6 +57,7 @@ func TestCommandNeedsAReceipt(t *testing.T) {
 }
 
 func TestCommandThatFailsWithAGreenReport(t *testing.T) {
+	sideBySide(t)
 	p := newProject(t, "sandbox", "projects/command")
 	o := p.run(verdict.Broken, withReports+"--count 5 -- sh -c", "sh report.sh; echo 'error: coverage is too low'; exit 1")
 	o.require(len(o.Findings) == 1 && o.Findings[0].Kind == "exit", "want the command's own failure")
@@ -62,6 +65,7 @@ func TestCommandThatFailsWithAGreenReport(t *testing.T) {
 }
 
 func TestCommandCheck(t *testing.T) {
+	sideBySide(t)
 	p := newProject(t, "sandbox", "projects/command")
 	p.write("local.mk", "")
 	o := p.run(verdict.Borrowed, "--profile clean --count 5 --check -- make check")
@@ -74,6 +78,7 @@ func TestCommandCheck(t *testing.T) {
 }
 
 func TestCommandUsesAGoProjectsInstall(t *testing.T) {
+	sideBySide(t)
 	p := newProject(t, "sandbox", "projects/command")
 	p.env = append(p.env, "GOPROXY="+moduleProxy(t).URL, "GOSUMDB=off", "GOFLAGS=-modcacherw", "GOMODCACHE="+t.TempDir())
 	p.write("go.mod", "module example.com/asker\n\ngo 1.21\n")

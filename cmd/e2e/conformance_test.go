@@ -13,7 +13,7 @@ import (
 // of the contract. Each test is spelled as reports print it, which is also how a target names it.
 type specimen struct {
 	driver, folder, image string
-	// twin is set if another driver's run on Docker already covers the way this one builds there.
+	// twin is set if another test on Docker already covers the way this one builds there: with downloads on the host, or in the image.
 	twin bool
 	// prepare, if set, does what a developer has done before running tests, such as installing dependencies.
 	prepare func(*project)
@@ -83,8 +83,8 @@ func (s specimen) oneTest(p *project) {
 	o.require(o.arm("clean").Observed.Libc != "" && o.arm("clean").Observed.Scope == "test", "libc and scope were not read back")
 	p.run(verdict.Hollow, quick+"--count 1", s.misspelt)
 
-	// It fails in every attempt that gets more than half a core.
-	o = p.run(verdict.Flaky, "--cpus 0.5 --env CONFORMANCE_QUOTA=1 --count 5 --host-count 1", s.throttled)
+	// It fails in every attempt that gets more than a quarter of a core.
+	o = p.run(verdict.Flaky, "--cpus 0.25 --env CONFORMANCE_QUOTA=1 --count 5 --host-count 1", s.throttled)
 	o.require(o.only(s.throttled).Failed == o.Findings[0].Rates[1].Failed, "want failures under the quota alone")
 }
 
@@ -117,6 +117,7 @@ func (s specimen) timing(p *project) {
 }
 
 func TestGoConforms(t *testing.T) {
+	sideBySide(t)
 	conform(t, specimen{
 		driver: "go", folder: "go", image: "go", ran: 7, twin: true,
 		passes: "specimen.TestPasses", misspelt: "specimen.TestPases", skips: "specimen.TestSkips", fails: "specimen.TestFails",

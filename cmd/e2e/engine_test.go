@@ -42,6 +42,7 @@ func noEngine(t *testing.T) []string {
 }
 
 func TestDefaultImageIsCompletedOnce(t *testing.T) {
+	onlyIfThorough(t)
 	official := standIn(t, image(t, "go"))
 	p := newProject(t, "docker", "projects/cases")
 	must(t, os.Remove(filepath.Join(p.dir, "repro.yaml")))
@@ -114,6 +115,7 @@ func registry(t *testing.T) string {
 }
 
 func TestPullWithCredentials(t *testing.T) {
+	onlyIfThorough(t)
 	needOwnEngine(t)
 	p := newProject(t, "docker", "projects/cases")
 	address, login := registry(t), t.TempDir()
@@ -140,6 +142,7 @@ func TestPullWithCredentials(t *testing.T) {
 }
 
 func TestImageFromDockerfile(t *testing.T) {
+	sideBySide(t)
 	p := newProject(t, "docker", "projects/cases")
 	p.write("ci/Dockerfile", "FROM "+image(t, "go")+"\nCOPY flag/state /state\nENV MixedCase=from-image\nUSER 1234\nENTRYPOINT [\"false\"]\n")
 	p.images = "images: {default: {dockerfile: ci/Dockerfile}}\n"

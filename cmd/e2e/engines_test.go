@@ -161,7 +161,7 @@ func newPair(t *testing.T) pair {
 		r.shell(tinyImage)
 	}
 	e.env = []string{
-		"PATH=" + dir + ":" + os.Getenv("PATH"), "DOCKER_HOST=", "DOCKER_CONFIG=" + dir, "DOCKER_CERT_PATH=" + dir, "DOCKER_TLS_VERIFY=1",
+		"PATH=" + dir + ":" + os.Getenv("PATH"), "XDG_CACHE_HOME=" + dir, "DOCKER_HOST=", "DOCKER_CONFIG=" + dir, "DOCKER_CERT_PATH=" + dir, "DOCKER_TLS_VERIFY=1",
 		"REPRO_BACKEND=docker", "REPRO_ENGINE=" + e.ssh.url + "," + e.tls.url, "REPRO_PROFILE=clean", "REPRO_HOST_COUNT=0",
 	}
 	return e
@@ -169,8 +169,8 @@ func newPair(t *testing.T) pair {
 
 func (e pair) both() []*remote { return []*remote{e.ssh, e.tls} }
 
-func (e pair) project(t *testing.T, from string) *project {
-	p := newProject(t, "sandbox", from)
+func (e pair) project(t *testing.T) *project {
+	p := newProject(t, "sandbox", "projects/command")
 	p.env = append(p.env, e.env...)
 	return p
 }
@@ -212,7 +212,7 @@ func (o outcome) whole() (outcome, verdict.Arm) {
 
 // loses requires that a run outlives what happens to one engine.
 func (e pair) loses(t *testing.T, r *remote, fault func(), why string) {
-	_, finish := hold(t, e.project(t, "projects/command"), "", "true")
+	_, finish := hold(t, e.project(t), "", "true")
 	fault()
 	o, arm := finish().whole()
 	o.require(arm.Errors > 0, "the lost attempt should be counted as lost")
@@ -226,10 +226,11 @@ func (e pair) freezes(t *testing.T, r *remote) {
 }
 
 func TestSeveralEngines(t *testing.T) {
+	sideBySide(t)
 	e := newPair(t)
 
 	t.Run("both work, with only what is listed", func(t *testing.T) {
-		p := e.project(t, "projects/command")
+		p := e.project(t)
 		p.env = append(p.env, "STRAY=private", "HTTPS_PROXY=http://me:private@127.0.0.1:1", "FOR_TESTS=1", "FOR_FETCH=1")
 		p.write("local.mk", "") // ignored by git
 		const settings = "pass_env: [FOR_TESTS]\nfetch: {pass_env: [FOR_FETCH]}\n"
@@ -242,7 +243,7 @@ func TestSeveralEngines(t *testing.T) {
 
 	t.Run("a wide run from the kept snapshot", func(t *testing.T) {
 		onlyIfThorough(t)
-		p := e.project(t, "projects/command")
+		p := e.project(t)
 		p.run(verdict.Stable, "--count 1 --check -- sleep 2")
 		o := p.run(verdict.Stable, "--count 100 --jobs 40 --check -- sleep 2") // more connections than sshd takes at once
 		o.require(!strings.Contains(o.stderr, "building") && !strings.Contains(o.stderr, "copying"), "both engines should have kept the snapshot")
@@ -251,12 +252,12 @@ func TestSeveralEngines(t *testing.T) {
 
 	t.Run("setup changes each image", func(t *testing.T) {
 		onlyIfThorough(t)
-		_, finish := hold(t, e.project(t, "projects/command"), "setup: ['echo >/outside', 'echo >inside', 'rm Makefile']", "[[ -e /outside && -e inside && ! -e Makefile ]]")
+		_, finish := hold(t, e.project(t), "setup: ['echo >/outside', 'echo >inside', 'rm Makefile']", "[[ -e /outside && -e inside && ! -e Makefile ]]")
 		finish().whole()
 	})
 
 	t.Run("hunt lends nothing", func(t *testing.T) {
-		p := e.project(t, "projects/command")
+		p := e.project(t)
 		p.write("local.mk", "")
 		o := p.repro("hunt", "--format", "json", "--host-count", "5", "--check", "--", "cat", "local.mk").decoded()
 		o.require(o.Verdict == verdict.Borrowed && o.arm("clean").Attempts > 0, "the file should be missed")
@@ -270,7 +271,7 @@ func TestSeveralEngines(t *testing.T) {
 	})
 
 	t.Run("contexts, doctor and an absent engine", func(t *testing.T) {
-		p := e.project(t, "projects/command")
+		p := e.project(t)
 		p.env = append(p.env, "DOCKER_TLS_VERIFY=", "DOCKER_CERT_PATH="+t.TempDir())
 		p.shell(fmt.Sprintf("docker context create one --docker host=%s && docker context create two --docker host=%s,ca=%[3]s/ca.pem,cert=%[3]s/cert.pem,key=%[3]s/key.pem",
 			e.ssh.url, e.tls.url, e.dir))
@@ -285,7 +286,7 @@ func TestSeveralEngines(t *testing.T) {
 	})
 
 	t.Run("kill", func(t *testing.T) {
-		cmd, finish := hold(t, e.project(t, "projects/command"), "", "true")
+		cmd, finish := hold(t, e.project(t), "", "true")
 		must(t, cmd.Process.Kill())
 		defer finish()
 		for _, r := range e.both() {
@@ -317,7 +318,7 @@ func TestSeveralEngines(t *testing.T) {
 	})
 
 	t.Run("clean", func(t *testing.T) {
-		o := e.project(t, "projects/command").repro("clean")
+		o := e.project(t).repro("clean")
 		for _, r := range e.both() {
 			left := r.shell("docker images --quiet --filter label=repro.owner; docker volume ls --quiet")
 			o.require(o.code == 0 && left == "", "%s still has %s", r.url, left)
@@ -332,7 +333,7 @@ func TestSeveralEngines(t *testing.T) {
 
 	t.Run("the only engine restarts", func(t *testing.T) {
 		onlyIfThorough(t)
-		p := e.project(t, "projects/command")
+		p := e.project(t)
 		p.env = append(p.env, "REPRO_ENGINE="+e.tls.url)
 		_, finish := hold(t, p, "", "true")
 		e.tls.down()

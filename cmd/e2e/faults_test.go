@@ -101,6 +101,7 @@ func TestADriverThatPrintsRubbishOrHangs(t *testing.T) {
 }
 
 func TestSignalsInEachPhase(t *testing.T) {
+	sideBySide(t)
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
 		for _, phase := range []string{"build", "host", "workers"} {
 			p := newProject(t, "sandbox", "projects/command")
@@ -132,6 +133,7 @@ func TestCommandsShareAStoreAndACache(t *testing.T) {
 }
 
 func TestUnusualRepositories(t *testing.T) {
+	sideBySide(t)
 	const pointer = "version https://git-lfs.example/spec/v1\noid sha256:00\nsize 5\n"
 	p := newProject(t, "sandbox", "projects/command")
 	p.write("../outside", "private")

@@ -14,6 +14,7 @@ import (
 )
 
 func TestGoFailures(t *testing.T) {
+	sideBySide(t)
 	p := newProject(t, "sandbox", "projects/cases")
 	for _, c := range []struct{ args, test, kind, function, message string }{
 		{"./subtests", "subtests.TestOneFails/bad", "assertion", "TestOneFails", "subtests_test.go:18: got 1, want 2"},
@@ -32,6 +33,7 @@ func TestGoFailures(t *testing.T) {
 }
 
 func TestGoTargets(t *testing.T) {
+	sideBySide(t)
 	p := newProject(t, "sandbox", "projects/cases")
 	for _, c := range []struct {
 		args []string
@@ -64,6 +66,7 @@ func TestGoTimingFactors(t *testing.T) {
 }
 
 func TestGoRaceDetector(t *testing.T) {
+	sideBySide(t)
 	p := newProject(t, "sandbox", "projects/cases")
 	o := p.run(verdict.Flaky, "TestRace --race --count 20")
 	f := o.only("racy.TestRace")

@@ -43,6 +43,7 @@ func processesUsing(gradleHome string) (commands []string) {
 }
 
 func TestGradleConforms(t *testing.T) {
+	sideBySide(t, "gradle")
 	const class = "specimen.SpecimenTest#"
 	conform(t, specimen{
 		driver: "gradle", folder: "gradle", image: "jvm", ran: 8, twin: true, prepare: func(p *project) { p.useGradle("shared") },
@@ -86,6 +87,8 @@ func serveGradle(t *testing.T) *httptest.Server {
 // One build shows many things, since each start of Gradle takes seconds. It has
 // a wrapper, and its repository can be reached only through the user's init script.
 func TestGradleRunsWhatItsCachesWouldReplay(t *testing.T) {
+	onlyIfThorough(t)
+	sideBySide(t, "gradle")
 	const flag = "shop.FlagTest#isOn"
 	p := newProjectIn(t, "sandbox", "projects/gradle-multi", "jvm")
 	home := p.useGradle("mirrored")
@@ -116,6 +119,7 @@ func TestGradleRunsWhatItsCachesWouldReplay(t *testing.T) {
 // It also has Kotlin scripts and JUnit 6, and does not declare the Platform's launcher.
 func TestGradleRunsKotlin(t *testing.T) {
 	onlyIfThorough(t)
+	sideBySide(t, "gradle")
 	p := newProjectIn(t, "sandbox", "projects/gradle-kotlin", "jvm")
 	p.useGradle("shared")
 	o := p.run(verdict.Broken, quick+"--count 5")

@@ -48,6 +48,7 @@ func (p *project) moveHome() string {
 }
 
 func TestHuntNamesWhatIsBorrowed(t *testing.T) {
+	sideBySide(t)
 	onBothWith(t, "projects/borrowers", func(t *testing.T, p *project) {
 		const value = "antarctica-south"
 		service, err := net.Listen("tcp", "127.0.0.1:0")
@@ -108,6 +109,7 @@ func TestHuntNamesWhatIsBorrowed(t *testing.T) {
 }
 
 func TestHuntKeepsASuitesFailuresApart(t *testing.T) {
+	sideBySide(t)
 	p := newProject(t, "sandbox", "projects/borrowers")
 	p.write("two/a/a_test.go", "package a\nimport (\"os\"; \"testing\")\nfunc TestA(t *testing.T) { if os.Getenv(\"APP\") == \"\" { t.Fatal(1) } }\n")
 	p.write("two/z/z_test.go", "package z\nimport (\"os\"; \"testing\")\nfunc TestZ(*testing.T) {}\n"+
@@ -123,6 +125,7 @@ func TestHuntKeepsASuitesFailuresApart(t *testing.T) {
 }
 
 func TestHuntNamesAFileThatTheBuildNeeds(t *testing.T) {
+	sideBySide(t)
 	p := newProject(t, "sandbox", "projects/borrowers")
 	p.write("embedded/table.local", "1 2 3")
 	p.write("embedded/other.local", "")
@@ -130,6 +133,7 @@ func TestHuntNamesAFileThatTheBuildNeeds(t *testing.T) {
 }
 
 func TestHuntNamesASetting(t *testing.T) {
+	sideBySide(t)
 	p := newProject(t, "sandbox", "projects/borrowers")
 	p.env = append(p.env, "TZ=UTC", "LANG=C.UTF-8")
 	p.hunt(verdict.Borrowed, "./settings TestZone").cause("timezone", "/")
@@ -148,6 +152,8 @@ func TestHuntNamesASetting(t *testing.T) {
 }
 
 func TestHuntNamesALibc(t *testing.T) {
+	onlyIfThorough(t)
+	sideBySide(t)
 	p := newProject(t, "docker", "projects/cases")
 	p.images = fmt.Sprintf("images: {default: %q, musl: %q}\n", image(t, "go"), image(t, "go-musl"))
 	p.configure("")
@@ -165,6 +171,7 @@ func (p *project) writePolluted(rate float64) {
 }
 
 func TestHuntNamesState(t *testing.T) {
+	sideBySide(t)
 	p := newProject(t, "sandbox", "projects/borrowers")
 	p.hunt(verdict.Flaky, "./state TestOnlyOnce").cause("repeat", "2")
 	p.hunt(verdict.Flaky, "./state TestDepends").cause("order", "state.TestSetsUp")
@@ -181,6 +188,7 @@ func TestHuntNamesState(t *testing.T) {
 }
 
 func TestReplay(t *testing.T) {
+	sideBySide(t)
 	p := newProject(t, "sandbox", "projects/borrowers")
 	p.shell(`sed -i 's/it is day/uncommitted day/' settings/settings_test.go`)
 	file := filepath.Join(t.TempDir(), "zone.yaml")

@@ -13,6 +13,8 @@ import (
 const ample = "--budget 30m "
 
 func TestHuntTypesOfASiblingProject(t *testing.T) {
+	onlyIfThorough(t)
+	sideBySide(t)
 	p := newProjectIn(t, "sandbox", "projects/hunt-types", "node")
 	for _, name := range []string{"/app", "/site"} {
 		member := *p
@@ -24,6 +26,7 @@ func TestHuntTypesOfASiblingProject(t *testing.T) {
 
 func TestHuntGradleLeftover(t *testing.T) {
 	onlyIfThorough(t)
+	sideBySide(t, "gradle")
 	p := newProjectIn(t, "sandbox", "projects/hunt-gradle", "jvm")
 	p.useGradle("shared")
 	p.hunt(verdict.Flaky, ample+"LedgerTest#settles").cause("leftover", "build/ledger.txt")
@@ -119,6 +122,7 @@ func (o outcome) namesOnly(cause string) bool {
 
 func TestHuntPolluterInACrowd(t *testing.T) {
 	onlyIfThorough(t)
+	sideBySide(t, "maven", "pytest")
 	for tool, c := range crowds {
 		for often, body := range map[string]string{"always": c.pollute, "half": c.toss} {
 			t.Run(tool+"/"+often, func(t *testing.T) {
@@ -139,6 +143,7 @@ func TestHuntPolluterInACrowd(t *testing.T) {
 // hunt narrows a failing order by naming fewer and fewer tests under its seed.
 func TestAnOrderHoldsAmongFewerTests(t *testing.T) {
 	onlyIfThorough(t)
+	sideBySide(t, "maven", "pytest")
 	for tool, c := range crowds {
 		t.Run(tool, func(t *testing.T) {
 			p := c.plant(t, c.pollute)

@@ -34,6 +34,7 @@ func TestFixedPortAndFileDoNotCollide(t *testing.T) {
 }
 
 func TestEachAttemptStartsFresh(t *testing.T) {
+	sideBySide(t)
 	onBoth(t, func(_ *testing.T, p *project) {
 		for _, target := range []string{"TestLitter", "TestLitterElsewhere", "TestDaemon"} {
 			p.run(verdict.Stable, target+" --user non-root,root --count 4 --jobs 1 --host-count 0")
@@ -68,6 +69,7 @@ profiles:
 }
 
 func TestFactorThatCannotBeApplied(t *testing.T) {
+	sideBySide(t)
 	onBoth(t, func(_ *testing.T, p *project) {
 		for flag, factor := range map[string]string{"--timezone Mars/Olympus": "timezone", "--locale xx_XX.UTF-8": "locale", "--cores 1024": "cores"} {
 			o := p.run(verdict.Error, "TestTrivial "+flag)
@@ -83,6 +85,7 @@ func TestFactorThatCannotBeApplied(t *testing.T) {
 }
 
 func TestForwardedPort(t *testing.T) {
+	sideBySide(t)
 	onBoth(t, func(t *testing.T, p *project) {
 		l, err := net.Listen("tcp", "127.0.0.1:0")
 		must(t, err)
@@ -149,6 +152,7 @@ func TestScriptFailureIsAnError(t *testing.T) {
 }
 
 func TestSandboxWithoutRoot(t *testing.T) {
+	sideBySide(t)
 	p := newProject(t, "sandbox", "projects/cases")
 	if os.Geteuid() == 0 {
 		const nobody = 65534

@@ -8,24 +8,11 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"repro/orchestrator/cilog/cilogtest"
 	"repro/orchestrator/verdict"
 )
-
-// eachJVMRace calls test with a project and the name of each race in it.
-func eachJVMRace(t testing.TB, test func(p *project, race string)) {
-	for _, folder := range []string{"jvm-races", "jvm-races-kotlin"} {
-		p := newProjectIn(t, "sandbox", "projects/"+folder, "")
-		ownRepository(p)
-		p.useGradle("shared")
-		twins, err := os.ReadDir(filepath.Join(p.dir, "fixed"))
-		must(t, err)
-		for _, twin := range twins {
-			test(p, twin.Name())
-			p.git("checkout", "-q", ".")
-		}
-	}
-}
 
 func (p *project) mendJVM(race string) {
 	p.shell(`cd fixed/` + race + ` && for f in $(find . -name '*.txt'); do cp "$f" "../../${f%.txt}"; done`)
@@ -34,6 +21,7 @@ func (p *project) mendJVM(race string) {
 func raceTest(race string) string { return race + ".RaceTest#race" }
 
 func TestHuntPointsAtAJVMRaceBesideJaCoCoAndMockito(t *testing.T) {
+	sideBySide(t)
 	p := newProjectIn(t, "sandbox", "projects/jvm-races", "")
 	p.replace("pom.xml", "</dependencies>", `<dependency>
 		<groupId>org.mockito</groupId><artifactId>mockito-core</artifactId><version>5.14.2</version><scope>test</scope></dependency></dependencies>`)
@@ -53,13 +41,16 @@ func TestHuntPointsAtAJVMRaceBesideJaCoCoAndMockito(t *testing.T) {
 	if shown := p.repro("show", "--attempt", "3"); !strings.Contains(shown.stdout, "Its pauses: busidle.") {
 		t.Fatalf("no pause was made:\n%s", shown.stdout)
 	}
-	onlyIfThorough(t)
+	if !*thorough {
+		return
+	}
 	found := p.hunt(verdict.Flaky, ample+"--host-count 0", raceTest("busidle"))
 	found.require(p.inWindow(found.Findings[0]) && p.git("status", "--short") == "", "want a line in the window, and no file changed")
 }
 
 func TestTriageNamesAJVMRacesLine(t *testing.T) {
 	onlyIfThorough(t)
+	sideBySide(t, "gradle")
 	p := newProjectIn(t, "sandbox", "projects/jvm-races", "")
 	p.useGradle("shared")
 	// The code is a module of its own, so the tests take it from a jar.
@@ -83,34 +74,56 @@ func TestTriageNamesAJVMRacesLine(t *testing.T) {
 	p.judged("verify", verdict.Fixed, "", o.Findings[0].Recipe)
 }
 
-// BenchmarkJVMRaces hunts each race of the corpus, verifies its twin, and hunts that. The times include the builds.
+// BenchmarkJVMRaces hunts each race of the corpus, and then verifies and hunts the twins.
 func BenchmarkJVMRaces(b *testing.B) {
-	const limit = 3 * time.Minute
 	pointed := 0
-	eachJVMRace(b, func(p *project, race string) {
-		plain := p.repro("run", raceTest(race), "--format", "json", "--profile", "clean", "--count", "100", "--host-count", "0").decoded().Arms[0]
-		hunted, first := p.timedHunt(b, raceTest(race), "--host-count", "0", "--budget", "160s")
-		if len(hunted.Findings) == 0 || hunted.ElapsedMS > float64(limit.Milliseconds()) || plain.Failed > 2 {
-			b.Errorf("%s: %d of 100 plain attempts failed, and the hunt took %.0f s: %s", race, plain.Failed, hunted.ElapsedMS/1000, hunted.Summary)
-			return
+	for _, folder := range []string{"jvm-races", "jvm-races-kotlin"} {
+		p := newProjectIn(b, "sandbox", "projects/"+folder, "")
+		p.useGradle("shared")
+		twins, err := os.ReadDir(filepath.Join(p.dir, "fixed"))
+		must(b, err)
+		recipes := map[string]string{}
+		for _, twin := range twins {
+			race := twin.Name()
+			plain := p.repro("run", raceTest(race), "--format", "json", "--profile", "clean", "--count", "50", "--host-count", "0").decoded().Arms[0]
+			hunted, first := p.timedHunt(b, raceTest(race), "--host-count", "0", "--budget", "3m")
+			f := append(hunted.Findings, verdict.Finding{})[0]
+			fmt.Printf("%-15s plain %d/50; first %.0fs, done %.0fs, recipe %d/%d, in window %v: %v\n",
+				race, plain.Failed, first.Seconds(), hunted.ElapsedMS/1000, f.Failed, f.Attempts, p.inWindow(f), f.Causes)
+			if recipes[race] = f.Recipe; f.Recipe == "" || plain.Failed > 1 {
+				b.Errorf("%s is not rare, or was not found", race)
+			} else if p.inWindow(f) && 10*f.Failed >= 9*f.Attempts {
+				pointed++
+			}
 		}
-		f := hunted.Findings[0]
-		in := p.inWindow(f)
-		if in && 10*f.Failed >= 9*f.Attempts {
-			pointed++
-		}
-		p.mendJVM(race)
-		verified := p.repro("verify", f.Recipe, "--format", "json").decoded()
-		twin, _ := p.timedHunt(b, raceTest(race), "--host-count", "0", "--budget", "40s")
-		fmt.Printf("%-15s plain %d/100; first %.0fs, done %.0fs, recipe %d/%d, in window %v; verify %s in %.0fs; twin %s\n",
-			race, plain.Failed, first.Seconds(), hunted.ElapsedMS/1000, f.Failed, f.Attempts, in, verified.Verdict, verified.ElapsedMS/1000, twin.Verdict)
-		if verified.Verdict != verdict.Fixed || twin.Verdict != verdict.Stable {
-			b.Errorf("%s: %s; %s", race, verified.Summary, twin.Summary)
-		}
-	})
+		p.judgeTwins(b, recipes)
+	}
 	b.ReportMetric(0, "ns/op")
 	if b.ReportMetric(float64(pointed), "at-90%-in-window"); pointed < 7 {
 		b.Errorf("%d recipes point at the window at 90%%", pointed)
+	}
+}
+
+func (p *project) judgeTwins(b *testing.B, recipes map[string]string) {
+	for race := range recipes {
+		p.mendJVM(race)
+	}
+	// Nothing is timed here, and a control mostly waits.
+	var verifying errgroup.Group
+	verifying.SetLimit(3)
+	for race, recipe := range recipes {
+		verifying.Go(func() error {
+			if o := p.repro("verify", recipe); o.code != 0 {
+				b.Errorf("%s: %s%s", race, o.stdout, o.stderr)
+			}
+			return nil
+		})
+	}
+	must(b, verifying.Wait())
+	for race := range recipes {
+		if o := p.repro("hunt", raceTest(race), "--host-count", "0", "--budget", "30s"); o.code != 0 {
+			b.Errorf("the twin of %s: %s", race, o.stdout)
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -75,7 +76,9 @@ func (p *project) joinCluster(imageName string) {
 	needRoot(p.t)
 	need(p.t, cluster())
 	tag := image(p.t, imageName)
+	imaging.Lock()
 	_, err := clusterScript("load", tag)
+	imaging.Unlock()
 	must(p.t, err)
 	n, dir := namespace{p.t, "test-" + strings.ToLower(rand.Text()[:8])}, filepath.Dir(p.dir)
 	p.write("../namespace.yml", fmt.Sprintf("apiVersion: v1\nkind: Namespace\nmetadata: {name: %s, labels: {pod-security.kubernetes.io/enforce: restricted}}", n.name))
@@ -90,8 +93,28 @@ current-context: test`, clusterServer, clusterDir, n.kubectl("create token repro
 	must(p.t, os.Chmod(p.program, 0o755))
 }
 
-func TestKubernetesGivesAPodOnlyWhatIsListed(t *testing.T) {
-	p := newProject(t, "kubernetes", "projects/cases")
+// These share a project, since each has a compile cache of its own.
+func TestKubernetes(t *testing.T) {
+	sideBySide(t)
+	shared := newProject(t, "kubernetes", "projects/cases")
+	for _, c := range []struct {
+		name string
+		test func(*project)
+	}{
+		{"a pod gets only what is listed", givesOnlyWhatIsListed}, {"a deleted pod", outlivesADeletedPod},
+		{"hunts", huntsWithPauses}, {"sweeps", sweeps}, {"kill", leavesNoPod},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			p := *shared
+			p.t, p.namespace.t = t, t
+			p.env = append(slices.Clip(p.env), "REPRO_STORE="+t.TempDir())
+			defer p.git("reset", "-q", "--hard", p.git("rev-parse", "HEAD"))
+			c.test(&p)
+		})
+	}
+}
+
+func givesOnlyWhatIsListed(p *project) {
 	p.env = append(p.env, "STRAY=stray", "PASSED=1234")
 	p.write("factors/pod_test.go", `package factors
 import ("os"; "path/filepath"; "strings"; "testing")
@@ -133,9 +156,8 @@ func (p *project) awaitAttempts() {
 	})
 }
 
-func TestKubernetesOutlivesADeletedPod(t *testing.T) {
-	p := newProject(t, "kubernetes", "projects/cases")
-	p.env = append(p.env, "REPRO_JOBS=4")
+func outlivesADeletedPod(p *project) {
+	p.env = append(p.env, "REPRO_JOBS=8")
 	_, wait := p.startOnCluster(300)
 	p.awaitAttempts()
 	deleted := p.namespace.kubectl("delete pods --selector repro.owner=slot --wait=false")
@@ -154,18 +176,19 @@ func (p *project) killed(kill func(), wait func() outcome) {
 	p.t.Logf("all was gone after %v", time.Since(began))
 }
 
-func TestKubernetesKill(t *testing.T) {
-	p := newProject(t, "kubernetes", "projects/cases")
+func leavesNoPod(p *project) {
+	p.env = append(p.env, "REPRO_JOBS=1") // a pod that is still starting would take its whole lease
 	kill, wait := p.startOnCluster(1_000_000)
 	p.awaitAttempts()
 	if strings.Count(p.namespace.kubectl("get jobs --output jsonpath={..activeDeadlineSeconds}"), "172800") == 0 {
-		t.Fatal("no Job has a deadline too far off to end it")
+		p.t.Fatal("no Job has a deadline too far off to end it")
 	}
 	p.killed(kill, wait)
 }
 
 func TestKubernetesKillBeforeAPodRuns(t *testing.T) {
 	onlyIfThorough(t)
+	sideBySide(t)
 	for name, settings := range map[string]string{"unattached": "", "unscheduled": "kubernetes: {node_selector: {disk: none}}"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -179,6 +202,7 @@ func TestKubernetesKillBeforeAPodRuns(t *testing.T) {
 }
 
 func TestKubernetesSaysWhyAPodCannotRun(t *testing.T) {
+	sideBySide(t)
 	for name, c := range map[string]struct{ args, settings, quota, want string }{
 		"selector":   {settings: "kubernetes: {node_selector: {disk: none}}", want: "didn't match Pod's node affinity/selector"},
 		"pull":       {args: "--image " + clusterServer + "/absent:1", want: "pulling the image failed"},
@@ -206,6 +230,7 @@ func TestKubernetesSaysWhyAPodCannotRun(t *testing.T) {
 }
 
 func TestKubernetesDoctor(t *testing.T) {
+	sideBySide(t)
 	p := newProject(t, "kubernetes", "projects/go")
 	o := p.repro("doctor")
 	o.require(o.code == 0, "the shipped RBAC should do")
@@ -223,6 +248,7 @@ func TestKubernetesDoctor(t *testing.T) {
 
 func TestKubernetesTakesTurnsUnderAQuota(t *testing.T) {
 	onlyIfThorough(t)
+	sideBySide(t)
 	p := newProject(t, "kubernetes", "projects/cases")
 	p.namespace.limit("pods=2")
 	o := p.run(verdict.Stable, "TestSleep --cpus 0.5,1,1.5 --count 10 --host-count 0")
@@ -232,27 +258,32 @@ func TestKubernetesTakesTurnsUnderAQuota(t *testing.T) {
 
 func TestKubernetesRefusesRoot(t *testing.T) {
 	onlyIfThorough(t)
+	sideBySide(t)
 	o := newProject(t, "kubernetes", "projects/go").run(verdict.Error, "TestPasses --user root --host-count 0")
 	o.contains(o.Error, "user cannot be applied")
 }
 
-func TestKubernetesHunts(t *testing.T) {
-	onlyIfThorough(t)
-	p := newProject(t, "kubernetes", "projects/races")
+func huntsWithPauses(p *project) {
+	must(p.t, os.CopyFS(p.dir+"/earlydone", os.DirFS(top+"/testdata/projects/races/earlydone")))
+	p.commit()
 	found := p.hunt(verdict.Flaky, ample+"./earlydone TestRace --host-count 0")
 	found.require(p.inWindow(found.only("earlydone.TestRace")), "want a line in the window")
+	if !*thorough {
+		p.run(verdict.Stable, "TestTrivial --stall random --count 10 --host-count 0")
+		return
+	}
 	found = p.hunt(verdict.Flaky, ample+"./earlydone TestRace --host-count 0 --delay off")
 	causes := found.only("earlydone.TestRace").Causes
 	found.require(len(causes) > 0 && causes[0].Kind == "stall", "want a stall as the cause")
 }
 
-func TestKubernetesSweeps(t *testing.T) {
-	onlyIfThorough(t)
-	p := newProject(t, "kubernetes", "projects/races")
-	p.shell("git rm -rq */")
+func sweeps(p *project) {
+	p.shell("git rm -rq --ignore-unmatch */ && git clean -fdxq && sed -i 's/^go .*/go 1.22/' go.mod")
 	p.plant(1, "Zone")
 	first := p.sweep(1, "TestZone:new")
 	causes := first.Findings[0].Causes
 	first.require(len(causes) == 1 && causes[0].Kind == "timezone", "want the cause")
-	p.sweep(0, "TestZone:known")
+	if *thorough {
+		p.sweep(0, "TestZone:known")
+	}
 }

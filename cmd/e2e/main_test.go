@@ -33,6 +33,24 @@ func onlyIfThorough(t *testing.T) {
 	}
 }
 
+// lanes bounds the tests that run side by side. One alone leaves the cores idle while it waits for downloads and containers.
+var lanes = make(chan bool, 2)
+
+// homes holds a lock for each tool whose folder the tests share.
+var homes sync.Map
+
+// sideBySide is for a test that needs neither free cores nor the engine and repro's cache to itself. It may name tools whose home it uses.
+func sideBySide(t *testing.T, tools ...string) {
+	t.Parallel()
+	for _, tool := range tools {
+		lock, _ := homes.LoadOrStore(tool, &sync.Mutex{})
+		lock.(*sync.Mutex).Lock()
+		t.Cleanup(lock.(*sync.Mutex).Unlock)
+	}
+	lanes <- true
+	t.Cleanup(func() { <-lanes })
+}
+
 func TestMain(m *testing.M) {
 	code, err := runAll(m)
 	if err != nil {
@@ -68,6 +86,9 @@ func runAll(m *testing.M) (code int, err error) {
 		_ = os.Setenv(name, value)
 	}
 	defer stopEngine()
+	if err := flag.Set("test.parallel", "100"); err != nil { // a test that waits for a home must not hold a place
+		return 0, err
+	}
 	defer stopCluster()
 	return m.Run(), nil
 }
@@ -139,9 +160,13 @@ func docker(t testing.TB, args ...string) string {
 	return out
 }
 
+var imaging sync.Mutex
+
 // image returns the tag of one of the images that .ci/images makes.
 func image(t testing.TB, name string) string {
 	t.Helper()
+	imaging.Lock()
+	defer imaging.Unlock()
 	env, err := engine()
 	need(t, err)
 	tag, err := output(env, top+"/.ci/images", name)

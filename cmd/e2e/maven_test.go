@@ -23,15 +23,18 @@ func (p *project) replace(name, old, with string) {
 }
 
 func TestMavenConforms(t *testing.T) {
+	sideBySide(t, "maven")
 	const class = "com.acme.SpecimenTest#"
 	conform(t, specimen{
-		driver: "maven", folder: "maven", image: "jvm", ran: 12, prepare: ownRepository,
+		driver: "maven", folder: "maven", image: "jvm", ran: 12, twin: true, prepare: ownRepository,
 		passes: class + "passes", misspelt: class + "pases", skips: class + "skips", fails: class + "fails", retried: class + "retried",
 		hangs: class + "hangs", victim: "com.acme.OrderTest#reads", once: class + "once", throttled: class + "throttled",
 	})
 }
 
 func TestMavenFailsafe(t *testing.T) {
+	onlyIfThorough(t)
+	sideBySide(t, "maven")
 	p := newProjectIn(t, "sandbox", "projects/maven", "jvm")
 	o := p.run(verdict.Stable, quick+"--count 3 PackagedIT.seesTheJar")
 	o.require(o.arm("clean").TestsRun == 3, "want one receipt in each attempt")
@@ -52,6 +55,7 @@ func TestMavenFailsafe(t *testing.T) {
 }
 
 func TestMavenNamesAnArtifactThatOnlyTheDeveloperHas(t *testing.T) {
+	sideBySide(t, "maven")
 	p := newProjectIn(t, "sandbox", "projects/maven", "jvm")
 	ownRepository(p)
 	installed := filepath.Join(scratch, "m2/com/acme/private-parent/1")

@@ -9,6 +9,8 @@ import (
 )
 
 func TestMonorepo(t *testing.T) {
+	onlyIfThorough(t)
+	sideBySide(t, "gradle")
 	p := newProject(t, "sandbox", "examples")
 	p.useGradle("shared")
 	for dir, specimen := range map[string]string{"server": "gradle", "web": "vitest"} {

@@ -19,19 +19,26 @@ func npmInstall(p *project) {
 
 func conformOnNode(t *testing.T, driver string) {
 	conform(t, specimen{
-		driver: driver, folder: driver, image: "node", prepare: npmInstall, ran: 9, twin: driver == "jest",
+		driver: driver, folder: driver, image: "node", prepare: npmInstall, ran: 9, twin: true,
 		passes: nodeSpecimen + "group > passes", misspelt: nodeSpecimen + "group > pases", skips: nodeSpecimen + "group > skips",
 		fails: nodeSpecimen + "group > fails", retried: "src/retry.test.js > is retried", hangs: nodeSpecimen + "hangs",
 		victim: nodeSpecimen + "victim", once: nodeSpecimen + "once", throttled: nodeSpecimen + "throttled",
 	})
 }
 
-func TestVitestConforms(t *testing.T) { conformOnNode(t, "vitest") }
+func TestVitestConforms(t *testing.T) {
+	sideBySide(t)
+	conformOnNode(t, "vitest")
+}
 
-func TestJestConforms(t *testing.T) { conformOnNode(t, "jest") }
+func TestJestConforms(t *testing.T) {
+	sideBySide(t)
+	conformOnNode(t, "jest")
+}
 
 // The traps share one project, as each change to it costs an install.
 func TestNodeTraps(t *testing.T) {
+	sideBySide(t)
 	for _, driver := range []string{"vitest", "jest"} {
 		t.Run(driver, func(t *testing.T) {
 			p := newProjectIn(t, "sandbox", "projects/"+driver, "node")
@@ -71,6 +78,7 @@ func TestNodeTraps(t *testing.T) {
 }
 
 func TestNodeCommands(t *testing.T) {
+	sideBySide(t)
 	p := newProjectIn(t, "sandbox", "projects/mocha", "node")
 	o := p.run(verdict.Error, "--profile clean --count 1 --check -- tsc")
 	o.contains(o.stdout+o.stderr, "npm install", "--host-count 0")
@@ -84,6 +92,7 @@ func TestNodeCommands(t *testing.T) {
 
 // Neither pnpm nor Yarn is on PATH. The member's test needs a sibling and a published package.
 func TestNodeManagers(t *testing.T) {
+	sideBySide(t)
 	for name, c := range map[string]struct{ lock, sibling string }{
 		"npm":   {"npm install --package-lock-only", "*"},
 		"pnpm":  {"printf 'packages:\n  - packages/*\n' >pnpm-workspace.yaml && npx -y pnpm@9 install --lockfile-only", "workspace:*"},
@@ -91,6 +100,9 @@ func TestNodeManagers(t *testing.T) {
 		"berry": {"touch yarn.lock && YARN_ENABLE_IMMUTABLE_INSTALLS=0 npx -y -p @yarnpkg/cli-dist@4 yarn install --mode=update-lockfile", "workspace:*"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name != "npm" && name != "pnpm" {
+				onlyIfThorough(t)
+			}
 			p := newProjectIn(t, "sandbox", "projects/node-workspace", "node")
 			p.write("packages/app/package.json", fmt.Sprintf(`{"name": "app", "version": "1.0.0", "dependencies": {"sibling": %q, "ms": "2.1.3"}}`, c.sibling))
 			p.shell(c.lock)

@@ -36,6 +36,7 @@ func preparePytest(p *project) {
 const pytestSpecimen = "tests/test_specimen.py::"
 
 func TestPytestConforms(t *testing.T) {
+	sideBySide(t, "pytest")
 	const in = pytestSpecimen
 	conform(t, specimen{
 		driver: "pytest", folder: "pytest", image: "python", prepare: preparePytest, ran: 9,
@@ -46,6 +47,7 @@ func TestPytestConforms(t *testing.T) {
 
 // The project has requirements files, a local package, and xdist's workers.
 func TestPytestCases(t *testing.T) {
+	sideBySide(t, "pytest")
 	p := newProjectIn(t, "sandbox", "projects/pytest-cases", "python")
 	preparePytest(p)
 	within := func(t *testing.T) *project {
@@ -103,6 +105,7 @@ func TestPytestCases(t *testing.T) {
 }
 
 func TestPytestInstallsForACommand(t *testing.T) {
+	sideBySide(t, "pytest")
 	p := newProjectIn(t, "sandbox", "projects/pytest", "python")
 	o := p.run(verdict.Stable, quick+"--count 1 --junit report.xml -- pytest --junitxml report.xml -k test_passes")
 	o.require(o.arm("clean").TestsRun == 1, "want one receipt")

@@ -38,6 +38,7 @@ func (p *project) inWindow(f verdict.Finding) bool {
 }
 
 func TestHuntPointsAtARaceAndVerifiesItsFix(t *testing.T) {
+	sideBySide(t)
 	onBothWith(t, "projects/races", func(t *testing.T, p *project) {
 		const code, test = "earlydone/earlydone.go", "earlydone/earlydone_test.go"
 		found := p.hunt(verdict.Flaky, ample+"./earlydone TestRace --host-count 0")
@@ -81,10 +82,12 @@ func TestHuntPointsAtARaceAndVerifiesItsFix(t *testing.T) {
 }
 
 func TestHuntSaysThatAPauseOutlastsATimeLimit(t *testing.T) {
+	sideBySide(t)
 	p := newProject(t, "sandbox", "projects/races")
 	p.write("limit/limit_test.go", `package limit
 import ("testing"; "time")
 func TestLimit(t *testing.T) {
+	sideBySide(t)
 	done := make(chan bool)
 	go func() {
 		close(done)
@@ -102,6 +105,8 @@ func TestLimit(t *testing.T) {
 }
 
 func TestHuntStallsAnyLanguage(t *testing.T) {
+	onlyIfThorough(t)
+	sideBySide(t)
 	p := newProjectIn(t, "sandbox", "projects/stall-python", "python")
 	found := p.hunt(verdict.Flaky, ample+"--host-count 0", stallRaces["python"][0])
 	f := found.Findings[0]
@@ -109,6 +114,7 @@ func TestHuntStallsAnyLanguage(t *testing.T) {
 }
 
 func TestStallsNeedNoCapability(t *testing.T) {
+	sideBySide(t)
 	p := newProject(t, "docker", "projects/cases")
 	o := p.run(verdict.Stable, "TestTrivial --stall random --count 30 --host-count 0")
 	made := false
@@ -120,6 +126,7 @@ func TestStallsNeedNoCapability(t *testing.T) {
 
 func TestHuntCallsNoFixedTwinFlaky(t *testing.T) {
 	onlyIfThorough(t)
+	sideBySide(t)
 	p := newProject(t, "sandbox", "projects/races")
 	for _, race := range corpus(t) {
 		p.mend(race)

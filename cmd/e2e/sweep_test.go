@@ -85,6 +85,7 @@ func (p *project) sweep(code int, want string) outcome {
 }
 
 func TestSweepTracksFindingsOverNights(t *testing.T) {
+	sideBySide(t)
 	p := newPlanted(t, 2, "Zone")
 	p.write("part1/lost_test.go", "package part1\nimport \"testing\"\nfunc TestLost(t *testing.T) { t.Fatal(\"<b>always</b>\") }\n")
 	p.commit()
@@ -112,6 +113,7 @@ func TestSweepTracksFindingsOverNights(t *testing.T) {
 }
 
 func TestShardsSplitTheWorkAndMerge(t *testing.T) {
+	sideBySide(t)
 	p := newPlanted(t, 1, "Zone")
 	dir, found := t.TempDir(), 0
 	for _, shard := range []string{"1", "2"} {
@@ -153,6 +155,7 @@ func BenchmarkSweep(b *testing.B) {
 
 func TestSweepBlamesNoTestForItsInstrumentation(t *testing.T) {
 	onlyIfThorough(t)
+	sideBySide(t)
 	p := newProjectIn(t, "sandbox", "projects/jvm-races", "")
 	p.shell("git rm -rq src/test")
 	p.write("src/test/java/LoaderTest.java", `class LoaderTest { @org.junit.jupiter.api.Test void loadsApart() throws Exception {

@@ -31,6 +31,7 @@ func noBackend() []string {
 }
 
 func TestTriageReadsEveryDriversLogInEveryWrapping(t *testing.T) {
+	sideBySide(t, "gradle")
 	for driver, test := range map[string]string{
 		"go": "specimen.TestFails", "maven": "com.acme.SpecimenTest#fails", "gradle": "SpecimenTest#fails", "cargo": "fails",
 		"vitest": "src/specimen.test.js > group > fails", "jest": "src/specimen.test.js > group > fails", "pytest": "tests/test_specimen.py::test_fails",
@@ -62,6 +63,7 @@ func TestTriageReadsEveryDriversLogInEveryWrapping(t *testing.T) {
 }
 
 func TestTriageReproducesOnlyTheSameFailure(t *testing.T) {
+	sideBySide(t)
 	p := newProject(t, "sandbox", "projects/races")
 	head := p.git("rev-parse", "HEAD")
 	p.mend("earlydone") // the log's commit is what counts

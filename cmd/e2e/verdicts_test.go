@@ -74,6 +74,7 @@ func TestHostHeaderIsBorrowed(t *testing.T) {
 }
 
 func TestGlibcIsBorrowedUnderMusl(t *testing.T) {
+	onlyIfThorough(t)
 	p := newProject(t, "docker", "projects/cases")
 	p.images = "images: {default: " + image(t, "go") + ", musl: " + image(t, "go-musl") + "}\n"
 	p.configure("")

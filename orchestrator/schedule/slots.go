@@ -20,13 +20,14 @@ func (b *batch[T]) open(q *queue[T]) {
 			if q.opening--; slow {
 				b.slow--
 			}
-			if err == nil {
+			switch {
+			case err == nil:
 				b.meet(slot.Machine())
 				q.idle, q.refusals = append(q.idle, slot), 0
 				q.widest = max(q.widest, q.slots())
-			} else if ctx.Err() == nil {
+			case ctx.Err() == nil:
 				b.refused(q, err)
-			} else {
+			default:
 				b.unstarve()
 			}
 		}

@@ -140,8 +140,8 @@ func obstacleOf(pod core.Pod) *obstacle {
 // warning returns what the cluster last said of an object for the given reason, or nil.
 func (b *Backend) warning(ctx context.Context, object, what, remedy, reason string) *obstacle {
 	var events core.EventList
-	err := call(ctx, b.get("events").Param("fieldSelector", "involvedObject.name="+object+",reason="+reason), nil, &events)
-	if err != nil || len(events.Items) == 0 {
+	_ = call(ctx, b.get("events").Param("fieldSelector", "involvedObject.name="+object+",reason="+reason), nil, &events)
+	if len(events.Items) == 0 {
 		return nil
 	}
 	last := slices.MaxFunc(events.Items, func(a, b core.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
