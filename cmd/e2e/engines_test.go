@@ -183,15 +183,8 @@ func hold(t *testing.T, p *project, settings, script string) (cmd *exec.Cmd, fin
 	port, line, arrived, open := gate(t, 3)
 	p.configure(fmt.Sprintf("forward: [%d]\n%s", port, settings))
 	cmd, wait := p.start("run", "--format", "json", "--count", fmt.Sprint(heldCount), "--jobs", "2", "--timeout", "10m", "--check", "--", "bash", "-c", line+" && "+script)
-	ended := make(chan outcome, 1)
-	go func() { ended <- wait() }()
-	for range 2 {
-		select {
-		case <-arrived:
-		case o := <-ended:
-			o.require(false, "the run ended early")
-		}
-	}
+	await(arrived, wait)
+	await(arrived, wait)
 	return cmd, func() outcome {
 		open()
 		return wait()

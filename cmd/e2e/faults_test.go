@@ -73,7 +73,7 @@ func TestAKilledAgentOrDriver(t *testing.T) {
 		port, line, arrived, open := gate(t, 3)
 		marker := p.mark(fmt.Sprintf("forward: [%d]", port))
 		cmd, wait := p.start(append(strings.Fields("run --format json "+quick+"--count 10 --check -- bash -c"), line)...)
-		<-arrived
+		await(arrived, wait)
 		for _, pid := range descendants(cmd.Process.Pid, victim) {
 			must(t, syscall.Kill(pid, syscall.SIGKILL))
 		}
@@ -107,8 +107,8 @@ func TestSignalsInEachPhase(t *testing.T) {
 			p := newProject(t, "sandbox", "projects/command")
 			_, line, arrived, _ := gate(t, map[string]int{"host": 1, "workers": 3}[phase])
 			marker := p.mark(map[string]string{"build": fmt.Sprintf("setup: [\"bash -c '%s'\"]", line)}[phase])
-			cmd, wait := p.start(append(strings.Fields("run --format json --network host --count 2 --check -- bash -c"), line)...)
-			<-arrived
+			cmd, wait := p.start(append(strings.Fields("run --format json --network host --count 10 --host-count 2 --check -- bash -c"), line)...)
+			await(arrived, wait)
 			must(t, cmd.Process.Signal(signal))
 			o := wait()
 			o.require(signal == syscall.SIGKILL || o.code == 130 && o.decoded().Interrupted, "%v in the phase %s: want exit 130", signal, phase)

@@ -85,3 +85,14 @@ func marked(marker string) (pids []string) {
 	}
 	return pids
 }
+
+// await waits for an arrival, and fails if the command ends first.
+func await(arrived <-chan bool, wait func() outcome) {
+	ended := make(chan outcome, 1)
+	go func() { ended <- wait() }()
+	select {
+	case <-arrived:
+	case o := <-ended:
+		o.require(false, "the command ended early")
+	}
+}
