@@ -87,7 +87,6 @@ func TestHuntSaysThatAPauseOutlastsATimeLimit(t *testing.T) {
 	p.write("limit/limit_test.go", `package limit
 import ("testing"; "time")
 func TestLimit(t *testing.T) {
-	sideBySide(t)
 	done := make(chan bool)
 	go func() {
 		close(done)

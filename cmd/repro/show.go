@@ -18,19 +18,7 @@ import (
 func showCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "show [ID]", Short: "Print a stored run, by default the latest", Args: cobra.MaximumNArgs(1)}
 	attempt := cmd.Flags().Int("attempt", 0, "print the log of the attempt with this `number`")
-	cmd.RunE = does(func(cmd *cobra.Command, args []string) error {
-		a, err := load(cmd, nil)
-		if err == nil && a.Store == "" {
-			err = a.repoErr
-		}
-		if err != nil {
-			return err
-		}
-		runs, err := a.openStore()
-		if err != nil {
-			return err
-		}
-		defer func() { _ = runs.Close() }()
+	cmd.RunE = withStore(func(cmd *cobra.Command, a *app, runs *store.Store, args []string) (err error) {
 		id := strings.Join(args, "")
 		if cmd.Flags().Changed("attempt") {
 			err = a.showAttempt(cmd.Context(), runs, id, *attempt)

@@ -21,7 +21,7 @@ type Facts struct {
 	Runner string `json:"runner,omitempty"`
 	CPUs   int    `json:"cpus,omitempty"`
 	Memory int64  `json:"memory,omitempty"`
-	// Trouble is the first line that blames the infrastructure, and Why its kind, such as "runner lost".
+	// Trouble is the line that most clearly blames the infrastructure, and Why its kind, such as "runner lost".
 	Trouble string `json:"trouble,omitempty"`
 	Why     string `json:"why,omitempty"`
 	// Cut is set if there were more excerpts than fit.

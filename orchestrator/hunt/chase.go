@@ -238,6 +238,12 @@ func (q *inquiry) pursue(ctx context.Context, factor string, seen Attempt, round
 	if ok, err := c.open(ctx, seen); !ok {
 		return false, err
 	}
+	if q.repeated && c.census.Costly() {
+		c.around = []*change{warmed()}
+		if ok, err := c.open(ctx, seen); !ok {
+			return false, err
+		}
+	}
 	err = within(ctx, 0.3, func(ctx context.Context) error {
 		if err := c.resume(ctx, seen.Pauses); err != nil {
 			return err

@@ -26,6 +26,8 @@ type inquiry struct {
 	// seen is the attempt in which it first came, and cornered is set once pauses have had their chance.
 	seen     Attempt
 	cornered bool
+	// repeated is set if that attempt had several rounds in one process.
+	repeated bool
 	// end is that of all its time. A proof may run until then, past the share of the search that led to it.
 	end context.Context
 	// relieved is set once any attempt of the search got past the failure.
@@ -47,6 +49,7 @@ func (h *hunter) diagnose(ctx context.Context, s sighting) error {
 	own := *h
 	*h.focus = s.Failure.Test
 	q := &inquiry{hunter: &own, Diagnosis: s.Diagnosis, recipe: s.condition(h.base), seen: s.seen, end: ctx}
+	q.repeated = q.recipe.Profile.Repeat > 1
 	h.Say(fmt.Sprintf("%s %s; looking for the cause", q.Failure.Test, strings.TrimSpace(q.Story)))
 	err := q.investigate(ctx, s.changes)
 	if errors.Is(err, ErrBudget) && len(q.Causes) == 0 {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"repro/orchestrator/pauses"
 	"repro/orchestrator/record"
 	"repro/orchestrator/search"
 	"repro/orchestrator/stats"
@@ -90,6 +91,9 @@ func (h *hunter) timings() (list []*technique) {
 	}
 	add(chanceFill, likeliest, randomPauses(profiles.Delay))
 	if h.varies(profiles.Delay) {
+		if h.varies("repeat") && len(h.clean.Attempts) > 0 && h.clean.Attempts[0].CPU > pauses.CostlyCPU {
+			add(chanceFill/2, likeliest/2, randomPauses(profiles.Delay), warmed())
+		}
 		add(chanceFill/2, 2, randomPauses(profiles.Stall))
 	} else {
 		add(chanceFill/2, likeliest, randomPauses(profiles.Stall))
@@ -166,7 +170,7 @@ func (h *hunter) turn(ctx context.Context, t *technique, until func(Attempt) boo
 			return b, err
 		}
 	}
-	if !t.vetted && len(t.changes) == 1 && t.changes[0].name == profiles.PausesRandom {
+	if !t.vetted && len(t.changes) > 0 && t.changes[0].name == profiles.PausesRandom {
 		if ok, err := h.bearsPauses(ctx, t.changes[0].kind); !ok {
 			t.fill = 0
 			return b, err

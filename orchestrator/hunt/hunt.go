@@ -164,13 +164,12 @@ type sighting struct {
 
 // condition is what is known to have failed. Random pauses are pinned to those that were made.
 func (s sighting) condition(base Condition) Condition {
-	c := base.with(s.changes...)
-	for _, ch := range s.changes {
-		if ch.name == profiles.PausesRandom && len(s.changes) == 1 {
-			c = base.with(setting(ch.kind, s.seen.Pauses.String()))
-		}
+	random := func(c *change) bool { return c.name == profiles.PausesRandom }
+	i := slices.IndexFunc(s.changes, random)
+	if i < 0 || slices.ContainsFunc(s.changes[i+1:], random) {
+		return base.with(s.changes...)
 	}
-	return c
+	return base.with(slices.Replace(slices.Clone(s.changes), i, i+1, setting(s.changes[i].kind, s.seen.Pauses.String()))...)
 }
 
 // sightings returns the commonest failure of each test, or of each that --match accepts.

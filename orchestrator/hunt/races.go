@@ -27,6 +27,9 @@ func randomPauses(factor string) *change {
 	return c
 }
 
+// warmed adds a second round. In the first, a runtime that is still loading code takes longer between two steps than any pause may last.
+func warmed() *change { return setting("repeat", "2") }
+
 // ofTiming reports whether changes do no more than shift who runs when.
 func ofTiming(changes []*change) bool {
 	return len(changes) > 0 && !slices.ContainsFunc(changes, func(c *change) bool {

@@ -91,14 +91,14 @@ func (c *Census) Reached() (sites []string) {
 	return sites
 }
 
-// costlyCPU is the time of an attempt from which a search must be frugal with attempts, and not with pauses.
-const costlyCPU = 50 * time.Millisecond
+// CostlyCPU is the time of an attempt from which a search must be frugal with attempts, and not with pauses.
+const CostlyCPU = 50 * time.Millisecond
 
 // Costly reports whether an attempt takes far more than its pauses do.
 func (c *Census) Costly() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.cpu > costlyCPU
+	return c.cpu > CostlyCPU
 }
 
 // least is the shortest pause worth drawing. A runtime that starts slowly also hands over slowly.

@@ -31,7 +31,7 @@ func (c *Census) Draw(random *rand.Rand, allowance time.Duration) profiles.Plan 
 	least := float64(c.least())
 	most := min(float64(min(len(c.reached), mostSites)), float64(allowance)/least/4)
 	count, total := logUniform(random, 1, most+1), float64(allowance)
-	if c.cpu > costlyCPU {
+	if c.cpu > CostlyCPU {
 		count = max(count, logUniform(random, 1, most+1))
 	} else if random.IntN(5) > 0 {
 		total = logUniform(random, 4*count*least, total)

@@ -28,7 +28,7 @@ func readPOMs(query plugins.Query) poms {
 	all := poms{}
 	for _, file := range query.Files {
 		// One below src is a fixture or a template.
-		if path.Base(file) == "pom.xml" && (!regexp.MustCompile(`(^|/)src/(it|test|main)/`).MatchString(file) || plugins.Within(path.Dir(file), query.Dir)) {
+		if path.Base(file) == "pom.xml" && (!belowSources.MatchString(file) || plugins.Within(path.Dir(file), query.Dir)) {
 			data, _ := os.ReadFile(filepath.Join(query.Root, file))
 			all[path.Dir(file)] = comment.ReplaceAllString(string(data), "")
 		}
@@ -112,3 +112,5 @@ func (Driver) Detect(_ context.Context, query plugins.Query) (found plugins.Dete
 	}
 	return found, nil
 }
+
+var belowSources = regexp.MustCompile(`(^|/)src/(it|test|main)/`)
