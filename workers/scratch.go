@@ -4,7 +4,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/gofrs/flock"
 )
@@ -21,6 +20,11 @@ func NewScratch(parent string) (*Scratch, error) {
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return nil, err
 	}
+	door := doorOf(parent)
+	if err := door.Lock(); err != nil {
+		return nil, err
+	}
+	defer func() { _ = door.Unlock() }()
 	dir, err := os.MkdirTemp(parent, "")
 	if err != nil {
 		return nil, err
@@ -28,6 +32,9 @@ func NewScratch(parent string) (*Scratch, error) {
 	s := scratchAt(dir)
 	return s, s.lock.Lock()
 }
+
+// doorOf returns the lock that keeps a reaper from finding a folder between its making and its own lock.
+func doorOf(parent string) *flock.Flock { return flock.New(parent + ".lock") }
 
 func scratchAt(dir string) *Scratch {
 	return &Scratch{Dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
@@ -40,22 +47,24 @@ func (s *Scratch) Remove() {
 }
 
 // ReapScratch removes the scratch folders of dead commands, and counts them.
-func ReapScratch(parent string) (reaped int) {
+func ReapScratch(parent string) int {
+	door := doorOf(parent)
+	if door.Lock() != nil {
+		return 0
+	}
+	var dead []*Scratch
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
-		// A new folder's owner may be just about to take its lock.
-		info, err := entry.Info()
-		dir := filepath.Join(parent, entry.Name())
-		if _, missing := os.Stat(filepath.Join(dir, "lock")); err != nil || missing != nil && time.Since(info.ModTime()) < time.Minute {
-			continue
-		}
-		s := scratchAt(dir)
+		s := scratchAt(filepath.Join(parent, entry.Name()))
 		if free, _ := s.lock.TryLock(); free {
-			s.Remove()
-			reaped++
+			dead = append(dead, s)
 		}
 	}
-	return reaped
+	_ = door.Unlock()
+	for _, s := range dead {
+		s.Remove()
+	}
+	return len(dead)
 }
 
 // InUse reports whether, after ReapScratch, a running command still has a folder in parent.

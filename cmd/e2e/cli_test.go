@@ -85,6 +85,7 @@ func TestLongRunSuggestsABudget(t *testing.T) {
 
 // The example's test fails in about one attempt in five. Even at one in twenty, 300 all pass once in five million runs.
 func TestREADMEDemo(t *testing.T) {
+	sideBySide(t)
 	makefile, err := os.ReadFile(filepath.Join(top, "Makefile"))
 	must(t, err)
 	args := regexp.MustCompile(`bin/repro (run .*) \|\|`).FindStringSubmatch(string(makefile))[1]

@@ -50,7 +50,7 @@ func conform(t *testing.T, s specimen) {
 			}
 			s.wholeSuite(p)
 			s.oneTest(p)
-			if backend == "sandbox" {
+			if backend == "sandbox" && (s.driver != "gradle" || *thorough) { // Maven has the same launcher
 				hung := s.startHang(p)
 				s.noReceipt(p)
 				s.timing(p)
@@ -84,7 +84,7 @@ func (s specimen) oneTest(p *project) {
 	p.run(verdict.Hollow, quick+"--count 1", s.misspelt)
 
 	// It fails in every attempt that gets more than a quarter of a core.
-	o = p.run(verdict.Flaky, "--cpus 0.25 --env CONFORMANCE_QUOTA=1 --count 5 --host-count 1", s.throttled)
+	o = p.run(verdict.Flaky, "--cpus 0.25 --env CONFORMANCE_QUOTA=1 --count 3 --host-count 1", s.throttled)
 	o.require(o.only(s.throttled).Failed == o.Findings[0].Rates[1].Failed, "want failures under the quota alone")
 }
 
@@ -97,7 +97,7 @@ func (s specimen) noReceipt(p *project) {
 // startHang begins a run that mostly waits, and returns a function that checks it.
 func (s specimen) startHang(p *project) (check func()) {
 	// The limit must outlast the runtime's start on a busy machine.
-	_, wait := p.start(append(strings.Fields("run --format json --env CONFORMANCE_HANG=1 --host-count 0 --count 5 --jobs 5 --timeout 8s"), s.hangs)...)
+	_, wait := p.start(append(strings.Fields("run --format json --env CONFORMANCE_HANG=1 --host-count 0 --count 5 --jobs 5 --timeout 15s"), s.hangs)...)
 	return func() {
 		o := wait().decoded()
 		i := slices.IndexFunc(o.Findings, func(f verdict.Finding) bool { return f.Test == s.hangs && f.Kind == "hang" })

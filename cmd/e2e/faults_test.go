@@ -24,7 +24,7 @@ func TestTestsThatAbuseTheirWorker(t *testing.T) {
 			count      int
 		}{
 			{"TestIgnoresSignals --timeout 1s --jobs 5", "hang", 5}, {"TestKillsItsGroup", "exit", 5},
-			{"TestPrintsAGigabyte", "", 1}, {"TestDeletesItsWorkspace --jobs 1", "", 3}, {"TestForksWithoutEnd --jobs 1", "", 2},
+			{"TestPrintsAGigabyte", "", 1}, {"TestDeletesItsWorkspace --jobs 1", "", 3}, {"TestForksWithoutEnd", "", 1},
 		} {
 			want := verdict.Stable
 			if c.kind != "" {

@@ -55,6 +55,7 @@ func TestGoTargets(t *testing.T) {
 }
 
 func TestGoTimingFactors(t *testing.T) {
+	sideBySide(t)
 	onBoth(t, func(_ *testing.T, p *project) {
 		o := p.run(verdict.Flaky, "TestOnlyOnce --repeat 3 --count 20")
 		f := o.only("order.TestOnlyOnce")

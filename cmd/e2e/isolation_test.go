@@ -23,6 +23,7 @@ func needRoot(t testing.TB) {
 }
 
 func TestFixedPortAndFileDoNotCollide(t *testing.T) {
+	sideBySide(t)
 	onBoth(t, func(_ *testing.T, p *project) {
 		// Held here too, so that even attempts that happen not to overlap would collide. If it is taken, someone else holds it.
 		if l, err := net.Listen("tcp", "localhost:47613"); err == nil {
@@ -46,6 +47,7 @@ func TestEachAttemptStartsFresh(t *testing.T) {
 }
 
 func TestFactorsReachTheTest(t *testing.T) {
+	sideBySide(t)
 	onBoth(t, func(_ *testing.T, p *project) {
 		p.env = append(p.env, "STRAY=stray", "PASSED=1234")
 		p.git("remote", "add", "origin", "https://example.com/private.git")
@@ -176,6 +178,7 @@ func TestSandboxWithoutRoot(t *testing.T) {
 }
 
 func TestOrdinaryHabitsWorkInAWorker(t *testing.T) {
+	sideBySide(t)
 	onBoth(t, func(_ *testing.T, p *project) { p.run(verdict.Stable, "./habits --profile clean") })
 }
 

@@ -34,7 +34,7 @@ func onlyIfThorough(t *testing.T) {
 }
 
 // lanes bounds the tests that run side by side. One alone leaves the cores idle while it waits for downloads and containers.
-var lanes = make(chan bool, 2)
+var lanes = make(chan bool, 3)
 
 // homes holds a lock for each tool whose folder the tests share.
 var homes sync.Map
@@ -137,7 +137,9 @@ var engine = sync.OnceValues(func() ([]string, error) {
 func stopEngine() {
 	if ownEngine {
 		env, _ := engine()
-		_, _ = output(env, program, "clean", "--backend", "docker")
+		if os.Getenv("CI") == "" {
+			_, _ = output(env, program, "clean", "--backend", "docker")
+		}
 		_, _ = output(nil, top+"/.ci/engine", "down", engineDir)
 	}
 }

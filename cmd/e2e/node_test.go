@@ -41,6 +41,9 @@ func TestNodeTraps(t *testing.T) {
 	sideBySide(t)
 	for _, driver := range []string{"vitest", "jest"} {
 		t.Run(driver, func(t *testing.T) {
+			if driver == "jest" {
+				onlyIfThorough(t)
+			}
 			p := newProjectIn(t, "sandbox", "projects/"+driver, "node")
 			header := map[string]string{"vitest": "import { afterAll, test } from 'vitest';\n"}[driver]
 			for name, body := range map[string]string{

@@ -10,6 +10,7 @@ import (
 )
 
 func TestEachAttemptHasAReceipt(t *testing.T) {
+	sideBySide(t)
 	onBoth(t, func(_ *testing.T, p *project) {
 		o := p.run(verdict.Stable, "TestTrivial --cpus 0.5,2 --count 300")
 		for profile, cpus := range map[string]float64{"cpus=0.5": 0.5, "cpus=2": 2} {
@@ -39,6 +40,7 @@ func TestShortWorkMeetsTheQuota(t *testing.T) {
 }
 
 func TestIgnoredFileIsBorrowed(t *testing.T) {
+	sideBySide(t)
 	onBoth(t, func(_ *testing.T, p *project) {
 		p.write("ignored/fixture.local", "here")
 		o := p.run(verdict.Borrowed, "./ignored")
@@ -54,6 +56,7 @@ func TestIgnoredFileIsBorrowed(t *testing.T) {
 }
 
 func TestUntrackedFileIsNamed(t *testing.T) {
+	sideBySide(t)
 	onBoth(t, func(_ *testing.T, p *project) {
 		p.write("fresh/fresh_test.go", "package fresh\nimport \"testing\"\nfunc TestFresh(t *testing.T) {}\n")
 		o := p.run(verdict.Borrowed, "TestFresh --count 5")
@@ -64,6 +67,7 @@ func TestUntrackedFileIsNamed(t *testing.T) {
 }
 
 func TestHostHeaderIsBorrowed(t *testing.T) {
+	sideBySide(t)
 	onBoth(t, func(t *testing.T, p *project) {
 		headers := t.TempDir()
 		must(t, os.WriteFile(filepath.Join(headers, "local_answer.h"), []byte("#define ANSWER 42\n"), 0o644))
@@ -87,6 +91,7 @@ func TestGlibcIsBorrowedUnderMusl(t *testing.T) {
 }
 
 func TestFailureOnTheHostAlone(t *testing.T) {
+	sideBySide(t)
 	onBoth(t, func(_ *testing.T, p *project) {
 		p.env = append(p.env, "TZ=Pacific/Kiritimati")
 		p.run(verdict.HostOnly, "TestZone --count 10").only("factors.TestZone")
@@ -94,7 +99,11 @@ func TestFailureOnTheHostAlone(t *testing.T) {
 }
 
 func TestNothingRanIsNeverStable(t *testing.T) {
-	onBoth(t, func(_ *testing.T, p *project) {
+	sideBySide(t)
+	onBoth(t, func(t *testing.T, p *project) {
+		if p.backend == "docker" {
+			onlyIfThorough(t)
+		}
 		for target, suggestion := range map[string]string{
 			"TestTrivail": "TestTrivial", "TestTable/clsoed": "subtests.TestTable/closed",
 			"TestSkips": "", "./skips": "", "TestAllSubtestsSkip": "", "TestTable/skipped": "",
@@ -125,6 +134,7 @@ func TestTestOnlyOnTheHostIsHollow(t *testing.T) {
 }
 
 func TestCachedPassIsNotReplayed(t *testing.T) {
+	sideBySide(t)
 	onBoth(t, func(t *testing.T, p *project) {
 		p.run(verdict.Stable, "TestFlag --count 2")
 		_, err := output(nil, "go", "-C", p.dir, "test", "./flag")
@@ -148,6 +158,7 @@ func TestHangHasADump(t *testing.T) {
 }
 
 func TestOutOfMemoryIsAFailure(t *testing.T) {
+	sideBySide(t)
 	onBoth(t, func(t *testing.T, p *project) {
 		if p.backend == "sandbox" {
 			needRoot(t)
@@ -158,6 +169,7 @@ func TestOutOfMemoryIsAFailure(t *testing.T) {
 }
 
 func TestFailFastAndMatch(t *testing.T) {
+	sideBySide(t)
 	p := newProject(t, "sandbox", "projects/cases")
 	// Half of all orders fail, so 300 pass once in 2^300 runs.
 	o := p.run(verdict.Flaky, "TestVictim --profile shuffled --count 300 --fail-fast")
