@@ -89,7 +89,7 @@ func BenchmarkJVMRaces(b *testing.B) {
 			hunted, first := p.timedHunt(b, raceTest(race), "--host-count", "0", "--budget", "3m")
 			f := append(hunted.Findings, verdict.Finding{})[0]
 			fmt.Printf("%-15s plain %d/50; first %.0fs, done %.0fs, recipe %d/%d, in window %v: %v\n",
-				race, plain.Failed, first.Seconds(), hunted.ElapsedMS/1000, f.Failed, f.Attempts, p.inWindow(f), f.Causes)
+				race, plain.Failed, first.Seconds(), hunted.ElapsedMS/1000, f.Failed, f.Attempts, p.inWindow(f), f.Summary)
 			if recipes[race] = f.Recipe; f.Recipe == "" || plain.Failed > 1 {
 				b.Errorf("%s is not rare, or was not found", race)
 			} else if p.inWindow(f) && 10*f.Failed >= 9*f.Attempts {

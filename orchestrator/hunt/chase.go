@@ -126,6 +126,9 @@ func (c *chase) resume(ctx context.Context, plan profiles.Plan) error {
 		return nil
 	}
 	first, err := c.judge(ctx, plan)
+	if first.Failed == 0 && c.repeated && c.around == nil && c.census.Costly() { // they may have needed the later rounds
+		return err
+	}
 	if first.Failed = max(1, first.Failed); err != nil {
 		return err
 	}
@@ -238,18 +241,20 @@ func (q *inquiry) pursue(ctx context.Context, factor string, seen Attempt, round
 	if ok, err := c.open(ctx, seen); !ok {
 		return false, err
 	}
-	if q.repeated && c.census.Costly() {
-		c.around = []*change{warmed()}
-		if ok, err := c.open(ctx, seen); !ok {
-			return false, err
-		}
-	}
-	err = within(ctx, 0.3, func(ctx context.Context) error {
+	begin := func(ctx context.Context) error {
 		if err := c.resume(ctx, seen.Pauses); err != nil {
 			return err
 		}
 		return c.climb(ctx, 2)
-	})
+	}
+	// One round makes the plainer recipe, and has a control that seldom fails.
+	if err = within(ctx, 0.3, begin); err == nil && c.best == nil && q.repeated && c.census.Costly() {
+		c.around = []*change{warmed()}
+		if ok, err := c.open(ctx, seen); !ok {
+			return false, err
+		}
+		err = within(ctx, 0.3, begin)
+	}
 	// Where chance has a say, as in a select, no pause makes a single round sure.
 	surrounded := c.best != nil && c.best.chance() > 0.2 && !c.census.Costly()
 	if err == nil && surrounded {

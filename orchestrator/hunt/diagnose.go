@@ -128,8 +128,14 @@ func (q *inquiry) followTiming(ctx context.Context, changes []*change) error {
 			found, err = q.convict(ctx, changes, rate)
 		}
 		switch {
-		case err != nil || found && changes[0].kind == "repeat" && changes[0].name == "2": // a test that cannot run twice has no race
+		case err != nil:
 			return err
+		case found && changes[0].kind == "repeat" && changes[0].name == "2" && q.Failed == q.Attempts:
+			// A test that cannot run twice has no race, unless a slow start is all that saves the first round.
+			if !q.startsSlowly() {
+				return nil
+			}
+			return q.pointAtLine(ctx)
 		case found && changes[0].kind == "repeat": // which says nothing of where the race is
 			return within(ctx, 0.9, func(ctx context.Context) error { _, err := q.corner(ctx); return err })
 		case found:

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"repro/orchestrator/pauses"
 	"repro/orchestrator/record"
 	"repro/orchestrator/search"
 	"repro/orchestrator/stats"
@@ -91,7 +90,7 @@ func (h *hunter) timings() (list []*technique) {
 	}
 	add(chanceFill, likeliest, randomPauses(profiles.Delay))
 	if h.varies(profiles.Delay) {
-		if h.varies("repeat") && len(h.clean.Attempts) > 0 && h.clean.Attempts[0].CPU > pauses.CostlyCPU {
+		if h.varies("repeat") && h.startsSlowly() {
 			add(chanceFill/2, likeliest/2, randomPauses(profiles.Delay), warmed())
 		}
 		add(chanceFill/2, 2, randomPauses(profiles.Stall))

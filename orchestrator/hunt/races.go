@@ -30,6 +30,10 @@ func randomPauses(factor string) *change {
 // warmed adds a second round. In the first, a runtime that is still loading code takes longer between two steps than any pause may last.
 func warmed() *change { return setting("repeat", "2") }
 
+func (h *hunter) startsSlowly() bool {
+	return len(h.clean.Attempts) > 0 && h.clean.Attempts[0].CPU > pauses.CostlyCPU
+}
+
 // ofTiming reports whether changes do no more than shift who runs when.
 func ofTiming(changes []*change) bool {
 	return len(changes) > 0 && !slices.ContainsFunc(changes, func(c *change) bool {
