@@ -112,6 +112,9 @@ func (q *inquiry) investigate(ctx context.Context, changes []*change) error {
 	if ofTiming(changes) {
 		return q.followTiming(ctx, changes)
 	}
+	if found, err := q.suspectRace(ctx, changes); found || err != nil {
+		return err
+	}
 	if found, err := q.blame(ctx, changes); found || err != nil {
 		return err
 	}

@@ -79,6 +79,23 @@ func (q *inquiry) pointAtLine(ctx context.Context) error {
 	})
 }
 
+// suspectRace gives delays a turn at a failure that some changes bring about only at times. Where a runtime
+// starts slowly, other tests or settings may do no more than warm it up, and telling which would take the whole budget.
+func (q *inquiry) suspectRace(ctx context.Context, changes []*change) (found bool, err error) {
+	if !q.startsSlowly() || !q.varies(profiles.Delay) {
+		return false, nil
+	}
+	b, err := q.try(ctx, q.base.with(changes...), verdict.Always, q.passes)
+	if err != nil || always(rateOf(b.Attempts, q.fails)) {
+		return false, err
+	}
+	err = within(ctx, 0.7, func(ctx context.Context) (err error) {
+		found, err = q.pursue(ctx, profiles.Delay, q.seen, 3)
+		return err
+	})
+	return found, err
+}
+
 // share is the rate under the recipe.
 func (q *inquiry) share() float64 { return float64(q.Failed) / float64(max(1, q.Attempts)) }
 
