@@ -15,6 +15,7 @@ import (
 	"repro/orchestrator/search"
 	"repro/orchestrator/stats"
 	"repro/orchestrator/verdict"
+	"repro/profiles"
 )
 
 // An inquiry is the search for one failure's cause.
@@ -124,7 +125,9 @@ func (q *inquiry) investigate(ctx context.Context, changes []*change) error {
 // followTiming is for a failure that came under starvation, repeats or pauses.
 func (q *inquiry) followTiming(ctx context.Context, changes []*change) error {
 	const probe = 6
-	if len(q.seen.Pauses) == 0 {
+	// Many rounds in a slow runtime are too dear to confirm before delays have had their chance.
+	dear := q.recipe.Profile.Repeat > 2 && q.startsSlowly() && q.varies(profiles.Delay)
+	if len(q.seen.Pauses) == 0 && !dear {
 		b, err := q.try(ctx, q.base.with(changes...), probe, nil)
 		found := false
 		if rate := rateOf(b.Attempts, q.fails); err == nil && rate.Failed >= probe-1 {
