@@ -94,7 +94,7 @@ func (a *arm) share() time.Duration {
 // pause has a command make its plans' pauses.
 func (a *arm) pause(c *wire.Command, process plugins.Process, plans map[string]profiles.Plan) {
 	if plan, ok := plans[profiles.Stall]; ok {
-		c.Stalls = &wire.Stalls{Begins: process.Begins, Allowance: a.share()}
+		c.Stalls = &wire.Stalls{Begins: process.Begins, Ends: process.Ends, Allowance: a.share()}
 		for _, p := range plan {
 			c.Stalls.Holds = append(c.Stalls.Holds, wire.Hold(p))
 		}

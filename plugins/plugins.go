@@ -270,6 +270,8 @@ type Process struct {
 	Marker string `json:"marker"`
 	// Begins starts what it prints, in one call, as a test begins. Stalls wait for that.
 	Begins string `json:"begins,omitempty"`
+	// Ends likewise starts what it prints after its last test, when no more stalls are needed.
+	Ends string `json:"ends,omitempty"`
 	// HideMarked leaves those lines out of the log that people read.
 	HideMarked bool `json:"hide_marked"`
 	// DumpSignal, if not 0, makes a hung process print its stacks.

@@ -130,11 +130,14 @@ func (c *chase) prove(ctx context.Context, shortest profiles.Plan) (bool, error)
 	}
 	// A control needs fewer attempts the nearer to certain the failure is.
 	m := max(12, n/2, n-with.Failed)
+	for m < 3*n && with.Failed > 2 && !search.Differs(with, stats.Rate{Of: m}) {
+		m++
+	}
 	idle, err := c.measure(ctx, nil, m, base+" with "+c.factor+"=idle", false)
 	if err == nil && idle.Failed > 0 && !search.Differs(with, idle) {
 		c.Note(fmt.Sprintf("%s also failed in %s attempts under %s=idle, which makes no pause.", c.Failure.Test, idle, c.factor))
 	}
-	if err != nil && len(c.Causes) == 0 && float64(with.Failed) > c.share()*float64(with.Of) {
+	if (err != nil || idle.Failed == 0) && len(c.Causes) == 0 && float64(with.Failed) > c.share()*float64(with.Of) {
 		c.keep(plan, with)
 	}
 	if err != nil || !search.Differs(with, idle) || len(c.Causes) > 0 && float64(with.Failed) < min(0.9, c.share())*float64(with.Of) {

@@ -93,7 +93,7 @@ func (f Fork) process(request plugins.LaunchRequest, share Share, unit string) p
 		around = append(around, classOf(test))
 	}
 	p := plugins.Process{
-		Unit: unit, Program: f.Java, Marker: receipts.Marker, Begins: receipts.Begins, HideMarked: true, DumpSignal: int(syscall.SIGQUIT), Expect: share.Tests,
+		Unit: unit, Program: f.Java, Marker: receipts.Marker, Begins: receipts.Begins, Ends: receipts.Ends, HideMarked: true, DumpSignal: int(syscall.SIGQUIT), Expect: share.Tests,
 		Context: plugins.Pack(parseContext{Unit: unit, Named: share.Tests, Classes: share.Classes, Packages: f.Prepared.Packages}),
 	}
 	if len(share.Tests) > 0 {

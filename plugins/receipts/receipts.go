@@ -31,6 +31,9 @@ const Marker = "\x1erepro:"
 // Begins starts the line of a test that starts, which must be spelled just so.
 const Begins = Marker + `{"event":"start"`
 
+// Ends starts the line that follows the last test.
+const Ends = Marker + `{"event":"done"`
+
 // An Event is one line.
 type Event struct {
 	Event string `json:"event"`

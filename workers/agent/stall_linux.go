@@ -27,11 +27,11 @@ var jvmServices = []string{
 
 // A staller gives each thread of a command its roles, and holds it at the sites that repro chose.
 type staller struct {
-	begins  string
-	sites   *sites
-	threads map[int]*thread
-	test    *thread // nil until a test begins
-	births  int     // within this test
+	begins, ends string
+	sites        *sites
+	threads      map[int]*thread
+	test         *thread // nil until a test begins
+	births       int     // within this test
 }
 
 type thread struct {
@@ -53,7 +53,7 @@ type thread struct {
 }
 
 func newStaller(plan wire.Stalls) *staller {
-	return &staller{begins: plan.Begins, sites: newSites(plan), threads: map[int]*thread{}}
+	return &staller{begins: plan.Begins, ends: plan.Ends, sites: newSites(plan), threads: map[int]*thread{}}
 }
 
 func (*staller) calls() []int { return stallCalls }
@@ -69,10 +69,16 @@ func (s *staller) thread(id int) *thread {
 	return s.threads[id]
 }
 
-func (s *staller) begin(test *thread) {
+// end takes every thread's roles away.
+func (s *staller) end() {
 	for _, t := range s.threads {
 		t.roles, t.cast, t.descends = nil, false, false
 	}
+	s.test = nil
+}
+
+func (s *staller) begin(test *thread) {
+	s.end()
 	test.roles, test.cast, test.descends = []string{wire.RoleTest}, true, true
 	s.test, s.births = test, 0
 	s.sites.restart()
@@ -105,6 +111,9 @@ func (s *staller) enter(id, call int, args [6]uint64) {
 		s.begin(t)
 		return
 	}
+	if s.ends != "" && writesPrefix(id, call, args, s.ends) {
+		s.end()
+	}
 	// A call that goes on after a signal is still the same visit, so that a quota's stops shift no numbers.
 	if resumes := t.cut && (call == unix.SYS_RESTART_SYSCALL || call == t.call && args == t.args); !resumes {
 		t.call, t.args, t.moments = call, args, momentsOf(call, args)
@@ -116,7 +125,8 @@ func (s *staller) enter(id, call int, args [6]uint64) {
 
 func (s *staller) leave(id int, result int64) {
 	t := s.thread(id)
-	if t.cut = interrupted(result); !t.cut {
+	// Locks make many calls that wake nobody, among which the one that matters would be lost.
+	if t.cut = interrupted(result); !t.cut && (t.moments.after != wire.AtSignalled || result > 0) {
 		s.visit(t, t.moments.after)
 	}
 }

@@ -11,6 +11,7 @@ import "time"
 type Stalls struct {
 	// Begins is the start of what the command prints as a test begins. Without it, stalls begin with the process.
 	Begins    string
+	Ends      string // likewise ends them
 	Holds     []Hold
 	Allowance time.Duration
 }
