@@ -79,10 +79,10 @@ func (q *inquiry) pointAtLine(ctx context.Context) error {
 	})
 }
 
-// suspectRace gives delays a turn at a failure that some changes bring about only at times. Where a runtime
+// suspectRace gives pauses a turn at a failure that some changes bring about only at times. Where a runtime
 // starts slowly, other tests or settings may do no more than warm it up, and telling which would take the whole budget.
 func (q *inquiry) suspectRace(ctx context.Context, changes []*change) (found bool, err error) {
-	if !q.startsSlowly() || !q.varies(profiles.Delay) {
+	if !q.startsSlowly() || len(q.pausing()) == 0 {
 		return false, nil
 	}
 	b, err := q.try(ctx, q.base.with(changes...), verdict.Always, q.passes)
@@ -90,7 +90,7 @@ func (q *inquiry) suspectRace(ctx context.Context, changes []*change) (found boo
 		return false, err
 	}
 	err = within(ctx, 0.7, func(ctx context.Context) (err error) {
-		found, err = q.pursue(ctx, profiles.Delay, q.seen, 3)
+		found, err = q.pursue(ctx, q.pausing()[0], q.seen, 4)
 		return err
 	})
 	return found, err
