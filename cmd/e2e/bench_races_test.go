@@ -111,7 +111,7 @@ func BenchmarkRacesAgainstStress(b *testing.B) {
 func BenchmarkStalls(b *testing.B) {
 	for folder, tests := range stallRaces {
 		b.Run(folder, func(b *testing.B) {
-			p := newProjectIn(b, "sandbox", "projects/stall-"+folder, "")
+			p := newProjectIn(b, "sandbox", "projects/"+folder, "")
 			ownRepository(p)
 			b.ReportMetric(0, "ns/op")
 			for _, test := range tests {
@@ -128,7 +128,7 @@ func BenchmarkStalls(b *testing.B) {
 }
 
 var stallRaces = map[string][]string{
-	"maven":  {"com.acme.UploadTest#isFinishedOnceSent", "com.acme.DispatcherTest#anIdleWorkerTakesAJob"},
-	"node":   {"src/settings.test.js > loads in the background", "src/accounts.test.js > lists accounts in the order of their creation"},
-	"python": {"tests/test_journal.py::test_saved_entries_can_be_read", "tests/test_tickets.py::test_the_last_seat_is_sold_once"},
+	"jvm-races":    {raceTest("earlyfuture"), raceTest("inflight")},
+	"stall-node":   {"src/settings.test.js > loads in the background", "src/accounts.test.js > lists accounts in the order of their creation"},
+	"stall-python": {"tests/test_journal.py::test_saved_entries_can_be_read", "tests/test_tickets.py::test_the_last_seat_is_sold_once"},
 }

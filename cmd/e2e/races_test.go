@@ -107,7 +107,7 @@ func TestHuntStallsAnyLanguage(t *testing.T) {
 	onlyIfThorough(t)
 	sideBySide(t)
 	p := newProjectIn(t, "sandbox", "projects/stall-python", "python")
-	found := p.hunt(verdict.Flaky, ample+"--host-count 0", stallRaces["python"][0])
+	found := p.hunt(verdict.Flaky, ample+"--host-count 0", stallRaces["stall-python"][0])
 	f := found.Findings[0]
 	found.require(len(f.Causes) > 0 && f.Causes[0].Kind == "stall", "want a stall as the cause")
 }
