@@ -48,6 +48,7 @@ func TestAuditMaven(t *testing.T) {
 }
 
 func TestAuditMavenCommands(t *testing.T) {
+	onlyIfThorough(t)
 	sideBySide(t, "maven")
 	p := auditedMaven(t)
 	p.keepModule("service")

@@ -28,12 +28,10 @@ func TestCargoConforms(t *testing.T) {
 }
 
 func TestCargoWorkspace(t *testing.T) {
+	onlyIfThorough(t)
 	sideBySide(t)
 	for _, backend := range []string{"sandbox", "docker"} {
 		t.Run(backend, func(t *testing.T) {
-			if backend == "docker" {
-				onlyIfThorough(t)
-			}
 			p := newProjectIn(t, backend, "projects/cargo-workspace", "rust")
 			o := p.run(verdict.Stable, "--profile clean --count 1")
 			for _, a := range o.Arms {

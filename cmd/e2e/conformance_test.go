@@ -13,8 +13,10 @@ import (
 // of the contract. Each test is spelled as reports print it, which is also how a target names it.
 type specimen struct {
 	driver, folder, image string
-	// twin is set if another test on Docker already covers the way this one builds there: with downloads on the host, or in the image.
+	// twin is set if its run on Docker, which needs an image of its own, is left to `make test-all`.
 	twin bool
+	// brief is set if another driver, which shares its launcher, covers quotas, hangs and orders in CI.
+	brief bool
 	// prepare, if set, does what a developer has done before running tests, such as installing dependencies.
 	prepare func(*project)
 
@@ -50,7 +52,11 @@ func conform(t *testing.T, s specimen) {
 			}
 			s.wholeSuite(p)
 			s.oneTest(p)
-			if backend == "sandbox" && (s.driver != "gradle" || *thorough) { // Maven has the same launcher
+			if s.brief && !*thorough {
+				return
+			}
+			s.quota(p)
+			if backend == "sandbox" {
 				hung := s.startHang(p)
 				s.noReceipt(p)
 				s.timing(p)
@@ -82,9 +88,11 @@ func (s specimen) oneTest(p *project) {
 	o.require(o.arm("clean").TestsRun == 2 && o.arm("host").TestsRun == 2, "want one receipt in each attempt")
 	o.require(o.arm("clean").Observed.Libc != "" && o.arm("clean").Observed.Scope == "test", "libc and scope were not read back")
 	p.run(verdict.Hollow, quick+"--count 1", s.misspelt)
+}
 
+func (s specimen) quota(p *project) {
 	// It fails in every attempt that gets more than a quarter of a core.
-	o = p.run(verdict.Flaky, "--cpus 0.25 --env CONFORMANCE_QUOTA=1 --count 3 --host-count 1", s.throttled)
+	o := p.run(verdict.Flaky, "--cpus 0.25 --env CONFORMANCE_QUOTA=1 --count 3 --host-count 1", s.throttled)
 	o.require(o.only(s.throttled).Failed == o.Findings[0].Rates[1].Failed, "want failures under the quota alone")
 }
 

@@ -67,6 +67,7 @@ func TestGoTimingFactors(t *testing.T) {
 }
 
 func TestGoRaceDetector(t *testing.T) {
+	onlyIfThorough(t)
 	sideBySide(t)
 	p := newProject(t, "sandbox", "projects/cases")
 	o := p.run(verdict.Flaky, "TestRace --race --count 20")

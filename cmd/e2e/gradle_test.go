@@ -46,7 +46,7 @@ func TestGradleConforms(t *testing.T) {
 	sideBySide(t, "gradle")
 	const class = "specimen.SpecimenTest#"
 	conform(t, specimen{
-		driver: "gradle", folder: "gradle", image: "jvm", ran: 8, twin: true, prepare: func(p *project) { p.useGradle("shared") },
+		driver: "gradle", folder: "gradle", image: "jvm", ran: 8, twin: true, brief: true, prepare: func(p *project) { p.useGradle("shared") },
 		passes: class + "passes", misspelt: class + "pases", skips: class + "skips", fails: class + "fails", retried: class + "retried",
 		hangs: class + "hangs", victim: "specimen.OrderTest#victim", once: class + "once", throttled: class + "throttled",
 	})

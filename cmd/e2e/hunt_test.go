@@ -147,6 +147,9 @@ func TestHuntNamesASetting(t *testing.T) {
 		p.hunt(verdict.Borrowed, "./settings TestCores").cause("cores", "1")
 	}
 	p.hunt(verdict.Broken, "./settings TestBroken").cause()
+	if !*thorough {
+		return
+	}
 	sound := p.hunt(verdict.Stable, "./settings TestSound")
 	sound.contains(strings.Join(sound.Notes, "\n"), "Pacific/Kiritimati", "user=root", "shuffled", "repeat")
 }

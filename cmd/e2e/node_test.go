@@ -19,7 +19,7 @@ func npmInstall(p *project) {
 
 func conformOnNode(t *testing.T, driver string) {
 	conform(t, specimen{
-		driver: driver, folder: driver, image: "node", prepare: npmInstall, ran: 9, twin: true,
+		driver: driver, folder: driver, image: "node", prepare: npmInstall, ran: 9, twin: true, brief: driver == "jest",
 		passes: nodeSpecimen + "group > passes", misspelt: nodeSpecimen + "group > pases", skips: nodeSpecimen + "group > skips",
 		fails: nodeSpecimen + "group > fails", retried: "src/retry.test.js > is retried", hangs: nodeSpecimen + "hangs",
 		victim: nodeSpecimen + "victim", once: nodeSpecimen + "once", throttled: nodeSpecimen + "throttled",
@@ -38,12 +38,10 @@ func TestJestConforms(t *testing.T) {
 
 // The traps share one project, as each change to it costs an install.
 func TestNodeTraps(t *testing.T) {
+	onlyIfThorough(t)
 	sideBySide(t)
 	for _, driver := range []string{"vitest", "jest"} {
 		t.Run(driver, func(t *testing.T) {
-			if driver == "jest" {
-				onlyIfThorough(t)
-			}
 			p := newProjectIn(t, "sandbox", "projects/"+driver, "node")
 			header := map[string]string{"vitest": "import { afterAll, test } from 'vitest';\n"}[driver]
 			for name, body := range map[string]string{

@@ -39,7 +39,7 @@ func TestPytestConforms(t *testing.T) {
 	sideBySide(t, "pytest")
 	const in = pytestSpecimen
 	conform(t, specimen{
-		driver: "pytest", folder: "pytest", image: "python", prepare: preparePytest, ran: 9,
+		driver: "pytest", twin: true, folder: "pytest", image: "python", prepare: preparePytest, ran: 9,
 		passes: in + "test_passes", misspelt: in + "test_pases", skips: in + "test_skips", fails: in + "test_fails", retried: in + "test_retried",
 		hangs: in + "test_hangs", victim: in + "test_victim", once: in + "TestRepeat::test_once", throttled: in + "test_throttled",
 	})
