@@ -97,7 +97,7 @@ func (sl *slot) Run(ctx context.Context, ticket schedule.Ticket) (attempt, sched
 }
 
 func (at attempt) cost() schedule.Cost {
-	cost := schedule.Cost{Wall: at.Wall, CPU: at.CPU, Memory: at.MaxRSS}
+	cost := schedule.Cost{Wall: at.Wall, CPU: at.CPU, Memory: at.MaxRSS, RestFrom: at.RestFrom, RestTo: at.RestTo}
 	if at.Throttled == 0 { // some kernels count time spent throttled as a wait for a core
 		cost.Queued = at.Queued
 	}
@@ -158,6 +158,9 @@ func (a *arm) account(ctx context.Context, at *attempt, process plugins.Process,
 		at.observed = maps.Clone(report.Observed)
 	}
 	at.Units = append(at.Units, process.Unit)
+	if r.Rest.Length() > at.RestTo-at.RestFrom {
+		at.RestFrom, at.RestTo = at.Wall+r.Rest.From, at.Wall+r.Rest.To
+	}
 	at.Wall, at.CPU, at.Queued, at.MaxRSS = at.Wall+r.Wall, at.CPU+r.CPU, at.Queued+r.Queued, max(at.MaxRSS, r.MaxRSS)
 	at.Periods, at.Throttled = at.Periods+r.Periods, at.Throttled+r.Throttled
 

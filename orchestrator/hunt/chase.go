@@ -33,20 +33,24 @@ type chase struct {
 type lead struct {
 	plan profiles.Plan
 	stats.Rate
+	// settled is set once it was judged in full, and rid of the pauses that it does not need.
+	settled bool
 }
 
 func (l *lead) chance() float64 { return (float64(l.Failed) + 0.1) / (float64(l.Of) + 1) }
 
 const (
-	// sureOf attempts, of which one may pass, make a lead good enough. For costly attempts it is half, and none.
-	sureOf = 30
+	// sureOf attempts, of which one may pass, make a lead good enough. If they are costly, costlySureOf do, of which none may.
+	sureOf, costlySureOf = 30, 9
+	// leastProof is the fewest attempts of a recipe's measure.
+	leastProof = 20
 	// patientRounds without a better lead end a climb.
 	patientRounds = 8
 )
 
 func (c *chase) sample() int {
 	if c.census.Costly() {
-		return sureOf / 2
+		return costlySureOf
 	}
 	return sureOf
 }
@@ -58,7 +62,7 @@ func (c *chase) patience() time.Duration { return 2*c.pass + 2*c.Allowance }
 
 func (c *chase) shows(a Attempt) bool {
 	if c.fails(a) {
-		if c.slow == nil && a.Wall > 2*c.patience() {
+		if c.slow == nil && a.Wall > c.patience()*4/3 {
 			c.slow = &a.Attempt
 		}
 		return true
@@ -95,11 +99,17 @@ func (c *chase) run(ctx context.Context, n int, leads ...*lead) error {
 // judge runs a plan afresh, until it is known to be sure or not.
 func (c *chase) judge(ctx context.Context, plan profiles.Plan) (*lead, error) {
 	l := &lead{plan: plan}
-	err := c.run(ctx, c.sample()/3, l)
-	if err == nil && l.Failed*2 > l.Of {
-		err = c.run(ctx, c.sample()-l.Of, l)
+	return l, c.finish(ctx, l)
+}
+
+// finish gives a lead the rest of its sample, unless the first third shows it to be poor.
+func (c *chase) finish(ctx context.Context, l *lead) (err error) {
+	for _, total := range []int{c.sample() / 3, c.sample()} {
+		if err == nil && l.Of < total && (l.Of < c.sample()/3 || l.Failed*2 > l.Of) {
+			err = c.run(ctx, total-l.Of, l)
+		}
 	}
-	return l, err
+	return err
 }
 
 // open learns what the target reaches, and how long it takes. It reports whether pauses can be tried.
@@ -129,10 +139,9 @@ func (c *chase) resume(ctx context.Context, plan profiles.Plan) error {
 	if first.Failed == 0 && c.repeated && c.around == nil && c.census.Costly() { // they may have needed the later rounds
 		return err
 	}
-	if first.Failed = max(1, first.Failed); err != nil {
-		return err
-	}
-	return c.adopt(ctx, first)
+	first.Failed, first.Of = max(1, first.Failed), max(1, first.Of)
+	c.best = first
+	return cmp.Or(err, c.settle(ctx))
 }
 
 // allowance is what the pauses of one round may total.
@@ -140,55 +149,77 @@ func (c *chase) allowance() time.Duration {
 	return c.Allowance / time.Duration(c.base.with(c.around...).Profile.Repeat)
 }
 
-// climb improves on the best lead until that is sure, or nothing more helps.
-func (c *chase) climb(ctx context.Context, rounds int) (err error) {
+// climb improves on the best lead until that is sure, or nothing more helps. What it has when time ends is kept.
+func (c *chase) climb(ctx context.Context, rounds int) error {
+	err := c.settle(ctx)
 	for stale := 0; stale < rounds && err == nil && (c.best == nil || !c.sure(c.best)); stale++ {
 		var next *lead
-		if next, err = c.contest(ctx, stale); next == nil || err != nil {
-			continue
-		}
-		if next, err = c.judge(ctx, next.plan); err == nil && next.Failed > 0 && (c.best == nil || next.chance() > c.best.chance()) {
+		next, err = c.contest(ctx, c.candidates(stale))
+		if next != nil && next.Failed > 0 && (c.best == nil || next.Of > 2 && next.chance() > c.best.chance()) {
 			if c.best == nil || next.chance() > c.best.chance()+0.1 {
 				stale = -1
 			}
-			err = c.adopt(ctx, next)
+			c.best = next
+			err = cmp.Or(err, c.settle(ctx))
 		}
 	}
 	return err
 }
 
-// contest runs new plans and variants of the best, and gives more attempts to those that go on failing.
-func (c *chase) contest(ctx context.Context, stale int) (*lead, error) {
-	size, allowance := 48+32*stale, c.allowance()
+// candidates returns new plans, and variants of the best.
+func (c *chase) candidates(stale int) []profiles.Plan {
+	size := 48 + 32*stale
 	if c.census.Costly() {
-		size = 16
+		size = 12
 	}
-	leads := make([]*lead, size)
-	for i := range leads {
+	plans := make([]profiles.Plan, size)
+	for i := range plans {
 		if c.best != nil && i%3 > 0 {
-			leads[i] = &lead{plan: c.census.Vary(c.random, c.best.plan, allowance)}
+			plans[i] = c.census.Vary(c.random, c.best.plan, c.allowance())
 		} else {
-			leads[i] = &lead{plan: c.census.Draw(c.random, allowance)}
+			plans[i] = c.census.Draw(c.random, c.allowance())
 		}
 	}
-	return c.heats(ctx, leads)
+	return plans
 }
 
-func (c *chase) heats(ctx context.Context, leads []*lead) (*lead, error) {
+// contest gives more attempts to the plans that go on failing, and judges the winner, if there is one.
+func (c *chase) contest(ctx context.Context, plans []profiles.Plan) (*lead, error) {
+	leads := make([]*lead, len(plans))
+	for i, plan := range plans {
+		leads[i] = &lead{plan: plan}
+	}
+	if len(leads) == 0 {
+		return nil, nil
+	}
+	winner, err := c.heats(ctx, leads)
+	switch {
+	case winner == nil || err != nil:
+		return winner, err
+	case c.census.Costly():
+		return winner, c.finish(ctx, winner)
+	}
+	return c.judge(ctx, winner.plan) // its own count is too high, and a fresh one cheap
+}
+
+// heats returns the lead that fails most often, or nil. It does so also when time ends.
+func (c *chase) heats(ctx context.Context, leads []*lead) (_ *lead, err error) {
 	size := len(leads)
-	for _, heat := range [][2]int{{1, size / 2}, {2, size / 6}, {4, 1 + size/24}, {6, 1}} {
-		if err := c.run(ctx, heat[0], leads...); err != nil {
-			return nil, err
-		}
+	heats := [][2]int{{1, size / 2}, {2, size / 6}, {4, 1 + size/24}, {6, 1}} // attempts for each, and how many stay
+	if c.census.Costly() {
+		heats = [][2]int{{1, 4}, {2, 1}}
+	}
+	for _, heat := range heats {
+		err = c.run(ctx, heat[0], leads...)
 		leads = slices.DeleteFunc(leads, func(l *lead) bool { return l.Failed == 0 })
 		slices.SortStableFunc(leads, func(a, b *lead) int { return cmp.Or(b.Failed-a.Failed, len(a.plan)-len(b.plan)) })
 		if leads = leads[:min(len(leads), heat[1])]; len(leads) == 0 {
-			return nil, nil
-		} else if len(leads) == 1 {
+			return nil, err
+		} else if len(leads) == 1 || err != nil {
 			break
 		}
 	}
-	return leads[0], nil
+	return leads[0], err
 }
 
 // surround tries the best lead on one thread, where the order is more fixed, and several times in one process.
@@ -216,7 +247,7 @@ func (c *chase) surround(ctx context.Context) error {
 			next, err = c.judge(ctx, pauses.Scale(c.best.plan, min(1, float64(c.allowance())/float64(c.census.Total(c.best.plan)))))
 		}
 		if err == nil && (c.sure(next) || next.chance() > c.best.chance()+0.15) {
-			c.best = next
+			c.best, next.settled = next, true
 		} else if c.around, c.pass = before, pass; err != nil {
 			return err
 		}
@@ -232,57 +263,4 @@ func within(ctx context.Context, share float64, step func(context.Context) error
 		return err
 	}
 	return nil
-}
-
-// pursue runs a chase with one kind of pause, and reports whether it confirmed a cause.
-// seen is an attempt that failed, whose pauses it starts from if they are of that kind.
-func (q *inquiry) pursue(ctx context.Context, factor string, seen Attempt, rounds int) (found bool, err error) {
-	c := &chase{inquiry: q, factor: factor, random: rand.New(rand.NewPCG(uint64(seen.Seed), 1))}
-	if ok, err := c.open(ctx, seen); !ok {
-		return false, err
-	}
-	begin := func(ctx context.Context) error {
-		if err := c.resume(ctx, seen.Pauses); err != nil {
-			return err
-		}
-		return c.climb(ctx, 2)
-	}
-	// One round makes the plainer recipe, and has a control that seldom fails.
-	if err = within(ctx, 0.3, begin); err == nil && c.best == nil && q.repeated && c.census.Costly() {
-		c.around = []*change{warmed()}
-		if ok, err := c.open(ctx, seen); !ok {
-			return false, err
-		}
-		err = within(ctx, 0.3, begin)
-	}
-	// Where chance has a say, as in a select, no pause makes a single round sure.
-	surrounded := c.best != nil && c.best.chance() > 0.2 && !c.census.Costly()
-	if err == nil && surrounded {
-		err = within(ctx, 0.25, c.surround)
-	}
-	if err == nil {
-		err = within(ctx, 0.4, func(ctx context.Context) error { return c.climb(ctx, rounds-2) })
-	}
-	if err == nil && c.best != nil && !surrounded {
-		err = within(ctx, 0.3, c.surround)
-	}
-	if err != nil || c.best == nil {
-		return false, err
-	}
-	var shortest profiles.Plan
-	if c.best.chance() > 0.6 {
-		err = within(ctx, 0.5, func(ctx context.Context) (err error) {
-			if err = within(ctx, 0.4, c.simplify); err == nil {
-				shortest, err = c.shorten(ctx)
-			}
-			return err
-		})
-	}
-	if err != nil {
-		return false, err
-	}
-	if shortest == nil {
-		shortest = c.best.plan
-	}
-	return c.prove(cmp.Or(q.end, ctx), shortest)
 }

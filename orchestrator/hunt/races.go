@@ -89,8 +89,8 @@ func (q *inquiry) suspectRace(ctx context.Context, changes []*change) (found boo
 	if err != nil || always(rateOf(b.Attempts, q.fails)) {
 		return false, err
 	}
-	err = within(ctx, 0.7, func(ctx context.Context) (err error) {
-		found, err = q.pursue(ctx, q.pausing()[0], q.seen, 4)
+	err = within(ctx, 0.8, func(ctx context.Context) (err error) {
+		found, err = q.corner(ctx)
 		return err
 	})
 	return found, err
@@ -112,7 +112,7 @@ func (c *chase) measure(ctx context.Context, plan profiles.Plan, n int, name str
 // prove measures the best lead with and without each pause, and makes it the finding if it is the best so far.
 func (c *chase) prove(ctx context.Context, shortest profiles.Plan) (bool, error) {
 	plan, base := c.best.plan, strings.TrimSpace(c.base.Profile.Name+" "+phrases(c.around))
-	n := min(max(c.sample()*4/3, int(15/c.best.chance())), 10*c.sample())
+	n := min(max(leastProof, c.sample()*4/3, int(15/c.best.chance())), 10*c.sample())
 	name := base + " with " + verdict.Plural(len(plan), c.factor)
 	with, err := c.measure(ctx, plan, n, name, true)
 	// The search ran packed, and this did not. The second batch is the one reported, whatever it shows.
@@ -128,6 +128,7 @@ func (c *chase) prove(ctx context.Context, shortest profiles.Plan) (bool, error)
 		}
 		return false, err
 	}
+	c.best = &lead{plan: plan, Rate: with, settled: true}
 	// A control needs fewer attempts the nearer to certain the failure is.
 	m := max(12, n/2, n-with.Failed)
 	for m < 3*n && with.Failed > 2 && !search.Differs(with, stats.Rate{Of: m}) {
@@ -140,7 +141,7 @@ func (c *chase) prove(ctx context.Context, shortest profiles.Plan) (bool, error)
 	if (err != nil || idle.Failed == 0) && len(c.Causes) == 0 && float64(with.Failed) > c.share()*float64(with.Of) {
 		c.keep(plan, with)
 	}
-	if err != nil || !search.Differs(with, idle) || len(c.Causes) > 0 && float64(with.Failed) < min(0.9, c.share())*float64(with.Of) {
+	if err != nil || !search.Differs(with, idle) || len(c.Causes) > 0 && float64(with.Failed) < min(aim, c.share())*float64(with.Of) {
 		return false, err
 	}
 	c.keep(plan, with)

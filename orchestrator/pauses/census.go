@@ -3,6 +3,7 @@
 package pauses
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 	"sync"
@@ -34,6 +35,7 @@ type reach struct {
 	site   string
 	count  int
 	weight float64
+	threads uint16 // all that came, a bit for each
 	led    int // the draws in which it had the longest pause
 }
 
@@ -60,8 +62,9 @@ func (c *Census) Add(visits []Visit, cpu time.Duration, failed bool) {
 			c.index[v.Site], c.reached = r, append(c.reached, r)
 		}
 		if r.weight = max(r.weight, c.weigh(v)); !failed {
-			r.count = max(1, v.Count)
+			r.count = max(r.count, v.Count)
 		}
+		r.threads |= cmp.Or(v.Threads, stallThreads(v.Site))
 	}
 }
 

@@ -2,6 +2,7 @@ package pauses
 
 import (
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -38,6 +39,11 @@ func (c *Census) Draw(random *rand.Rand, allowance time.Duration) profiles.Plan 
 	}
 	lead := pick(random, c.reached, func(r *reach) float64 { return r.weight / float64((1+r.led)*(1+r.led)) })
 	lead.led++
+	if random.IntN(2) == 0 {
+		if plan := c.oppose(random, c.place(random, lead, time.Duration(total*2/3))); len(plan) > 1 {
+			return c.fit(plan, allowance)
+		}
+	}
 	sites, near := []*reach{lead}, random.IntN(3) == 0
 	for len(sites) < min(int(count), len(c.reached)) {
 		sites = append(sites, pick(random, c.reached, func(r *reach) float64 {
@@ -63,6 +69,38 @@ func (c *Census) Draw(random *rand.Rand, allowance time.Duration) profiles.Plan 
 		plan = append(plan, c.place(random, r, time.Duration(total*shares[i]/sum)))
 	}
 	return c.fit(plan, allowance)
+}
+
+// oppose adds, to a pause, shorter ones that its thread does not meet. The other threads then
+// come late enough for that one to reach its pause, and go on while it still waits there.
+func (c *Census) oppose(random *rand.Rand, p profiles.Pause) profiles.Plan {
+	const most = 10
+	plan, own := profiles.Plan{p}, c.index[p.Site]
+	if own == nil || own.threads == 0 {
+		return plan
+	}
+	held := uint16(1) << random.IntN(16)
+	for own.threads&held == 0 {
+		held = bits.RotateLeft16(held, -1)
+	}
+	total := c.total(plan) / 2
+	var others []*reach
+	for len(others) < min(most, int(total/c.least())) {
+		r := pick(random, c.reached, func(r *reach) float64 {
+			if r.threads&held != 0 || slices.Contains(others, r) {
+				return 0
+			}
+			return r.weight
+		})
+		if r == nil {
+			break
+		}
+		others = append(others, r)
+	}
+	for _, r := range others {
+		plan = append(plan, c.place(random, r, total/time.Duration(len(others))))
+	}
+	return plan
 }
 
 func pick(random *rand.Rand, sites []*reach, weight func(*reach) float64) (chosen *reach) {
@@ -121,6 +159,11 @@ func (c *Census) Vary(random *rand.Rand, plan profiles.Plan, allowance time.Dura
 			return c.fit(profiles.Plan{c.place(random, alone, allowance)}, allowance)
 		}
 		plan = Scale(profiles.Plan{*p}, float64(allowance)/float64(p.Length))
+	case choice >= 8 && own != nil:
+		if random.IntN(3) > 0 {
+			p = &plan[slices.IndexFunc(plan, func(p profiles.Pause) bool { return p.Length == Longest(plan) })]
+		}
+		plan = c.oppose(random, Scale(profiles.Plan{*p}, float64(allowance)/float64(c.total(profiles.Plan{*p})))[0])
 	case choice == 0:
 		plan = Scale(plan, logUniform(random, 2, 30))
 	case choice == 1:
@@ -151,6 +194,11 @@ func (c *Census) Vary(random *rand.Rand, plan profiles.Plan, allowance time.Dura
 		}
 	}
 	return c.fit(plan, allowance)
+}
+
+// Fill scales a plan to the whole allowance.
+func (c *Census) Fill(plan profiles.Plan, allowance time.Duration) profiles.Plan {
+	return Scale(plan, float64(allowance)/float64(max(1, c.Total(plan))))
 }
 
 // Fewer returns some of a plan's pauses, at new lengths.

@@ -32,6 +32,12 @@ func stallWeight(site string) float64 {
 	return weight
 }
 
+// stallThreads gives a bit to each kind of thread. It is 0 for a site that is no stall's.
+func stallThreads(site string) uint16 {
+	role, _, _ := strings.Cut(site, "/")
+	return map[string]uint16{wire.RoleTest: 1, wire.RoleNew: 2, wire.RoleOld: 4}[strings.TrimRight(role, "0123456789")]
+}
+
 // Name says where a pause is: as file:line, or as a thread and a moment.
 func (c *Census) Name(p profiles.Pause) string {
 	if site, ok := c.Site(p.Site); ok {

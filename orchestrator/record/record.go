@@ -152,9 +152,12 @@ type Attempt struct {
 	// Packed is set if other work of repro's ran at the same time.
 	Packed bool `json:"packed"`
 
-	Wall      time.Duration `json:"wall"`
-	CPU       time.Duration `json:"cpu"`
-	Queued    time.Duration `json:"queued"`
+	Wall   time.Duration `json:"wall"`
+	CPU    time.Duration `json:"cpu"`
+	Queued time.Duration `json:"queued"`
+	// RestFrom and RestTo bound its longest time without work, which only the scheduler needs.
+	RestFrom  time.Duration `json:"-"`
+	RestTo    time.Duration `json:"-"`
 	MaxRSS    int64         `json:"max_rss"`
 	Periods   int64         `json:"periods"`
 	Throttled int64         `json:"throttled"`

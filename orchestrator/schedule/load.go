@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -11,6 +12,8 @@ type Cost struct {
 	Wall, CPU time.Duration
 	Queued    time.Duration // its wait for a core, when no quota held it back
 	Memory    int64
+	// RestFrom and RestTo bound its longest time without work, such as the wait for a result that never comes.
+	RestFrom, RestTo time.Duration
 }
 
 const (
@@ -30,6 +33,8 @@ type load struct {
 	recent []Cost
 	// These are those of the recent attempts, in order. A large batch asks for them thousands of times a second.
 	walls, cpuTimes, queued []time.Duration
+	// An attempt that outlives restFrom does no work until restTo, as far as the recent ones show.
+	restFrom, restTo time.Duration
 }
 
 func (l *load) add(c Cost) {
@@ -42,6 +47,31 @@ func (l *load) add(c Cost) {
 	slices.Sort(l.walls)
 	slices.Sort(l.cpuTimes)
 	slices.Sort(l.queued)
+	l.findRest()
+}
+
+func (l *load) findRest() {
+	if l.restFrom, l.restTo = 0, 0; l.cpu() < 4*slice { // such attempts share a core anyway
+		return
+	}
+	var busy []time.Duration
+	for _, c := range l.recent {
+		if c.RestTo-c.RestFrom < c.Wall/3 {
+			busy = append(busy, c.Wall)
+		} else {
+			busy, l.restTo = append(busy, c.RestFrom), min(c.RestTo, cmp.Or(l.restTo, c.RestTo))
+		}
+	}
+	slices.Sort(busy)
+	l.restFrom = busy[len(busy)*4/5]
+}
+
+// relay is how many attempts can run at once if each starts as the last comes to rest.
+func (l *load) relay() float64 {
+	if l.restTo <= l.restFrom {
+		return 1
+	}
+	return math.Ceil(float64(l.restTo) / float64(l.restFrom))
 }
 
 func (l *load) known() bool { return len(l.recent) > 0 }

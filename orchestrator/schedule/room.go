@@ -14,7 +14,7 @@ func (b *batch[T]) wanted(q *queue[T], active int) int {
 	}
 	most, weight, crowded := 0.0, b.weight(q), q.crowded()
 	for _, m := range b.machines {
-		most += max(1, min(math.Floor(b.room(m)/weight), float64(b.places(q, m))))
+		most += max(1, min(max(math.Floor(b.room(m)/weight), q.relay()), float64(b.places(q, m))))
 		crowded = crowded || m.FreeDisk > 0 && m.FreeDisk < minDisk
 	}
 	want := math.Ceil(most / float64(active))
@@ -75,5 +75,20 @@ func (b *batch[T]) admits(q *queue[T], m *machine[T]) bool {
 			total += float64(n) * b.weight(other)
 		}
 	}
-	return len(m.flights) == 0 || total <= b.room(m)+1e-9 && len(m.flights) < b.places(q, m)
+	return len(m.flights) == 0 || len(m.flights) < b.places(q, m) && (total <= b.room(m)+1e-9 || b.atRest(m, q))
+}
+
+// atRest reports whether a machine's attempts leave it to a new one of q: for now or, in a quiet batch, until that rests too.
+func (b *batch[T]) atRest(m *machine[T], q *queue[T]) bool {
+	if q.relay() == 1 {
+		return false
+	}
+	var ahead time.Duration
+	if b.Quiet {
+		ahead = q.restFrom
+	}
+	return !slices.ContainsFunc(m.flights, func(f *flight[T]) bool {
+		age := time.Since(f.began)
+		return age < f.restFrom || age+ahead > f.queue.restTo && (b.Quiet || age > 2*f.queue.restTo)
+	})
 }

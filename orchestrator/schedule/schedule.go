@@ -14,6 +14,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -134,11 +135,12 @@ func (q *queue[T]) left() int {
 func (q *queue[T]) slots() int { return len(q.idle) + q.running + q.opening }
 
 type flight[T any] struct {
-	queue  *queue[T]
-	on     *machine[T]
-	ticket Ticket
-	began  time.Time
-	packed bool
+	queue    *queue[T]
+	on       *machine[T]
+	ticket   Ticket
+	began    time.Time
+	restFrom time.Duration // its arm's, when it began
+	packed   bool
 }
 
 // A machine holds the attempts that run on it.
@@ -158,6 +160,7 @@ type batch[T any] struct {
 	busy           int // slots being opened or closed
 	slow           int // those of them that attempts no longer wait for
 	events         chan func()
+	rested         chan struct{} // an attempt has reached the age of its rest
 	err            error
 }
 
@@ -165,7 +168,7 @@ type batch[T any] struct {
 func Run[T any](ctx context.Context, arms []Arm[T], options Options) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	b := &batch[T]{Options: options, ctx: ctx, events: make(chan func()), machines: map[string]*machine[T]{}}
+	b := &batch[T]{Options: options, ctx: ctx, events: make(chan func()), rested: make(chan struct{}, 1), machines: map[string]*machine[T]{}}
 	b.meet(options.Machine)
 	for _, arm := range arms {
 		q := &queue[T]{Arm: arm, load: load{cpus: arm.CPUs}}
@@ -179,7 +182,12 @@ func Run[T any](ctx context.Context, arms []Arm[T], options Options) error {
 		b.queues = append(b.queues, q)
 	}
 	for b.plan(); b.flights+b.busy > 0; b.plan() {
-		if (<-b.events)(); b.err != nil {
+		select {
+		case event := <-b.events:
+			event()
+		case <-b.rested:
+		}
+		if b.err != nil {
 			cancel(b.err)
 		}
 	}
@@ -255,7 +263,7 @@ func (b *batch[T]) startOne(active []*queue[T]) bool {
 	}
 	slot := q.take(i)
 	m := b.meet(slot.Machine())
-	f := &flight[T]{queue: q, on: m, began: time.Now(), ticket: Ticket{Need: q.need()}}
+	f := &flight[T]{queue: q, on: m, began: time.Now(), restFrom: math.MaxInt64, ticket: Ticket{Need: q.need()}}
 	if n := len(q.again); n > 0 {
 		f.ticket.Index, q.again = q.again[n-1], q.again[:n-1]
 	} else {
@@ -271,11 +279,22 @@ func (b *batch[T]) startOne(active []*queue[T]) bool {
 	m.markPacked(b.busy)
 	q.running++
 	q.peak = max(q.peak, q.running)
+	if q.relay() > 1 {
+		f.restFrom = q.restFrom
+		time.AfterFunc(f.restFrom, b.wake)
+	}
 	go func() {
 		result, usage, err := slot.Run(b.ctx, f.ticket)
 		b.events <- func() { b.land(f, slot, result, usage, err) }
 	}()
 	return true
+}
+
+func (b *batch[T]) wake() {
+	select {
+	case b.rested <- struct{}{}:
+	default:
+	}
 }
 
 func (q *queue[T]) take(i int) Slot[T] {

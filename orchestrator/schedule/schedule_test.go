@@ -27,6 +27,7 @@ type world struct {
 	open, running, peak, runs int
 	done                      map[int]int
 	packed, lost              int
+	starts                    []time.Time
 }
 
 type fakeSlot struct {
@@ -49,6 +50,7 @@ func (s fakeSlot) Run(ctx context.Context, ticket Ticket) (int, Usage, error) {
 	s.locked(func() {
 		s.running++
 		s.runs++
+		s.starts = append(s.starts, time.Now())
 		s.ranOn[s.on.Name]++
 		s.peak, lose = max(s.peak, s.running), s.loseAt != nil && s.loseAt(s.runs)
 	})
@@ -265,6 +267,23 @@ func TestASmallMachineIsNotOverfilled(t *testing.T) {
 		err := Run(t.Context(), []Arm[int]{w.arm(3000)}, Options{Machine: w.machines[0], Machines: 2, OpenTime: 20 * time.Millisecond})
 		if err != nil || w.ranOn["small"] == 0 || w.ranOn["large"] < 8*w.ranOn["small"] {
 			t.Errorf("ran on %v: %v", w.ranOn, err)
+		}
+	})
+}
+
+func TestAttemptsThatRestTakeTurnsAtWork(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const ms = time.Millisecond
+		w := &world{cost: Cost{Wall: 2400 * ms, CPU: 600 * ms, RestFrom: 300 * ms, RestTo: 2300 * ms}, failAt: func(int) bool { return true }}
+		if err := Run(t.Context(), []Arm[int]{w.arm(40)}, twoCores); err != nil || w.peak < 5 {
+			t.Fatalf("%d at once; %v", w.peak, err)
+		}
+		for i, later := range w.starts {
+			for _, earlier := range w.starts[:i] {
+				if gap := later.Sub(earlier); gap < w.cost.RestFrom || gap+w.cost.RestFrom > w.cost.RestTo && gap < w.cost.Wall {
+					t.Fatalf("two attempts worked at once, as they began %v apart", gap)
+				}
+			}
 		}
 	})
 }

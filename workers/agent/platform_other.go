@@ -45,6 +45,8 @@ func becomeTraced([]string)              {}
 func letGo(int, syscall.WaitStatus)      {}
 func follow(int, observer, *wire.Result) {}
 
+func cpuClock(int) time.Duration { return 0 }
+
 func nextExit() (pid int, queued time.Duration) { return -1, 0 }
 
 // killDescendants cannot follow a process that left its group.

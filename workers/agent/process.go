@@ -81,12 +81,14 @@ func (s *server) run(c wire.Command, a wire.Attempt, o observer) (r wire.Result)
 		defer dump.Stop()
 		defer time.AfterFunc(c.Timeout+dumpGrace, func() { signalRunning(pid, syscall.SIGKILL) }).Stop()
 	}
+	stopReading := readCPU(pid, began)
 	if o != nil {
 		follow(pid, o, &r)
 	} else {
 		await(pid, &r)
 	}
 	r.Started, r.Wall, r.TimedOut = began, time.Since(began), timedOut.Load()
+	r.Rest = longestRest(stopReading(), r.CPU)
 	r.DiskFull = r.Failed() && freeDisk(c.Dir) < 1<<20
 	return r
 }

@@ -148,6 +148,7 @@ type Result struct {
 	Wall      time.Duration
 	CPU       time.Duration
 	Queued    time.Duration // the main thread's wait for a core
+	Rest      Span          // its longest time without work
 	MaxRSS    int64
 	Periods   int64
 	Throttled int64
@@ -171,3 +172,9 @@ type List struct{ Dir string }
 
 // A Stamp tells two versions of a file apart, also after a copy.
 type Stamp struct{ Size, Seconds int64 }
+
+// A Span is a part of a process's life.
+type Span struct{ From, To time.Duration }
+
+// Length is how long it lasts.
+func (s Span) Length() time.Duration { return s.To - s.From }

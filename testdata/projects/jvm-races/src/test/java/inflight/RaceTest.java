@@ -27,7 +27,7 @@ class RaceTest {
 
     @Override
     public void open() {
-      accepted.countDown();
+      accepted.countDown(); // window
     }
 
     @Override
