@@ -45,7 +45,7 @@ func (sl *slot) Run(ctx context.Context, ticket schedule.Ticket) (attempt, sched
 	at.Seed = cmp.Or(c.Seed, at.Seed)
 	plans := a.plans(at.Seed, ticket.Index)
 	request := wire.Attempt{
-		Commands: a.commands(at.Seed, plans), Sweep: true, Offset: random.Float64(), Need: ticket.Need, Lane: ticket.Lane, Files: slices.Concat(c.Files, c.Left), Keep: c.Keep,
+		Commands: a.commands(at.Seed, plans, ticket.Index), Sweep: true, Offset: random.Float64(), Need: ticket.Need, Lane: ticket.Lane, Files: slices.Concat(c.Files, c.Left), Keep: c.Keep,
 	}
 	sl.spoiled = true // unless all goes well
 	out, err := sl.Attempt(ctx, request, c.Lender)
@@ -104,7 +104,7 @@ func (at attempt) cost() schedule.Cost {
 	return cost
 }
 
-func (a *arm) commands(seed int64, plans map[string]profiles.Plan) (commands []wire.Command) {
+func (a *arm) commands(seed int64, plans map[string]profiles.Plan, index int) (commands []wire.Command) {
 	for _, line := range a.session.BeforeEach {
 		c := a.session.script(line, a.build.snapshot.Layout)
 		c.Timeout = firstTimeout
@@ -121,7 +121,7 @@ func (a *arm) commands(seed int64, plans map[string]profiles.Plan) (commands []w
 		if c.Timeout, _ = a.timeout(p.Unit); a.condition.Patience > 0 {
 			c.Timeout, c.DumpSignal = a.condition.Patience, 0
 		}
-		a.pause(&c, p, plans)
+		a.pause(&c, p, plans, index)
 		commands = append(commands, c)
 	}
 	return commands

@@ -111,14 +111,14 @@ func (l *lab) Run(ctx context.Context, orders ...hunt.Order) ([]hunt.Batch, erro
 			}
 		}
 		if len(a.pausers) > 0 {
-			b.Census = a.pausers[0].census
+			b.Census, b.CanProbe = a.pausers[0].census, a.canProbe()
 		}
 		if o.Like != nil {
 			a.like = []schedule.Cost{attempt{Attempt: *o.Like}.cost()}
 		}
 		a.heard = func(at attempt) (enough bool) {
 			b.Attempts = append(b.Attempts, hunt.Attempt{
-				Attempt: at.Attempt, Left: at.left, Listed: at.listed, Dialed: at.dialed, Pauses: at.made, Plan: at.index % max(1, len(o.Plans)),
+				Attempt: at.Attempt, Left: at.left, Listed: at.listed, Dialed: at.dialed, Pauses: at.made, Index: at.index,
 			})
 			ended[i] = ended[i] || o.Until != nil && o.Until(b.Attempts[len(b.Attempts)-1]) || a.Host && l.watch.enough(ctx, at.Attempt)
 			return ended[i]

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"repro/orchestrator/pauses"
@@ -77,6 +78,8 @@ func (a *arm) plans(seed int64, index int) map[string]profiles.Plan {
 		switch given := a.condition.Plans; {
 		case !ps.random:
 			plans[ps.factor] = ps.fixed
+		case a.condition.Probing:
+			plans[ps.factor] = nil
 		case len(given) > 0:
 			plans[ps.factor] = given[index%len(given)]
 		default:
@@ -92,7 +95,7 @@ func (a *arm) share() time.Duration {
 }
 
 // pause has a command make its plans' pauses.
-func (a *arm) pause(c *wire.Command, process plugins.Process, plans map[string]profiles.Plan) {
+func (a *arm) pause(c *wire.Command, process plugins.Process, plans map[string]profiles.Plan, index int) {
 	if plan, ok := plans[profiles.Stall]; ok {
 		c.Stalls = &wire.Stalls{Begins: process.Begins, Ends: process.Ends, Allowance: a.share()}
 		for _, p := range plan {
@@ -100,9 +103,19 @@ func (a *arm) pause(c *wire.Command, process plugins.Process, plans map[string]p
 		}
 	}
 	if plan, ok := plans[profiles.Delay]; ok {
-		c.Env = replaced(c.Env, plugins.PausesPlaceholder, plugins.EncodePauses(plan, a.share()))
+		rounds := []string{plugins.EncodePauses(plan, a.share())}
+		if given, each := a.condition.Plans, a.profile.Repeat-1; a.condition.Probing {
+			for i := range each {
+				rounds = append(rounds, plugins.EncodePauses(given[(index*each+i)%len(given)], a.share()))
+			}
+		}
+		c.Env = replaced(replaced(c.Env, plugins.PausesPlaceholder, rounds[0]), plugins.RoundsPlaceholder, strings.Join(rounds, ","))
 		c.Collect = append([]string{plugins.VisitsFile}, c.Collect...)
 	}
+}
+
+func (a *arm) canProbe() bool {
+	return len(a.processes) == 1 && slices.ContainsFunc(a.processes[0].Env, func(pair string) bool { return strings.Contains(pair, plugins.RoundsPlaceholder) })
 }
 
 // countVisits adds an attempt's results to the censuses, and returns the pauses that it made.

@@ -156,7 +156,7 @@ func (l *lab) shell(ctx context.Context, c hunt.Condition, t Terminal) error {
 	a.ready.spoiled = true
 	script := "#!/bin/sh\nstatus=0\n"
 	seed := cmp.Or(c.Seed, l.Seed%(1<<31-1)+1)
-	commands := a.commands(seed, a.plans(seed, 0))
+	commands := a.commands(seed, a.plans(seed, 0), 0)
 	if c.Profile.Stall != "" {
 		l.Say("the recipe's stalls are not made in a shell")
 	}

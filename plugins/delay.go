@@ -18,6 +18,10 @@ import (
 // PausesPlaceholder in a Process's Env stands for the attempt's pauses, as EncodePauses writes them.
 const PausesPlaceholder = "{{pauses}}"
 
+// RoundsPlaceholder takes its place for a runtime that can change its pauses from one repeat to the next.
+// It stands for one such text, which holds for the whole process, or for one for each round, with commas between.
+const RoundsPlaceholder = "{{rounds}}"
+
 // VisitsFile is where a process counts its visits, as it makes them, so that a crash loses none.
 // Each site that it reaches gets the next record, in little-endian order:
 //

@@ -27,6 +27,8 @@ type chase struct {
 	pass time.Duration
 	slow *record.Attempt
 	best *lead
+	// canProbe is set if the rounds of one process can each try a plan.
+	canProbe bool
 }
 
 // A lead is a plan, and how often it has shown the failure.
@@ -84,9 +86,12 @@ func (c *chase) run(ctx context.Context, n int, leads ...*lead) error {
 	for _, l := range leads {
 		condition.Plans = append(condition.Plans, l.plan)
 	}
+	if c.probing() {
+		return c.probe(ctx, condition, n, leads)
+	}
 	b, err := c.try(ctx, condition, n*len(leads), nil)
 	for _, a := range b.Attempts {
-		l := leads[a.Plan]
+		l := leads[a.Index%len(leads)]
 		if l.Of++; c.shows(a) {
 			if l.Failed++; l.Of == 1 && len(a.Pauses) > 0 {
 				l.plan = a.Pauses
@@ -115,7 +120,7 @@ func (c *chase) finish(ctx context.Context, l *lead) (err error) {
 // open learns what the target reaches, and how long it takes. It reports whether pauses can be tried.
 func (c *chase) open(ctx context.Context, seen Attempt) (bool, error) {
 	b, err := c.try(ctx, c.condition(profiles.PausesIdle), 3, nil)
-	if c.census = b.Census; err != nil || c.census == nil {
+	if c.census, c.canProbe = b.Census, b.CanProbe; err != nil || c.census == nil {
 		return false, err
 	}
 	for _, a := range b.Attempts {
@@ -169,7 +174,9 @@ func (c *chase) climb(ctx context.Context, rounds int) error {
 // candidates returns new plans, and variants of the best.
 func (c *chase) candidates(stale int) []profiles.Plan {
 	size := 48 + 32*stale
-	if c.census.Costly() {
+	if c.probing() {
+		size = mostProbes
+	} else if c.census.Costly() {
 		size = 12
 	}
 	plans := make([]profiles.Plan, size)
@@ -232,6 +239,10 @@ func (c *chase) surround(ctx context.Context) error {
 		if c.varies("repeat") {
 			options = append(options, setting("repeat", n))
 		}
+	}
+	if c.census.Costly() { // there is time for few
+		options = options[:min(len(options), 2)]
+		slices.Reverse(options)
 	}
 	for _, option := range options {
 		if c.sure(c.best) || c.best.chance() > 0.85 && option.kind != "repeat" {

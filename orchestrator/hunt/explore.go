@@ -66,6 +66,9 @@ func (h *hunter) portfolio(ctx context.Context) (list []*technique, err error) {
 	}
 	if h.varies("repeat") {
 		add(steadyFill, []*change{setting("repeat", "2")})
+		if rounds := h.rounds(); rounds != nil && h.clean.Attempts[0].Wall > dearStart {
+			add(1, []*change{rounds})
+		}
 	}
 	if h.varies("scope") && h.Test != "" {
 		add(steadyFill, []*change{h.neighbours(0)})
@@ -100,15 +103,25 @@ func (h *hunter) timings() (list []*technique) {
 	add(roughFill, 0.5, setting("cpus", "0.5"))
 	add(roughFill, 0.5, setting("cpus", "0.1"))
 	add(5*roughFill, 1, setting("threads", "16"))
-	if len(h.clean.Attempts) > 0 && h.Test != "" && h.clean.Attempts[0].Wall < 3*time.Second {
-		// About a second of rounds, if the runtime's start is most of a first one.
-		first := h.clean.Attempts[0]
-		repeat := setting("repeat", fmt.Sprint(min(max(time.Second/max(first.Wall-first.CPU, first.Wall/20, 5*time.Millisecond), 3), 200).Nanoseconds()))
+	if repeat := h.rounds(); repeat != nil {
 		add(roughFill, 1, repeat)
 		add(roughFill, 1, repeat, setting("cores", "1"))
 	}
 	add(roughFill, 1, setting("race", "true"))
 	return list
+}
+
+// rounds repeats a test for a second, or as long as its runtime takes to start. It is nil for a test that is long itself.
+func (h *hunter) rounds() *change {
+	if len(h.clean.Attempts) == 0 || h.Test == "" {
+		return nil
+	}
+	first := h.clean.Attempts[0]
+	round := max(first.Wall-first.CPU, first.Wall/20, 5*time.Millisecond) // if the start is most of its computing
+	if round > 3*time.Second {
+		return nil
+	}
+	return setting("repeat", fmt.Sprint(min(max(int(max(time.Second, first.Wall)/round), 3), 200)))
 }
 
 // explore gives the techniques their shares of time, until one makes the target fail.

@@ -46,6 +46,8 @@ type Condition struct {
 
 	// Plans take turns in the place of random pauses.
 	Plans []profiles.Plan
+	// Probing gives Plans to the rounds of each attempt, but for the first, which makes no pause.
+	Probing bool
 	// Patience, if set, ends an attempt as hung. It is for steering only, as the test might still have passed.
 	Patience time.Duration
 
@@ -86,6 +88,8 @@ type Batch struct {
 	Unusable string
 	Observed record.Observed
 	Census   *pauses.Census // for a condition that pauses
+	// CanProbe is set if its runtime can change its pauses from round to round.
+	CanProbe bool
 }
 
 // An Attempt is a result, with what its condition asked to be told. Code that does not build gives one, with no number.
@@ -94,9 +98,9 @@ type Attempt struct {
 	Left   []wire.File
 	Listed []string
 	Dialed []netip.AddrPort
-	// Pauses are those that it made, and Plan is its index among the condition's.
+	// Pauses are those that it made, and Index is the number by which it took its turn at the condition's Plans.
 	Pauses profiles.Plan
-	Plan   int
+	Index   int
 }
 
 // A change is one difference between two conditions.

@@ -71,8 +71,10 @@ func (c *chase) begin(ctx context.Context, seen Attempt) error {
 		return c.climb(ctx, 2)
 	}
 	// One round makes the plainer recipe, and has a control that seldom fails.
-	if err := within(ctx, 0.4, first); err != nil || c.best != nil || !c.repeated || !c.census.Costly() {
-		return err
+	if !c.canProbe || !c.repeated || c.pass < dearStart {
+		if err := within(ctx, 0.4, first); err != nil || c.best != nil || !c.census.Costly() || !c.varies("repeat") || !c.repeated && !c.canProbe {
+			return err
+		}
 	}
 	c.around = []*change{warmed()}
 	if ok, err := c.open(ctx, seen); !ok {

@@ -34,6 +34,9 @@ func (h *hunter) startsSlowly() bool {
 	return len(h.clean.Attempts) > 0 && h.clean.Attempts[0].CPU > pauses.CostlyCPU
 }
 
+// dearStart is the length of an attempt from which rounds in one process come before all else.
+const dearStart = 1500 * time.Millisecond
+
 // ofTiming reports whether changes do no more than shift who runs when.
 func ofTiming(changes []*change) bool {
 	return len(changes) > 0 && !slices.ContainsFunc(changes, func(c *change) bool {

@@ -38,9 +38,12 @@ func (c *Census) Draw(random *rand.Rand, allowance time.Duration) profiles.Plan 
 		total = logUniform(random, 4*count*least, total)
 	}
 	lead := pick(random, c.reached, func(r *reach) float64 { return r.weight / float64((1+r.led)*(1+r.led)) })
-	lead.led++
+	// A thread's moment stands for many places in the code, and its first visit is the nearest to the test's own doing.
+	if lead.led++; c.Table == nil && lead.led == 1 {
+		return c.fit(c.oppose(random, profiles.Pause{Site: lead.site, From: 1, To: 1, Length: allowance * 3 / 4}, 3), allowance)
+	}
 	if random.IntN(2) == 0 {
-		if plan := c.oppose(random, c.place(random, lead, time.Duration(total*2/3))); len(plan) > 1 {
+		if plan := c.oppose(random, c.place(random, lead, time.Duration(total*2/3)), 2); len(plan) > 1 {
 			return c.fit(plan, allowance)
 		}
 	}
@@ -71,9 +74,9 @@ func (c *Census) Draw(random *rand.Rand, allowance time.Duration) profiles.Plan 
 	return c.fit(plan, allowance)
 }
 
-// oppose adds, to a pause, shorter ones that its thread does not meet. The other threads then
-// come late enough for that one to reach its pause, and go on while it still waits there.
-func (c *Census) oppose(random *rand.Rand, p profiles.Pause) profiles.Plan {
+// oppose adds, to a pause, some that its thread does not meet, which total so many times shorter.
+// The other threads then come late enough for that one to reach its pause, and go on while it still waits there.
+func (c *Census) oppose(random *rand.Rand, p profiles.Pause, shorter time.Duration) profiles.Plan {
 	const most = 10
 	plan, own := profiles.Plan{p}, c.index[p.Site]
 	if own == nil || own.threads == 0 {
@@ -83,7 +86,7 @@ func (c *Census) oppose(random *rand.Rand, p profiles.Pause) profiles.Plan {
 	for own.threads&held == 0 {
 		held = bits.RotateLeft16(held, -1)
 	}
-	total := c.total(plan) / 2
+	total := c.total(plan) / shorter
 	var others []*reach
 	for len(others) < min(most, int(total/c.least())) {
 		r := pick(random, c.reached, func(r *reach) float64 {
@@ -163,7 +166,7 @@ func (c *Census) Vary(random *rand.Rand, plan profiles.Plan, allowance time.Dura
 		if random.IntN(3) > 0 {
 			p = &plan[slices.IndexFunc(plan, func(p profiles.Pause) bool { return p.Length == Longest(plan) })]
 		}
-		plan = c.oppose(random, Scale(profiles.Plan{*p}, float64(allowance)/float64(c.total(profiles.Plan{*p})))[0])
+		plan = c.oppose(random, Scale(profiles.Plan{*p}, float64(allowance)/float64(c.total(profiles.Plan{*p})))[0], 2)
 	case choice == 0:
 		plan = Scale(plan, logUniform(random, 2, 30))
 	case choice == 1:

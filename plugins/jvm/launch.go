@@ -114,7 +114,7 @@ func (f Fork) process(request plugins.LaunchRequest, share Share, unit string) p
 	p.Command = plugins.Command{Argv: append(argv, fmt.Sprint("repeat=", max(1, profile.Repeat))), Dir: f.Dir, Env: f.Env}
 	if profile.Delay != "" {
 		p.Argv = slices.Concat(p.Argv, setting("visitsFile", plugins.VisitsFile), setting("maxVisits", fmt.Sprint(plugins.MaxVisits)))
-		p.Env = append(slices.Clip(p.Env), "REPRO_PAUSES="+plugins.PausesPlaceholder)
+		p.Env = append(slices.Clip(p.Env), "REPRO_PAUSES="+plugins.RoundsPlaceholder)
 	}
 	return p
 }

@@ -24,6 +24,7 @@ public final class Main {
         try {
             Run run = framework(settings.last("framework", ""));
             for (int i = 0; i < repeat; i++) {
+                Pause.beginRound(i);
                 run.once(settings, receipts);
             }
         } catch (Throwable problem) {

@@ -33,8 +33,9 @@ public final class Pause {
     private static Site[] sites;
     private static int used;
     private static ByteBuffer records;
+    private static String[] rounds = {};
     /** Four numbers for each pause: key, first visit, last visit, nanoseconds. */
-    private static long[] plan;
+    private static long[] plan = {};
     private static long allowance;
     private static int maxVisits;
     /** Counts tests. */
@@ -46,12 +47,7 @@ public final class Pause {
     }
 
     static void start(String pauses, String visitsFile, int most) throws IOException {
-        String[] words = pauses.split(" ");
-        allowance = Long.parseLong(words[0]);
-        plan = new long[words.length - 1];
-        for (int i = 0; i < plan.length; i++) {
-            plan[i] = Long.parseLong(words[i + 1], i % 4 == 0 ? 16 : 10);
-        }
+        rounds = pauses.split(",");
         try (RandomAccessFile file = new RandomAccessFile(visitsFile, "rw")) {
             file.setLength(0);
             records = file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, RECORDS * RECORD_BYTES).order(ByteOrder.LITTLE_ENDIAN);
@@ -59,6 +55,21 @@ public final class Pause {
         maxVisits = most;
         sites = new Site[2 * RECORDS];
         restart();
+    }
+
+    /** Takes up a round's own pauses, if it has any. */
+    static void beginRound(int round) {
+        if (round >= rounds.length) {
+            return;
+        }
+        String[] words = rounds[round].split(" ");
+        synchronized (LOCK) {
+            allowance = Long.parseLong(words[0]);
+            plan = new long[words.length - 1];
+            for (int i = 0; i < plan.length; i++) {
+                plan[i] = Long.parseLong(words[i + 1], i % 4 == 0 ? 16 : 10);
+            }
+        }
     }
 
     /** Makes visits count anew. That is done as a test ends, so that its set-up counts with it. */
