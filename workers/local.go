@@ -76,3 +76,12 @@ func HostVariables(names []string) (env []string) {
 	}
 	return env
 }
+
+// BelowHome returns a host file's place below another HOME: the same as below the user's, or else at its top.
+func BelowHome(file string) string {
+	home, _ := os.UserHomeDir()
+	if name, err := filepath.Rel(home, file); err == nil && filepath.IsLocal(name) {
+		return name
+	}
+	return filepath.Base(file)
+}

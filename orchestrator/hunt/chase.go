@@ -123,12 +123,14 @@ func (c *chase) open(ctx context.Context, seen Attempt) (bool, error) {
 	if c.census, c.canProbe = b.Census, b.CanProbe; err != nil || c.census == nil {
 		return false, err
 	}
+	c.census.Suspect(c.Failure.Function)
 	for _, a := range b.Attempts {
 		if c.passes(a) {
 			c.pass = max(c.pass, a.Wall)
 		}
 	}
-	if c.pass > 0 {
+	// Many rounds are long whether they fail or not.
+	if c.pass > 0 && (!c.repeated || seen.RestTo-seen.RestFrom > c.patience()) {
 		c.shows(seen)
 	}
 	return c.pass > 0 && len(c.census.Reached()) > 0, nil
@@ -213,7 +215,9 @@ func (c *chase) contest(ctx context.Context, plans []profiles.Plan) (*lead, erro
 func (c *chase) heats(ctx context.Context, leads []*lead) (_ *lead, err error) {
 	size := len(leads)
 	heats := [][2]int{{1, size / 2}, {2, size / 6}, {4, 1 + size/24}, {6, 1}} // attempts for each, and how many stay
-	if c.census.Costly() {
+	if c.probing() {
+		heats = [][2]int{{1, max(4, size/2)}, {2, 4}, {3, 1}}
+	} else if c.census.Costly() {
 		heats = [][2]int{{1, 4}, {2, 1}}
 	}
 	for _, heat := range heats {

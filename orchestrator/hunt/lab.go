@@ -100,7 +100,7 @@ type Attempt struct {
 	Dialed []netip.AddrPort
 	// Pauses are those that it made, and Index is the number by which it took its turn at the condition's Plans.
 	Pauses profiles.Plan
-	Index   int
+	Index  int
 }
 
 // A change is one difference between two conditions.

@@ -25,18 +25,20 @@ type Census struct {
 	// Table lists a driver's sites by their key. It is nil for stalls.
 	Table map[string]plugins.Site
 
-	mu      sync.Mutex
-	reached []*reach // in the order of their first visits
-	index   map[string]*reach
-	cpu     time.Duration // of the cheapest attempt
+	mu       sync.Mutex
+	reached  []*reach // in the order of their first visits
+	index    map[string]*reach
+	suspects []*reach      // those that lead the next draws
+	cpu      time.Duration // of the cheapest attempt
 }
 
 type reach struct {
-	site   string
-	count  int
-	weight float64
+	site    string
+	order   int // its place among those reached
+	count   int
+	weight  float64
 	threads uint16 // all that came, a bit for each
-	led    int // the draws in which it had the longest pause
+	led     int    // the draws in which it had the longest pause
 }
 
 // Site returns what is known of a source site.
@@ -58,7 +60,7 @@ func (c *Census) Add(visits []Visit, cpu time.Duration, failed bool) {
 	for _, v := range visits {
 		r := c.index[v.Site]
 		if r == nil {
-			r = &reach{site: v.Site, count: max(1, v.Count)}
+			r = &reach{site: v.Site, order: len(c.reached), count: max(1, v.Count)}
 			c.index[v.Site], c.reached = r, append(c.reached, r)
 		}
 		if r.weight = max(r.weight, c.weigh(v)); !failed {

@@ -38,8 +38,12 @@ func (c *Census) Draw(random *rand.Rand, allowance time.Duration) profiles.Plan 
 		total = logUniform(random, 4*count*least, total)
 	}
 	lead := pick(random, c.reached, func(r *reach) float64 { return r.weight / float64((1+r.led)*(1+r.led)) })
+	suspect := len(c.suspects) > 0 && random.IntN(2) == 0
+	if suspect {
+		lead, c.suspects = c.suspects[0], c.suspects[1:]
+	}
 	// A thread's moment stands for many places in the code, and its first visit is the nearest to the test's own doing.
-	if lead.led++; c.Table == nil && lead.led == 1 {
+	if lead.led++; suspect || c.Table == nil && lead.led == 1 {
 		return c.fit(c.oppose(random, profiles.Pause{Site: lead.site, From: 1, To: 1, Length: allowance * 3 / 4}, 3), allowance)
 	}
 	if random.IntN(2) == 0 {
@@ -74,6 +78,20 @@ func (c *Census) Draw(random *rand.Rand, allowance time.Duration) profiles.Plan 
 	return c.fit(plan, allowance)
 }
 
+// Suspect gives an early turn to the last sites of a function that fails. A test that is held
+// just before it looks gives late work the time to be seen.
+func (c *Census) Suspect(function string) {
+	const most = 4
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.suspects = nil
+	for _, r := range slices.Backward(c.reached) {
+		if r.threads != 0 && profiles.Group(r.site) == function && len(c.suspects) < most {
+			c.suspects = append(c.suspects, r)
+		}
+	}
+}
+
 // oppose adds, to a pause, some that its thread does not meet, which total so many times shorter.
 // The other threads then come late enough for that one to reach its pause, and go on while it still waits there.
 func (c *Census) oppose(random *rand.Rand, p profiles.Pause, shorter time.Duration) profiles.Plan {
@@ -93,7 +111,7 @@ func (c *Census) oppose(random *rand.Rand, p profiles.Pause, shorter time.Durati
 			if r.threads&held != 0 || slices.Contains(others, r) {
 				return 0
 			}
-			return r.weight
+			return r.beside(own)
 		})
 		if r == nil {
 			break
@@ -104,6 +122,15 @@ func (c *Census) oppose(random *rand.Rand, p profiles.Pause, shorter time.Durati
 		plan = append(plan, c.place(random, r, total/time.Duration(len(others))))
 	}
 	return plan
+}
+
+// beside is a site's weight as the partner of another. Two threads that race come to their sites at about one time.
+func (r *reach) beside(other *reach) float64 {
+	const near = 12
+	if other != nil && max(r.order-other.order, other.order-r.order) <= near {
+		return 8 * r.weight
+	}
+	return r.weight
 }
 
 func pick(random *rand.Rand, sites []*reach, weight func(*reach) float64) (chosen *reach) {
@@ -176,7 +203,7 @@ func (c *Census) Vary(random *rand.Rand, plan profiles.Plan, allowance time.Dura
 		*p = c.place(random, own, max(length*time.Duration(own.count), c.least()))
 		p.Length = length
 	case choice == 4 && own != nil:
-		at := slices.Index(c.reached, own) + random.IntN(7) - 3
+		at := own.order + random.IntN(7) - 3
 		if next := c.reached[min(max(at, 0), len(c.reached)-1)]; free(next) {
 			p.Site = next.site
 		}
@@ -187,7 +214,7 @@ func (c *Census) Vary(random *rand.Rand, plan profiles.Plan, allowance time.Dura
 		for range int(logUniform(random, 1, 2+float64(len(c.reached))/8)) {
 			r := pick(random, c.reached, func(r *reach) float64 {
 				if free(r) {
-					return r.weight
+					return r.beside(own)
 				}
 				return 0
 			})

@@ -27,7 +27,7 @@ func declaredIn(source string) (classes []class) {
 		return words[i]
 	}
 	const none = -1
-	var prefix string
+	prefix := strings.TrimPrefix(packageIn(source)+".", ".")
 	var open []int // for each brace, the class whose body it opens
 	pending, parens := none, 0
 	for i, word := range words {
@@ -36,12 +36,6 @@ func declaredIn(source string) (classes []class) {
 			owner = open[len(open)-1]
 		}
 		switch word {
-		case "package":
-			for j := i + 1; len(classes) == 0 && isName(at(j)); j += 2 {
-				if prefix += unquoted(at(j)) + "."; at(j+1) != "." {
-					break
-				}
-			}
 		case "class", "interface", "enum", "record", "object":
 			next := at(i + 1)
 			if !isName(next) || next == "class" || at(i-1) == "." || at(i-1) == "::" || at(i-1) == "companion" || len(open) > 0 && owner == none {

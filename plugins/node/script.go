@@ -58,6 +58,7 @@ func splitCommands(line string) (commands [][]string) {
 	return commands
 }
 
+// joinWords quotes words for a shell, but leaves a script's globs to expand.
 func joinWords(words []string) string {
 	quoted := slices.Clone(words)
 	for i, word := range words {

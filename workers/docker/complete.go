@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -110,13 +109,8 @@ func (b *Backend) fetchSettings() (files map[string]string, env []string) {
 			env = append(env, pair)
 		}
 	}
-	home, _ := os.UserHomeDir()
 	for _, file := range b.Fetch.Files {
-		name, err := filepath.Rel(home, file)
-		if err != nil || !filepath.IsLocal(name) {
-			name = filepath.Base(file)
-		}
-		files[path.Join(fetchDir, name)] = file
+		files[path.Join(fetchDir, workers.BelowHome(file))] = file
 	}
 	return files, append(env, listed...)
 }

@@ -97,15 +97,10 @@ func sendFolder(ctx context.Context, worker *workers.Agent, from, dir string) er
 func homeArchive(files []string) (*bytes.Buffer, error) {
 	var buf bytes.Buffer
 	w := tar.NewWriter(&buf)
-	home, _ := os.UserHomeDir()
 	for _, file := range files {
-		name, err := filepath.Rel(home, file)
-		if err != nil || !filepath.IsLocal(name) {
-			name = filepath.Base(file)
-		}
 		data, err := os.ReadFile(file)
 		if err == nil {
-			err = w.WriteHeader(&tar.Header{Name: name, Mode: 0o700, Size: int64(len(data))})
+			err = w.WriteHeader(&tar.Header{Name: workers.BelowHome(file), Mode: 0o700, Size: int64(len(data))})
 		}
 		if err == nil {
 			_, err = w.Write(data)
