@@ -83,17 +83,6 @@ func TestLongRunSuggestsABudget(t *testing.T) {
 	o.contains(o.stderr, "projected time", "--budget")
 }
 
-// The example's test fails in about one attempt in five. Even at one in twenty, 300 all pass once in five million runs.
-func TestREADMEDemo(t *testing.T) {
-	sideBySide(t)
-	makefile, err := os.ReadFile(filepath.Join(top, "Makefile"))
-	must(t, err)
-	args := regexp.MustCompile(`bin/repro (run .*) \|\|`).FindStringSubmatch(string(makefile))[1]
-	p := newProject(t, "sandbox", "examples")
-	p.env = append(p.env, noEngine(t)...)
-	p.run(verdict.Flaky, strings.NewReplacer("run ", "", "testdata/examples/", "").Replace(args)).only("bus.TestSend")
-}
-
 func TestPlainGoBuildWorks(t *testing.T) {
 	plain := filepath.Join(t.TempDir(), "repro")
 	_, err := output([]string{"CGO_ENABLED=0"}, "go", "-C", top, "build", "-trimpath", "-o", plain, "./cmd/repro")

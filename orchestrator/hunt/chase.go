@@ -44,17 +44,25 @@ func (l *lead) chance() float64 { return (float64(l.Failed) + 0.1) / (float64(l.
 const (
 	// sureOf attempts, of which one may pass, make a lead good enough. If they are costly, costlySureOf do, of which none may.
 	sureOf, costlySureOf = 30, 9
-	// leastProof is the fewest attempts of a recipe's measure.
-	leastProof = 20
 	// patientRounds without a better lead end a climb.
 	patientRounds = 8
 )
 
 func (c *chase) sample() int {
-	if c.census.Costly() {
+	if c.probing() {
+		return 2 * costlySureOf
+	} else if c.census.Costly() {
 		return costlySureOf
 	}
 	return sureOf
+}
+
+// proofSize is the fewest attempts of a recipe's measure.
+func (c *chase) proofSize() int {
+	if c.census.Costly() {
+		return 20
+	}
+	return 40
 }
 
 func (c *chase) sure(l *lead) bool { return l.Of >= c.sample() && (l.Of-l.Failed)*sureOf <= l.Of }

@@ -164,7 +164,10 @@ func (c *chase) shorten(ctx context.Context) (shortest profiles.Plan, err error)
 	for range 2 {
 		by = min(by, float64(c.allowance())/float64(c.census.Total(shortest)))
 		scaled := pauses.Scale(shortest, max(1, by))
-		if ratio := float64(pauses.Longest(scaled)) / float64(pauses.Longest(plan)); ratio > 0.7 && ratio < 1.4 {
+		if c.census.Costly() && len(plan) > 1 { // there, the gap between two pauses needs a margin too
+			scaled = c.census.Lengthen(shortest, max(1, min(3*by, float64(c.allowance())/float64(c.census.Total(shortest)))))
+		}
+		if ratio := float64(pauses.Longest(scaled)) / float64(pauses.Longest(plan)); len(plan) == 1 && ratio > 0.7 && ratio < 1.4 {
 			break
 		}
 		next, err := c.judge(ctx, scaled)

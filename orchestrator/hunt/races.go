@@ -115,12 +115,12 @@ func (c *chase) measure(ctx context.Context, plan profiles.Plan, n int, name str
 // prove measures the best lead with and without each pause, and makes it the finding if it is the best so far.
 func (c *chase) prove(ctx context.Context, shortest profiles.Plan) (bool, error) {
 	plan, base := c.best.plan, strings.TrimSpace(c.base.Profile.Name+" "+phrases(c.around))
-	n := min(max(leastProof, c.sample()*4/3, int(15/c.best.chance())), 10*c.sample())
+	n := min(max(c.proofSize(), int(15/c.best.chance())), 8*c.proofSize())
 	name := base + " with " + verdict.Plural(len(plan), c.factor)
 	with, err := c.measure(ctx, plan, n, name, true)
 	// The search ran packed, and this did not. The second batch is the one reported, whatever it shows.
 	if by := min(5, float64(c.allowance())/float64(c.census.Total(plan))); err == nil && c.sure(c.best) && 13*with.Failed < 12*with.Of && by >= 2 {
-		longer := pauses.Scale(plan, by)
+		longer := c.census.Lengthen(plan, by)
 		if again, late := c.measure(ctx, longer, n, name+", longer", true); late == nil {
 			plan, with = longer, again
 		}

@@ -182,8 +182,8 @@ func (c *Census) Vary(random *rand.Rand, plan profiles.Plan, allowance time.Dura
 	own := c.index[p.Site]
 	switch choice := random.IntN(13); {
 	case choice >= 10 && own != nil: // all the time there is, for one pause
-		if longest := Longest(plan); choice > 10 {
-			p = &plan[slices.IndexFunc(plan, func(p profiles.Pause) bool { return p.Length == longest })]
+		if choice > 10 {
+			p = &plan[longestIn(plan)]
 		}
 		if alone := c.index[p.Site]; alone != nil && random.IntN(2) == 0 {
 			return c.fit(profiles.Plan{c.place(random, alone, allowance)}, allowance)
@@ -191,7 +191,7 @@ func (c *Census) Vary(random *rand.Rand, plan profiles.Plan, allowance time.Dura
 		plan = Scale(profiles.Plan{*p}, float64(allowance)/float64(p.Length))
 	case choice >= 8 && own != nil:
 		if random.IntN(3) > 0 {
-			p = &plan[slices.IndexFunc(plan, func(p profiles.Pause) bool { return p.Length == Longest(plan) })]
+			p = &plan[longestIn(plan)]
 		}
 		plan = c.oppose(random, Scale(profiles.Plan{*p}, float64(allowance)/float64(c.total(profiles.Plan{*p})))[0], 2)
 	case choice == 0:
@@ -229,6 +229,19 @@ func (c *Census) Vary(random *rand.Rand, plan profiles.Plan, allowance time.Dura
 // Fill scales a plan to the whole allowance.
 func (c *Census) Fill(plan profiles.Plan, allowance time.Duration) profiles.Plan {
 	return Scale(plan, float64(allowance)/float64(max(1, c.Total(plan))))
+}
+
+// Lengthen multiplies a plan's total. Its longest pause gets most of that, as it has to outlast the others.
+func (c *Census) Lengthen(plan profiles.Plan, by float64) profiles.Plan {
+	total := time.Duration(float64(c.Total(plan)) * by)
+	plan = slices.Clone(plan)
+	plan[longestIn(plan)].Length *= 3
+	return c.Fill(plan, total)
+}
+
+func longestIn(plan profiles.Plan) int {
+	longest := Longest(plan)
+	return slices.IndexFunc(plan, func(p profiles.Pause) bool { return p.Length == longest })
 }
 
 // Fewer returns some of a plan's pauses, at new lengths.
