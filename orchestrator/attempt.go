@@ -97,9 +97,9 @@ func (sl *slot) Run(ctx context.Context, ticket schedule.Ticket) (attempt, sched
 }
 
 func (at attempt) cost() schedule.Cost {
-	cost := schedule.Cost{Wall: at.Wall, CPU: at.CPU, Memory: at.MaxRSS, RestFrom: at.RestFrom, RestTo: at.RestTo}
-	if at.Throttled == 0 { // some kernels count time spent throttled as a wait for a core
-		cost.Queued = at.Queued
+	cost := schedule.Cost{Wall: at.Wall, CPU: at.CPU, Memory: at.MaxRSS}
+	if at.Throttled == 0 { // some kernels count time spent throttled as a wait for a core, and it is no rest either
+		cost.Queued, cost.RestFrom, cost.RestTo = at.Queued, at.RestFrom, at.RestTo
 	}
 	return cost
 }

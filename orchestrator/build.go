@@ -48,40 +48,6 @@ func (s *session) probe(ctx context.Context, p *project) error {
 	return err
 }
 
-// fetch downloads a project's dependencies, and returns the state that the driver ended with.
-func (s *session) fetch(ctx context.Context, p *project, image workers.Image) (json.RawMessage, error) {
-	if downloader, ok := s.backend.(workers.Downloader); ok && p.toolchain.FetchInImage {
-		agent, err := downloader.Download(ctx, image, s.vettedSource())
-		if err != nil {
-			return nil, err
-		}
-		defer agent.Close()
-		layout := plugins.Layout(s.source.Layout())
-		layout.Cache = ""
-		step, err := s.stage(ctx, p, agent, plugins.Turn{Stage: plugins.Fetch, Layout: layout, InImage: true})
-		if err == nil && agent.Keep != nil {
-			err = agent.Keep(ctx)
-		}
-		return step.State, err
-	}
-	if p.fetched != nil {
-		return p.fetched.State, nil
-	}
-	// In a copy, since tools write as they resolve.
-	dir := filepath.Join(s.Scratch, fmt.Sprint("fetch", p.index))
-	defer func() { _ = workers.RemoveAll(dir) }()
-	if err := s.vettedSource().Stage(dir); err != nil {
-		return nil, err
-	}
-	layout := plugins.Layout{Root: filepath.Join(dir, "src", s.source.Name), Out: filepath.Join(dir, "out"), Deps: s.Deps}
-	step, err := s.onHost(ctx, p, plugins.Turn{Stage: plugins.Fetch, Layout: layout})
-	if err != nil {
-		return nil, err
-	}
-	p.fetched = &step
-	return step.State, workers.MakeReadable(s.Deps)
-}
-
 // buildFor returns the project's build for a profile, from the cache if nothing it depends on has changed.
 func (s *session) buildFor(ctx context.Context, p *project, image workers.Image, profile profiles.Profile) (*build, error) {
 	source := s.source

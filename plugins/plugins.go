@@ -219,6 +219,8 @@ type Toolchain struct {
 	// FetchInImage is for tools whose downloads depend on the platform. Where there
 	// are images, they fetch in a container of each. All others fetch on the host.
 	FetchInImage bool `json:"fetch_in_image"`
+	// FetchReads, if set, names the only files that a fetch on the host needs, in any folder. It spares a copy of all others.
+	FetchReads []string `json:"fetch_reads,omitempty"`
 	// Settings are the driver's own. They are never stored, and may hold credentials.
 	Settings map[string]string `json:"settings"`
 }

@@ -41,11 +41,29 @@ func TestHuntPointsAtAJVMRaceBesideJaCoCoAndMockito(t *testing.T) {
 	if shown := p.repro("show", "--attempt", "3"); !strings.Contains(shown.stdout, "Its pauses: busidle.") {
 		t.Fatalf("no pause was made:\n%s", shown.stdout)
 	}
-	if !*thorough {
-		return
-	}
 	found := p.hunt(verdict.Flaky, ample+"--host-count 0", raceTest("busidle"))
 	found.require(p.inWindow(found.Findings[0]) && p.git("status", "--short") == "", "want a line in the window, and no file changed")
+}
+
+// No pause can fail the first round, so the search has to try its plans in later ones.
+func TestHuntProbesTheRoundsOfOneJVM(t *testing.T) {
+	sideBySide(t)
+	p := newProjectIn(t, "sandbox", "projects/jvm-races", "")
+	p.write("src/test/java/warm/WarmTest.java", `package warm;
+		class WarmTest {
+			static int rounds;
+			volatile boolean done;
+			@org.junit.jupiter.api.Test void finishes() throws Exception {
+				Thread worker = new Thread(() -> done = true); // window
+				worker.start();
+				worker.join(rounds++ == 0 ? 0 : 20);
+				assert done;
+			}
+		}`)
+	p.commit()
+	found := p.hunt(verdict.Flaky, ample+"--host-count 0 --stall off WarmTest#finishes")
+	found.require(p.inWindow(found.Findings[0]), "want the worker's line")
+	p.judged("replay", verdict.Reproduced, "", found.Findings[0].Recipe)
 }
 
 func TestTriageNamesAJVMRacesLine(t *testing.T) {

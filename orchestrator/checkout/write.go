@@ -10,6 +10,8 @@ import (
 	"path"
 	"path/filepath"
 
+	"golang.org/x/sync/errgroup"
+
 	"repro/workers"
 )
 
@@ -26,58 +28,72 @@ func (t *Tree) write(ctx context.Context, dir string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	if err := t.writeGit(ctx, dir); err != nil {
-		return err
-	}
-	files := t.files
-	if t.rev {
-		// In the user's repository, so that its filters apply; with the copy's index, so that nothing there changes.
-		g := git{dir: t.root, env: []string{"GIT_INDEX_FILE=" + filepath.Join(dir, ".git/index")}}
-		if _, err := g.run(ctx, "-c", "core.sparseCheckout=false", "checkout-index", "--all", "--prefix="+dir+"/"); err != nil {
-			return err
-		}
-		files = nil
-	}
-	for sub, tree := range t.modules {
-		if err := tree.write(ctx, filepath.Join(dir, sub)); err != nil {
-			return err
-		}
-	}
 	// Through a Root, no link in the checkout can lead a later file out of it.
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = root.Close() }()
+	var group errgroup.Group
+	group.Go(func() error { return t.writeGit(ctx, dir) })
+	if !t.rev {
+		group.Go(func() error { return t.copyFiles(ctx, root, t.files) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if t.rev {
+		// In the user's repository, so that its filters apply; with the copy's index, so that nothing there changes.
+		g := git{dir: t.root, env: []string{"GIT_INDEX_FILE=" + filepath.Join(dir, ".git/index")}}
+		if _, err := g.run(ctx, "-c", "core.sparseCheckout=false", "checkout-index", "--all", "--prefix="+dir+"/"); err != nil {
+			return err
+		}
+	}
+	for sub, tree := range t.modules {
+		if err := tree.write(ctx, filepath.Join(dir, sub)); err != nil {
+			return err
+		}
+	}
 	for _, file := range t.included {
 		if err := root.Remove(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
-	for _, list := range [][]string{files, t.included} {
-		for _, file := range list {
-			if err := errors.Join(context.Cause(ctx), t.copyFile(root, file)); err != nil {
-				return err
-			}
+	return t.copyFiles(ctx, root, t.included)
+}
+
+// copyFiles opens a folder once for each run of its files.
+func (t *Tree) copyFiles(ctx context.Context, root *os.Root, files []string) error {
+	for len(files) > 0 {
+		dir := path.Dir(files[0])
+		if err := errors.Join(context.Cause(ctx), root.MkdirAll(dir, 0o755)); err != nil {
+			return err
+		}
+		folder, err := root.OpenRoot(dir)
+		if err != nil {
+			return err
+		}
+		for ; err == nil && len(files) > 0 && path.Dir(files[0]) == dir; files = files[1:] {
+			err = copyFile(filepath.Join(t.root, files[0]), folder)
+		}
+		if err := errors.Join(err, folder.Close()); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (t *Tree) copyFile(root *os.Root, file string) error {
-	from := filepath.Join(t.root, file)
+func copyFile(from string, folder *os.Root) error {
 	info, err := os.Lstat(from)
 	if err != nil {
 		return err
 	}
-	if err := root.MkdirAll(path.Dir(file), 0o755); err != nil {
-		return err
-	}
-	if target, err := os.Readlink(from); err == nil {
-		if err := root.Symlink(target, file); !errors.Is(err, fs.ErrExist) { // tracked and also included
+	if info.Mode()&fs.ModeSymlink != 0 {
+		target, err := os.Readlink(from)
+		if err != nil {
 			return err
 		}
-		return nil
+		return folder.Symlink(target, info.Name())
 	}
 	if !info.Mode().IsRegular() {
 		return nil
@@ -87,7 +103,7 @@ func (t *Tree) copyFile(root *os.Root, file string) error {
 		return err
 	}
 	defer func() { _ = in.Close() }()
-	out, err := root.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644|info.Mode()&0o111)
+	out, err := folder.OpenFile(info.Name(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644|info.Mode()&0o111)
 	if err != nil {
 		return err
 	}
@@ -119,7 +135,7 @@ func (t *Tree) writeGit(ctx context.Context, dir string) error {
 	err = errors.Join(err, pack.Close(),
 		os.WriteFile(filepath.Join(dir, ".git/shallow"), commit, 0o644), os.WriteFile(filepath.Join(dir, ".git/HEAD"), commit, 0o644))
 	if err == nil {
-		_, err = clone.run(ctx, "index-pack", pack.Name())
+		_, err = clone.run(ctx, "-c", "core.fsync=none", "index-pack", pack.Name())
 	}
 	if err == nil {
 		_, err = clone.run(ctx, "read-tree", "HEAD")

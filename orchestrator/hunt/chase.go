@@ -128,20 +128,22 @@ func (c *chase) finish(ctx context.Context, l *lead) (err error) {
 // open learns what the target reaches, and how long it takes. It reports whether pauses can be tried.
 func (c *chase) open(ctx context.Context, seen Attempt) (bool, error) {
 	b, err := c.try(ctx, c.condition(profiles.PausesIdle), 3, nil)
-	if c.census, c.canProbe = b.Census, b.CanProbe; err != nil || c.census == nil {
-		return false, err
-	}
-	c.census.Suspect(c.Failure.Function)
+	var pass time.Duration
 	for _, a := range b.Attempts {
 		if c.passes(a) {
-			c.pass = max(c.pass, a.Wall)
+			pass = max(pass, a.Wall)
 		}
 	}
+	if err != nil || b.Census == nil || pass == 0 {
+		return false, err
+	}
+	c.census, c.canProbe, c.pass = b.Census, b.CanProbe, pass
+	c.census.Suspect(c.Failure.Function)
 	// Many rounds are long whether they fail or not.
-	if c.pass > 0 && (!c.repeated || seen.RestTo-seen.RestFrom > c.patience()) {
+	if !c.repeated || seen.RestTo-seen.RestFrom > c.patience() {
 		c.shows(seen)
 	}
-	return c.pass > 0 && len(c.census.Reached()) > 0, nil
+	return len(c.census.Reached()) > 0, nil
 }
 
 // resume starts from pauses that have failed, less those at the sites of a suite's other tests.
@@ -170,7 +172,7 @@ func (c *chase) climb(ctx context.Context, rounds int) error {
 	for stale := 0; stale < rounds && err == nil && (c.best == nil || !c.sure(c.best)); stale++ {
 		var next *lead
 		next, err = c.contest(ctx, c.candidates(stale))
-		if next != nil && next.Failed > 0 && (c.best == nil || next.Of > 2 && next.chance() > c.best.chance()) {
+		if next != nil && next.Failed > 0 && (c.best == nil || (err == nil || next.Of >= c.best.Of) && next.chance() > c.best.chance()) {
 			if c.best == nil || next.chance() > c.best.chance()+0.1 {
 				stale = -1
 			}

@@ -64,9 +64,10 @@ func (h *hunter) portfolio(ctx context.Context) (list []*technique, err error) {
 	if len(left) > 0 {
 		add(steadyFill, left)
 	}
+	rounds := h.rounds(ctx)
 	if h.varies("repeat") {
 		add(steadyFill, []*change{setting("repeat", "2")})
-		if rounds := h.rounds(); rounds != nil && h.clean.Attempts[0].Wall > dearStart {
+		if rounds != nil && h.clean.Attempts[0].Wall > dearStart {
 			add(1, []*change{rounds})
 		}
 	}
@@ -81,11 +82,11 @@ func (h *hunter) portfolio(ctx context.Context) (list []*technique, err error) {
 	}
 	add(steadyFill, tellingSets()...)
 	add(steadyFill, h.images()...)
-	return append(list, h.timings()...), err
+	return append(list, h.timings(rounds)...), err
 }
 
 // timings lists the techniques that only shift who runs when.
-func (h *hunter) timings() (list []*technique) {
+func (h *hunter) timings(repeat *change) (list []*technique) {
 	add := func(fill int, weight float64, changes ...*change) {
 		if kind := changes[0].kind; kind == "cpus" || h.varies(kind) {
 			list = append(list, &technique{changes: changes, fill: fill, weight: weight, late: changes[0].kind == "race"})
@@ -103,7 +104,7 @@ func (h *hunter) timings() (list []*technique) {
 	add(roughFill, 0.5, setting("cpus", "0.5"))
 	add(roughFill, 0.5, setting("cpus", "0.1"))
 	add(5*roughFill, 1, setting("threads", "16"))
-	if repeat := h.rounds(); repeat != nil {
+	if repeat != nil {
 		add(roughFill, 1, repeat)
 		add(roughFill, 1, repeat, setting("cores", "1"))
 	}
@@ -112,13 +113,20 @@ func (h *hunter) timings() (list []*technique) {
 }
 
 // rounds repeats a test for a second, or as long as its runtime takes to start. It is nil for a test that is long itself.
-func (h *hunter) rounds() *change {
-	if len(h.clean.Attempts) == 0 || h.Test == "" {
+func (h *hunter) rounds(ctx context.Context) *change {
+	if len(h.clean.Attempts) == 0 || h.Test == "" || !h.varies("repeat") {
 		return nil
 	}
 	first := h.clean.Attempts[0]
-	round := max(first.Wall-first.CPU, first.Wall/20, 5*time.Millisecond) // if the start is most of its computing
-	if round > 3*time.Second {
+	round := first.Wall - first.CPU // if the start is most of its computing
+	if first.Wall > dearStart {     // where a wrong guess is dear too
+		twice, _ := h.try(ctx, h.base.with(setting("repeat", "2")), 1, nil)
+		if len(twice.Attempts) == 0 {
+			return nil
+		}
+		round = twice.Attempts[0].Wall - first.Wall
+	}
+	if round = max(round, first.Wall/20, 5*time.Millisecond); round > 3*time.Second {
 		return nil
 	}
 	return setting("repeat", fmt.Sprint(min(max(int(max(time.Second, first.Wall)/round), 3), 200)))

@@ -3,6 +3,7 @@ package hunt
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math/rand/v2"
 	"time"
 
@@ -59,7 +60,11 @@ func (c *chase) beforeProof(ctx context.Context, step func(context.Context) erro
 	own, _ := ctx.Deadline()
 	end, _ := cmp.Or(c.end, ctx).Deadline()
 	left := time.Until(end)
-	return within(ctx, min(1, float64(max(left/2, left-c.proofTime()))/float64(time.Until(own))), step)
+	err := within(ctx, min(1, float64(max(left/2, left-c.proofTime()))/float64(time.Until(own))), step)
+	if errors.Is(err, ErrBudget) && c.best != nil && time.Now().Before(end) { // the search's time is up, but not the proof's
+		return nil
+	}
+	return err
 }
 
 // begin looks for a first lead.
@@ -76,12 +81,16 @@ func (c *chase) begin(ctx context.Context, seen Attempt) error {
 			return err
 		}
 	}
+	pass := c.pass
 	c.around = []*change{warmed()}
-	if ok, err := c.open(ctx, seen); !ok {
-		c.around = nil
-		return err
+	ok, err := c.open(ctx, seen)
+	if ok {
+		err = within(ctx, 0.4, first)
 	}
-	return within(ctx, 0.4, first)
+	if !ok || c.best == nil && !c.repeated { // a race in a class's first use needs the first round
+		c.around, c.pass = nil, pass
+	}
+	return err
 }
 
 // improve takes the best lead as high as it goes, and returns its shortest pauses if it got far.

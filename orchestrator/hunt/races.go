@@ -126,9 +126,10 @@ func (c *chase) prove(ctx context.Context, shortest profiles.Plan) (bool, error)
 		}
 	}
 	if err != nil {
-		if len(c.Causes) == 0 && c.best.Of > 1 { // the best answer so far
-			c.keep(plan, c.best.Rate)
+		if with.Of < c.best.Of && !c.probing() { // the search's own count is then the best that there is
+			with = c.best.Rate
 		}
+		c.keepIfBetter(plan, with)
 		return false, err
 	}
 	c.best = &lead{plan: plan, Rate: with, settled: true}
@@ -141,8 +142,8 @@ func (c *chase) prove(ctx context.Context, shortest profiles.Plan) (bool, error)
 	if err == nil && idle.Failed > 0 && !search.Differs(with, idle) {
 		c.Note(fmt.Sprintf("%s also failed in %s attempts under %s=idle, which makes no pause.", c.Failure.Test, idle, c.factor))
 	}
-	if (err != nil || idle.Failed == 0) && len(c.Causes) == 0 && float64(with.Failed) > c.share()*float64(with.Of) {
-		c.keep(plan, with)
+	if err != nil || idle.Failed == 0 {
+		c.keepIfBetter(plan, with)
 	}
 	if err != nil || !search.Differs(with, idle) || len(c.Causes) > 0 && float64(with.Failed) < min(aim, c.share())*float64(with.Of) {
 		return false, err
@@ -190,6 +191,14 @@ func (c *chase) prove(ctx context.Context, shortest profiles.Plan) (bool, error)
 		err = c.countPlain(ctx)
 	}
 	return true, err
+}
+
+// keepIfBetter is for a plan that is not confirmed.
+func (c *chase) keepIfBetter(plan profiles.Plan, rate stats.Rate) {
+	known, own := lead{Rate: stats.Rate{Failed: c.Failed, Of: c.Attempts}}, lead{Rate: rate}
+	if len(c.Causes) == 0 && rate.Failed > 0 && own.chance() > known.chance() {
+		c.keep(plan, rate)
+	}
 }
 
 // keep makes a plan the recipe.

@@ -64,7 +64,7 @@ func (c *Census) Add(visits []Visit, cpu time.Duration, failed bool) {
 			c.index[v.Site], c.reached = r, append(c.reached, r)
 		}
 		if r.weight = max(r.weight, c.weigh(v)); !failed {
-			r.count = max(r.count, v.Count)
+			r.count = max(v.Count, min(r.count, 2)) // a second visit may come only in the order that fails
 		}
 		r.threads |= cmp.Or(v.Threads, stallThreads(v.Site))
 	}

@@ -233,10 +233,11 @@ func (c *Census) Fill(plan profiles.Plan, allowance time.Duration) profiles.Plan
 
 // Lengthen multiplies a plan's total. Its longest pause gets most of that, as it has to outlast the others.
 func (c *Census) Lengthen(plan profiles.Plan, by float64) profiles.Plan {
-	total := time.Duration(float64(c.Total(plan)) * by)
-	plan = slices.Clone(plan)
-	plan[longestIn(plan)].Length *= 3
-	return c.Fill(plan, total)
+	i := longestIn(plan)
+	longer := Scale(plan, math.Sqrt(by))
+	rest := time.Duration(float64(c.Total(plan))*by) - c.Total(longer) + c.Total(longer[i:i+1])
+	longer[i] = c.Fill(plan[i:i+1], rest)[0]
+	return longer
 }
 
 func longestIn(plan profiles.Plan) int {

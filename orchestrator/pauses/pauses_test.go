@@ -88,3 +88,28 @@ func TestTransferTriesEachPairOfPlaces(t *testing.T) {
 		t.Errorf("got %v", versions)
 	}
 }
+
+func TestLengthenShortensNoPause(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var plan profiles.Plan
+		for i, n := range rapid.SliceOfN(rapid.IntRange(1, 99), 1, 5).Draw(t, "lengths") {
+			plan = append(plan, profiles.Pause{Site: fmt.Sprintf("new%d/woken", i), From: 1, Length: time.Duration(n) * time.Millisecond})
+		}
+		c, by := &Census{}, rapid.Float64Range(1.2, 20).Draw(t, "by")
+		longer := c.Lengthen(plan, by)
+		for i := range plan {
+			if longer[i].Length < plan[i].Length || float64(c.Total(longer)) > by*float64(c.Total(plan))+1 {
+				t.Fatalf("%v times %v is %v", plan, by, longer)
+			}
+		}
+	})
+}
+
+func TestOpposedPausesSpareTheHeldThread(t *testing.T) {
+	c := &Census{}
+	c.Add([]Visit{{Site: "new/woken", Count: 1}, {Site: "new1/write", Count: 1}, {Site: "test/wait", Count: 1}, {Site: "old/poll", Count: 1}}, time.Second, false)
+	plan := c.oppose(rand.New(rand.NewPCG(1, 1)), profiles.Pause{Site: "new/woken", From: 1, Length: 60 * time.Millisecond}, 2)
+	if len(plan) != 3 || slices.ContainsFunc(plan, func(p profiles.Pause) bool { return p.Site == "new1/write" }) || c.Total(plan[1:]) > 30*time.Millisecond {
+		t.Errorf("got %v", plan)
+	}
+}

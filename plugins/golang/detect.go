@@ -55,8 +55,9 @@ func (Driver) Detect(_ context.Context, query plugins.Query) (plugins.Detection,
 		paths = append(paths, target)
 		for _, file := range files {
 			dir := path.Dir(file)
-			scope[dir], s.typed[file], parts[target] = append(scope[dir], file), target, slices.Compact(append(parts[target], s.unit(dir)))
+			scope[dir], s.typed[file], parts[target] = append(scope[dir], file), target, append(parts[target], s.unit(dir))
 		}
+		parts[target] = slices.Compact(parts[target])
 	}
 	if len(paths) == 0 {
 		for _, dir := range s.below(query.Dir) {

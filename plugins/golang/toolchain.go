@@ -57,6 +57,7 @@ func probe(turn plugins.Turn, sel selection) (plugins.Step, error) {
 	}
 	return plugins.Step{Toolchain: plugins.Toolchain{
 		Version: release, Dirs: []string{root}, Bin: []string{path.Join(root, "bin")}, Images: images(release), Settings: state.Env,
+		FetchReads: []string{"go.mod", "go.sum", "go.work", "go.work.sum"},
 	}}, nil
 }
 

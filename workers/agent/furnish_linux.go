@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"repro/workers/wire"
 )
@@ -67,10 +68,8 @@ func writeProtect(dir string) error {
 // seal turns a finished build into what slots start from.
 func (s *slot) seal(seal wire.Seal) error {
 	sweep()
-	if TreeSize(wire.CacheDir) > seal.CacheLimit {
-		if err := empty(wire.CacheDir, nil); err != nil {
-			return err
-		}
+	if err := trimCache(seal.CacheLimit); err != nil {
+		return err
 	}
 	if !s.rootless && !unprivileged() {
 		err := filepath.WalkDir(wire.SnapshotDir, func(path string, _ fs.DirEntry, err error) error {
@@ -96,6 +95,19 @@ func (s *slot) seal(seal wire.Seal) error {
 		os.WriteFile(writableList, []byte(strings.Join(writable, "\x00")), 0o644),
 		copyTree(wire.SnapshotDir, wire.PristineDir),
 	)
+}
+
+// trimCache empties a compile cache that has outgrown its limit. Measuring one can take longer than a build, so that is done hourly.
+func trimCache(limit int64) error {
+	const stamp = wire.CacheDir + "/.measured"
+	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()).Abs() < time.Hour {
+		return nil
+	}
+	if TreeSize(wire.CacheDir) > limit {
+		return empty(wire.CacheDir, nil)
+	}
+	_ = os.WriteFile(stamp, []byte("\n"), 0o644) // without it, the next build measures again
+	return nil
 }
 
 // imageDirs lists the wanted folders of the image itself: none of the kernel's,

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -120,7 +121,7 @@ func seize(pid int) error {
 func peek(thread int, address uint64, size int, text bool) (data []byte) {
 	for word := make([]byte, 8); len(data) < size; address += 8 {
 		n, err := unix.PtracePeekData(thread, uintptr(address), word)
-		if end := strings.IndexByte(string(word[:n]), 0); text && end >= 0 {
+		if end := bytes.IndexByte(word[:n], 0); text && end >= 0 {
 			return append(data, word[:end]...)
 		}
 		if data = append(data, word[:n]...); err != nil {

@@ -54,6 +54,7 @@ public final class Pause {
         }
         maxVisits = most;
         sites = new Site[2 * RECORDS];
+        beginRound(0);
         restart();
     }
 
