@@ -66,7 +66,8 @@ func record(turn plugins.Turn, sel selection) *plugins.Command {
 	argv = append(argv, projectList(sel.Modules)...)
 	phase := "test"
 	if sel.Failsafe {
-		phase = "post-integration-test" // which stops what the set-up started
+		phase = "post-integration-test"                  // which stops what the set-up started
+		argv = append(argv, "-Dmaven.javadoc.skip=true") // which no test needs, and which often fails on a newer JDK
 	}
 	return &plugins.Command{
 		Argv: append(argv, phase), Dir: path.Join(turn.Layout.Root, turn.Project.Dir), Env: jvm.JavaEnv(turn),

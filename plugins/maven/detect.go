@@ -24,6 +24,8 @@ var (
 	integrationTest = regexp.MustCompile(`/(IT[A-Z]\w*|\w*IT|\w*ITCase)\.\w+$`)
 )
 
+const failsafePlugin = "maven-failsafe-plugin"
+
 func readPOMs(query plugins.Query) poms {
 	all := poms{}
 	for _, file := range query.Files {
@@ -69,7 +71,7 @@ func (Driver) Detect(_ context.Context, query plugins.Query) (found plugins.Dete
 	if query.Install {
 		if module, ok := all.moduleOf(query.Dir); ok {
 			reactor := reactorOf(module)
-			sel := selection{Install: true, Wrapper: wrapped(reactor), Failsafe: strings.Contains(all[module]+all[reactor], "failsafe")}
+			sel := selection{Install: true, Wrapper: wrapped(reactor), Failsafe: strings.Contains(all[module]+all[reactor], failsafePlugin)}
 			found.Projects = []plugins.Project{{Dir: reactor, Selection: plugins.Pack(sel)}}
 		}
 		return found, nil
@@ -98,7 +100,7 @@ func (Driver) Detect(_ context.Context, query plugins.Query) (found plugins.Dete
 			if rel, _ := filepath.Rel(reactor, module); !whole {
 				sel.Modules = append(sel.Modules, rel)
 			}
-			sel.Failsafe = sel.Failsafe || strings.Contains(all[module]+all[listedBy[module]]+all[reactor], "failsafe") ||
+			sel.Failsafe = sel.Failsafe || strings.Contains(all[module]+all[listedBy[module]]+all[reactor], failsafePlugin) ||
 				slices.ContainsFunc(query.Files, func(file string) bool {
 					return plugins.Within(module, file) && jvm.IsTestSource(file) && integrationTest.MatchString(file)
 				})

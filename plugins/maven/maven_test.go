@@ -1,9 +1,12 @@
 package maven
 
 import (
+	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"testing"
+	"testing/fstest"
 
 	"pgregory.net/rapid"
 
@@ -54,6 +57,26 @@ func TestOnlyTheMachinesTroubleIsAFault(t *testing.T) {
 	} {
 		if fault := faultIn(plugins.Result{ExitCode: 1, Stdout: []byte(log)}); (fault != "") != want {
 			t.Errorf("%s gave the fault %q", log, fault)
+		}
+	}
+}
+
+func TestOnlyFailsafesPluginAsksForPackaging(t *testing.T) {
+	for artifact, want := range map[string]bool{"failsafe": false, "maven-failsafe-plugin": true} {
+		root := t.TempDir()
+		files := fstest.MapFS{
+			"pom.xml":                  {Data: []byte("<project><artifactId>" + artifact + "</artifactId></project>")},
+			"src/test/java/ATest.java": {Data: []byte("class ATest { @Test void a() {} }")},
+		}
+		if err := os.CopyFS(root, files); err != nil {
+			t.Fatal(err)
+		}
+		found, err := Driver{}.Detect(t.Context(), plugins.Query{Root: root, Dir: ".", Files: slices.Sorted(maps.Keys(files))})
+		if err != nil || len(found.Projects) != 1 {
+			t.Fatal(found, err)
+		}
+		if sel, _ := plugins.Unpack[selection](found.Projects[0].Selection); sel.Failsafe != want {
+			t.Errorf("%s: want Failsafe to be %v", artifact, want)
 		}
 	}
 }
