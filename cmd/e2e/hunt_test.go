@@ -234,3 +234,16 @@ func TestReplay(t *testing.T) {
 		o.require(o.code == 2 && strings.Contains(o.stderr, want), "want exit 2 and %q", want)
 	}
 }
+
+func TestHuntBlamesNoTestForAnothersCrash(t *testing.T) {
+	sideBySide(t)
+	p := newProject(t, "sandbox", "projects/races")
+	p.write("crash/crash_test.go", `package crash
+import "testing"
+func TestCrashes(t *testing.T) { panic("not the target's doing") }
+func TestSound(t *testing.T) {}
+`)
+	p.commit()
+	o := p.hunt(verdict.Stable, ample+"./crash TestSound --host-count 0 --delay off --stall off --race=false")
+	o.contains(strings.Join(o.Notes, "\n"), "outside crash.TestSound", "not the target's doing")
+}

@@ -28,9 +28,9 @@ type technique struct {
 	weight float64
 	late   bool
 
-	vetted   bool
-	attempts int
-	spent    time.Duration
+	vetted, noted bool
+	attempts      int
+	spent         time.Duration
 }
 
 const (
@@ -147,7 +147,7 @@ func (h *hunter) explore(ctx context.Context) (found []sighting, err error) {
 		}
 		var b Batch
 		if b, err = h.turn(share, t, func(a Attempt) bool { _, matched := a.Failures(); return matched }); len(b.Attempts) > 0 {
-			found = h.sightings(t.changes, b)
+			found = h.sightings(t.changes, h.ownFailures(t, b))
 		}
 	}
 	if len(found) == 0 {
@@ -157,6 +157,26 @@ func (h *hunter) explore(ctx context.Context) (found []sighting, err error) {
 		err = nil
 	}
 	return found, err
+}
+
+// ownFailures drops the attempts in which another test, which only the hunt had brought in, ended the target's process.
+func (h *hunter) ownFailures(t *technique, b Batch) Batch {
+	if h.Test == "" || h.base.with(t.changes...).Profile.Scope != profiles.ScopePackage || h.base.Profile.Scope == profiles.ScopePackage {
+		return b
+	}
+	b.Attempts = slices.DeleteFunc(slices.Clone(b.Attempts), func(a Attempt) bool {
+		failed := slices.DeleteFunc(slices.Clone(a.Cases), func(c record.Case) bool { return c.Signature == "" })
+		if len(failed) == 0 || slices.ContainsFunc(failed, func(c record.Case) bool { return c.Test != c.Unit }) {
+			return false
+		}
+		if !t.noted {
+			why, _, _ := strings.Cut(failed[0].Message, "\n")
+			h.Note(fmt.Sprintf("%s failed %s, outside %s, which is no finding of this hunt: %s", failed[0].Unit, phrases(t.changes), h.Test, why))
+		}
+		t.noted = true
+		return true
+	})
+	return b
 }
 
 // next returns the technique that is furthest behind its share of time, of those that have not had their fill.
