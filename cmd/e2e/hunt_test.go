@@ -244,6 +244,6 @@ func TestCrashes(t *testing.T) { panic("not the target's doing") }
 func TestSound(t *testing.T) {}
 `)
 	p.commit()
-	o := p.hunt(verdict.Stable, ample+"./crash TestSound --host-count 0 --delay off --stall off --race=false")
+	o := p.hunt(verdict.Stable, "./crash TestSound --host-count 0 --delay off --stall off --race=false")
 	o.contains(strings.Join(o.Notes, "\n"), "outside crash.TestSound", "not the target's doing")
 }
