@@ -239,11 +239,12 @@ func TestHuntBlamesNoTestForAnothersCrash(t *testing.T) {
 	sideBySide(t)
 	p := newProject(t, "sandbox", "projects/races")
 	p.write("crash/crash_test.go", `package crash
-import "testing"
+import ("os"; "testing")
 func TestCrashes(t *testing.T) { panic("not the target's doing") }
-func TestSound(t *testing.T) {}
+func TestOwn(t *testing.T) { if os.Getenv("TZ") == "Europe/Berlin" { t.Fatal("its own fault") } }
 `)
 	p.commit()
-	o := p.hunt(verdict.Stable, "./crash TestSound --host-count 0 --delay off --stall off --race=false")
-	o.contains(strings.Join(o.Notes, "\n"), "outside crash.TestSound", "not the target's doing")
+	o := p.hunt(verdict.Flaky, ample+"./crash TestOwn --host-count 0")
+	o.contains(o.only("crash.TestOwn").Summary, "Europe/Berlin")
+	o.contains(strings.Join(o.Notes, "\n"), "outside crash.TestOwn", "not the target's doing")
 }

@@ -23,7 +23,6 @@ func TestInstall(t *testing.T) {
 }
 
 func TestAnArchiveNeedsNoGo(t *testing.T) {
-	onlyIfThorough(t)
 	p := newProjectIn(t, "sandbox", "projects/maven", "")
 	p.shell("make -C '" + top + "' dist PLATFORMS=linux-" + runtime.GOARCH + " && tar -xzf '" + top + "'/bin/dist/*.tar.gz -C .. && cd '" + top + "/bin/dist' && sha256sum -c SHA256SUMS")
 	path := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { _, err := os.Stat(dir + "/go"); return err == nil })

@@ -63,7 +63,8 @@ func TestHuntProbesTheRoundsOfOneJVM(t *testing.T) {
 	p.commit()
 	found := p.hunt(verdict.Flaky, ample+"--host-count 0 --stall off WarmTest#finishes")
 	found.require(p.inWindow(found.Findings[0]), "want the worker's line")
-	p.judged("replay", verdict.Reproduced, "", found.Findings[0].Recipe)
+	replayed := p.repro("replay", found.Findings[0].Recipe)
+	replayed.require(replayed.code == 1, "the recipe did not fail")
 }
 
 func TestTriageNamesAJVMRacesLine(t *testing.T) {

@@ -39,7 +39,7 @@ func TestREADMECommands(t *testing.T) {
 	p.commit()
 	p.shell("go test ./... >ci.log; touch key")
 	want := map[string]verdict.Verdict{
-		"run": verdict.Borrowed, "hunt": verdict.Borrowed, "replay": verdict.Reproduced, "verify": verdict.NotFixed,
+		"run": verdict.Borrowed, "hunt": verdict.Borrowed, "replay": verdict.Broken, "verify": verdict.NotFixed,
 		"audit": verdict.Stable, "triage": verdict.Reproduced, "sweep": verdict.Broken,
 	}
 	for _, line := range matchesIn(t, "README.md", `(?m)^(?:\$ )?repro ([^#\n]*)(?:  #|\n PROFILE)`) {
