@@ -71,7 +71,7 @@ func newProjectIn(t testing.TB, backend, from, imageName string) *project {
 
 func (p *project) git(args ...string) string {
 	p.t.Helper()
-	out, err := output(nil, append([]string{"git", "-C", p.dir, "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"}, args...)...)
+	out, err := output(nil, append([]string{"git", "-C", p.dir, "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false", "-c", "gc.auto=0"}, args...)...)
 	must(p.t, err)
 	return out
 }
