@@ -9,7 +9,6 @@ import (
 	"errors"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"repro/orchestrator/audit"
@@ -60,7 +59,7 @@ type Options struct {
 
 // flagged reports whether a factor's own flag is on the command line.
 func (o Options) flagged(factor string) bool {
-	return slices.ContainsFunc(o.Invocation.Factors, func(word string) bool { return word == "--"+factor || strings.HasPrefix(word, "--"+factor+"=") })
+	return slices.Contains(o.Invocation.Factors, "--"+factor)
 }
 
 // An ImageChoice is an entry under images in repro.yaml: a name, or a Dockerfile.
