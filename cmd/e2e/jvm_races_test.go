@@ -41,12 +41,16 @@ func TestHuntPointsAtAJVMRaceBesideJaCoCoAndMockito(t *testing.T) {
 	if shown := p.repro("show", "--attempt", "3"); !strings.Contains(shown.stdout, "Its pauses: busidle.") {
 		t.Fatalf("no pause was made:\n%s", shown.stdout)
 	}
+	if !*thorough { // beside other tests, the hunt can take ten minutes
+		return
+	}
 	found := p.hunt(verdict.Flaky, ample+"--host-count 0", raceTest("busidle"))
 	found.require(p.inWindow(found.Findings[0]) && p.git("status", "--short") == "", "want a line in the window, and no file changed")
 }
 
 // No pause can fail the first round, so the search has to try its plans in later ones.
 func TestHuntProbesTheRoundsOfOneJVM(t *testing.T) {
+	onlyIfThorough(t)
 	sideBySide(t)
 	p := newProjectIn(t, "sandbox", "projects/jvm-races", "")
 	p.write("src/test/java/warm/WarmTest.java", `package warm;
