@@ -48,7 +48,8 @@ func uncoloured(line []byte) []byte {
 		line = line[n:]
 	}
 	if out = append(out, line...); unusual {
-		return []byte(ansi.Strip(string(out)))
+		// The parser would take an escape for the rest of a broken character.
+		return []byte(ansi.Strip(string(bytes.ToValidUTF8(out, []byte("?")))))
 	}
 	return out
 }
