@@ -3,7 +3,6 @@
 package pauses
 
 import (
-	"cmp"
 	"math/bits"
 	"slices"
 	"sync"
@@ -60,13 +59,13 @@ func (c *Census) Add(visits []Visit, cpu time.Duration, failed bool) {
 	for _, v := range visits {
 		r := c.index[v.Site]
 		if r == nil {
-			r = &reach{site: v.Site, order: len(c.reached), count: max(1, v.Count)}
+			r = &reach{site: v.Site, order: len(c.reached), count: max(1, v.Count), threads: stallThreads(v.Site)}
 			c.index[v.Site], c.reached = r, append(c.reached, r)
 		}
 		if r.weight = max(r.weight, c.weigh(v)); !failed {
 			r.count = max(v.Count, min(r.count, 2)) // a second visit may come only in the order that fails
 		}
-		r.threads |= cmp.Or(v.Threads, stallThreads(v.Site))
+		r.threads |= v.Threads
 	}
 }
 

@@ -193,7 +193,7 @@ func (c *Census) Vary(random *rand.Rand, plan profiles.Plan, allowance time.Dura
 		if random.IntN(3) > 0 {
 			p = &plan[longestIn(plan)]
 		}
-		plan = c.oppose(random, Scale(profiles.Plan{*p}, float64(allowance)/float64(c.total(profiles.Plan{*p})))[0], 2)
+		plan = c.oppose(random, c.fill(profiles.Plan{*p}, allowance)[0], 2)
 	case choice == 0:
 		plan = Scale(plan, logUniform(random, 2, 30))
 	case choice == 1:
@@ -228,7 +228,13 @@ func (c *Census) Vary(random *rand.Rand, plan profiles.Plan, allowance time.Dura
 
 // Fill scales a plan to the whole allowance.
 func (c *Census) Fill(plan profiles.Plan, allowance time.Duration) profiles.Plan {
-	return Scale(plan, float64(allowance)/float64(max(1, c.Total(plan))))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.fill(plan, allowance)
+}
+
+func (c *Census) fill(plan profiles.Plan, allowance time.Duration) profiles.Plan {
+	return Scale(plan, float64(allowance)/float64(max(1, c.total(plan))))
 }
 
 // Lengthen multiplies a plan's total. Its longest pause gets most of that, as it has to outlast the others.
