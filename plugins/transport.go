@@ -129,8 +129,10 @@ func call[T any](ctx context.Context, c *Client, method string, request any) (T,
 	if err != nil {
 		return a.Value, err
 	}
-	limited, cancel := context.WithTimeout(ctx, callTimeout)
+	// Given the caller's deadline, gRPC could fail a moment before ctx ends, which would look like the driver's fault.
+	limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 	defer cancel()
+	defer context.AfterFunc(ctx, cancel)()
 	var reply wrapperspb.BytesValue
 	if err = c.conn.Invoke(limited, "/"+service+"/"+method, wrapperspb.Bytes(data), &reply); err == nil {
 		err = json.Unmarshal(reply.GetValue(), &a)
