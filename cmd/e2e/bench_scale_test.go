@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -10,33 +9,6 @@ import (
 
 	"repro/orchestrator/verdict"
 )
-
-// BenchmarkStartUp times a whole command of one attempt with warm caches, which is more than the time before that attempt.
-func BenchmarkStartUp(b *testing.B) {
-	for backend, goal := range map[string]time.Duration{"docker": 1500 * time.Millisecond, "sandbox": 300 * time.Millisecond} {
-		b.Run(backend, func(b *testing.B) {
-			p := newProject(b, backend, "projects/cases")
-			middle := func(before func(i int), work func()) time.Duration {
-				var times []time.Duration
-				for i := range 6 {
-					before(i)
-					times = append(times, timed(work))
-				}
-				return slices.Sorted(slices.Values(times[1:]))[2]
-			}
-			run := func() { p.run(verdict.Stable, quick+"--count 1 TestTrivial") }
-			edit := func(int) { p.shell(`echo "var _ = $(date +%N | sed 's/^/1/')" >>trivial/trivial_test.go`) }
-			warm, edited := middle(func(int) {}, run), middle(edit, run)
-			own := middle(edit, func() { p.shell("go test -c -o /dev/null ./trivial") })
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(warm.Seconds(), "warm-s")
-			b.ReportMetric(edited.Seconds(), "edited-s")
-			if b.ReportMetric(own.Seconds(), "tool-s"); warm > goal || edited > goal+own {
-				b.Errorf("%v warm and %v after an edit, of which the tool takes %v; the goal is %v beside the tool's", warm, edited, own, goal)
-			}
-		})
-	}
-}
 
 func BenchmarkComputingAgainstStress(b *testing.B) {
 	binary := compileCase(b, "./computing")

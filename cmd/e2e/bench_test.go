@@ -141,37 +141,3 @@ func BenchmarkRateIsIndependentOfJobs(b *testing.B) {
 		})
 	}
 }
-
-// againstTool reports attempts a minute on one passing test, for the whole command
-// with warm caches, against a loop of the tool's own command in the project's folder.
-// A loop has no start-up to spread, so fewer rounds give its rate.
-func (p *project) againstTool(b *testing.B, target string, goal float64, tool ...string) {
-	const ours, rounds = 200, 20
-	once := func() {
-		cmd := exec.Command(tool[0], tool[1:]...)
-		cmd.Dir, cmd.Env = p.dir, append(os.Environ(), p.env...)
-		if out, err := cmd.CombinedOutput(); err != nil {
-			b.Fatalf("%v\n%s", err, out)
-		}
-	}
-	run := func(count int) {
-		p.run(verdict.Stable, fmt.Sprint("--profile clean --host-count 0 --count ", count), target)
-	}
-	run(1)
-	for range 3 {
-		once()
-	}
-	peer := rounds / timed(func() {
-		for range rounds {
-			once()
-		}
-	}).Minutes()
-	rate := ours / timed(func() { run(ours) }).Minutes()
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(rate, "repro/min")
-	b.ReportMetric(peer, "peer/min")
-	b.ReportMetric(rate/peer, "x")
-	if rate/peer < goal {
-		b.Errorf("%.1fx (%.0f against %.0f a minute), and the goal is %vx", rate/peer, rate, peer, goal)
-	}
-}

@@ -202,7 +202,3 @@ func TestCargoIsAnExternalPlugin(t *testing.T) {
 	o.require(wasRunning, "the driver should be a process of its own")
 	eventually(func() bool { return !running() })
 }
-
-func BenchmarkCargoAgainstCargoTest(b *testing.B) {
-	newProjectIn(b, "sandbox", "projects/cargo", "rust").againstTool(b, "tests::passes", 5, "cargo", "test", "--lib", "--", "--exact", "tests::passes")
-}

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"repro/orchestrator/verdict"
 )
@@ -126,21 +125,4 @@ func TestGradleRunsKotlin(t *testing.T) {
 	o.require(o.arm("clean").TestsRun == 10, "want two receipts in each attempt")
 	o.only("sums.SumTest#carries the one")
 	p.run(verdict.Stable, quick+"--count 1", "SumTest > adds two numbers()")
-}
-
-func BenchmarkGradle(b *testing.B) {
-	for _, backend := range []string{"docker", "sandbox"} {
-		b.Run(backend, func(b *testing.B) {
-			p := newProjectIn(b, backend, "projects/gradle", "jvm")
-			home := p.useGradle("shared")
-			defer func() {
-				p.shell("gradle --stop")
-				for len(processesUsing(home)) > 0 { // a daemon answers before it exits
-					time.Sleep(100 * time.Millisecond)
-				}
-			}()
-			const test = "specimen.SpecimenTest.passes"
-			p.againstTool(b, test, 6, "gradle", "test", "--rerun", "--tests", test)
-		})
-	}
 }

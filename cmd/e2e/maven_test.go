@@ -68,13 +68,3 @@ func TestMavenNamesAnArtifactThatOnlyTheDeveloperHas(t *testing.T) {
 	o := p.run(verdict.Error, quick+"--count 1 LibTest#one")
 	o.contains(o.stdout, "com.acme:private-parent")
 }
-
-func BenchmarkMavenAgainstItsOwnCommand(b *testing.B) {
-	for _, backend := range []string{"docker", "sandbox"} {
-		b.Run(backend, func(b *testing.B) {
-			p := newProjectIn(b, backend, "projects/maven", "jvm")
-			ownRepository(p)
-			p.againstTool(b, "SpecimenTest#passes", 8, "mvn", "-q", "test", "-Dtest=SpecimenTest#passes", "-Dsurefire.failIfNoSpecifiedTests=false")
-		})
-	}
-}

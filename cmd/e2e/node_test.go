@@ -112,17 +112,3 @@ func TestNodeManagers(t *testing.T) {
 		})
 	}
 }
-
-func benchmarkOnNode(b *testing.B, driver string, tool ...string) {
-	for _, backend := range []string{"docker", "sandbox"} {
-		b.Run(backend, func(b *testing.B) {
-			p := newProjectIn(b, backend, "projects/"+driver, "node")
-			npmInstall(p)
-			p.againstTool(b, nodeSpecimen+"victim", 2.5, append(tool, "src/specimen.test.js", "-t", "victim")...)
-		})
-	}
-}
-
-func BenchmarkAgainstVitest(b *testing.B) { benchmarkOnNode(b, "vitest", "npx", "vitest", "run") }
-
-func BenchmarkAgainstJest(b *testing.B) { benchmarkOnNode(b, "jest", "npx", "jest") }

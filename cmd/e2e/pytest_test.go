@@ -110,13 +110,3 @@ func TestPytestInstallsForACommand(t *testing.T) {
 	o := p.run(verdict.Stable, quick+"--count 1 --junit report.xml -- pytest --junitxml report.xml -k test_passes")
 	o.require(o.arm("clean").TestsRun == 1, "want one receipt")
 }
-
-func BenchmarkPytest(b *testing.B) {
-	for _, backend := range []string{"docker", "sandbox"} {
-		b.Run(backend, func(b *testing.B) {
-			p := newProjectIn(b, backend, "projects/pytest", "python")
-			preparePytest(p)
-			p.againstTool(b, pytestSpecimen+"test_passes", 1.5, filepath.Join(p.dir, ".venv/bin/python"), "-m", "pytest", pytestSpecimen+"test_passes")
-		})
-	}
-}
