@@ -28,6 +28,8 @@ type build struct {
 	plugins.Built
 }
 
+func digest(parts ...any) string { return fmt.Sprintf("%.16x", sha256.Sum256(plugins.Pack(parts))) }
+
 // onHost runs a stage on the host, outside any snapshot.
 func (s *session) onHost(ctx context.Context, p *project, turn plugins.Turn) (plugins.Step, error) {
 	agent, err := s.Host.Start(ctx, workers.Snapshot{}, workers.Limits{})
@@ -52,10 +54,10 @@ func (s *session) probe(ctx context.Context, p *project) error {
 func (s *session) buildFor(ctx context.Context, p *project, image workers.Image, profile profiles.Profile) (*build, error) {
 	source := s.source
 	source.HostNet = len(s.Setup) > 0 && profile.Network == profiles.NetworkHost
-	key := fmt.Sprintf("%.16x", sha256.Sum256(plugins.Pack([]any{
+	key := digest(
 		s.Version, s.backend.Info().Name, p.version, p.info, p.Dir, p.Selection, p.toolchain.Version, image.ID, source.Key, source.Name, source.Digest, source.HostNet,
 		s.ScriptDir, s.Setup, s.BuildArgs, s.passedEnv(), profile.Race, profile.Delay != "",
-	})))
+	)
 	if b := p.builds[key]; b != nil {
 		return b, nil
 	}
@@ -92,30 +94,56 @@ func (s *session) compile(ctx context.Context, p *project, image workers.Image, 
 		status += ", with the race detector"
 	}
 	s.Progress.Status(status)
-	fetched, err := s.fetch(ctx, p, image)
+	failed := false
+	buildWith := func(fetched json.RawMessage, earlier bool) (workers.Snapshot, error) {
+		return s.backend.Build(ctx, image, source, func(ctx context.Context, agent *workers.Agent, layout workers.Layout) (string, []byte, error) {
+			if err := s.setUp(ctx, agent, layout, source.HostNet); err != nil {
+				return "", nil, err
+			}
+			step, err := s.stage(ctx, p, agent, plugins.Turn{
+				Stage: plugins.Build, Layout: plugins.Layout(layout), InImage: s.backend.Info().Images, Race: profile.Race, Delay: profile.Delay != "", Fetched: fetched,
+			})
+			if failed = len(step.Built.Failures) > 0; earlier && (failed || step.Fault != "") {
+				return "", nil, errEarlierFetch
+			}
+			// A failure is tried afresh each time, and files that changed meanwhile do not match the key.
+			if failed || s.drifted {
+				key = "once-" + rand.Text()
+			}
+			return key, s.swapPassed(s.keepable(step.Built), true), err
+		})
+	}
+	kept := s.keptFetch(p, image)
+	if fetched, ok := kept.load(); ok {
+		if snapshot, err := buildWith(fetched, true); !errors.Is(err, errEarlierFetch) {
+			return snapshot, err
+		}
+	}
+	step, err := s.fetch(ctx, p, image)
 	if err != nil {
 		return workers.Snapshot{}, err
 	}
-	return s.backend.Build(ctx, image, source, func(ctx context.Context, agent *workers.Agent, layout workers.Layout) (string, []byte, error) {
-		base := profiles.Base()
-		setup := wire.Setup{Isolated: true, Root: true, Umask: base.Umask, HostNet: source.HostNet, Env: base.Environ(s.passedEnv())}
-		if _, err := agent.Setup(ctx, setup); err != nil {
-			return "", nil, err
+	snapshot, err := buildWith(step.State, false)
+	if err == nil && !failed && !s.drifted { // only a whole build shows that a fetch was whole
+		kept.save(step)
+	}
+	return snapshot, err
+}
+
+var errEarlierFetch = errors.New("the build failed, which may be for want of a new fetch")
+
+// setUp readies a worker for a build, and runs the user's setup lines.
+func (s *session) setUp(ctx context.Context, agent *workers.Agent, layout workers.Layout, hostNet bool) error {
+	base := profiles.Base()
+	if _, err := agent.Setup(ctx, wire.Setup{Isolated: true, Root: true, Umask: base.Umask, HostNet: hostNet, Env: base.Environ(s.passedEnv())}); err != nil {
+		return err
+	}
+	for _, line := range s.Setup {
+		if r, err := agent.Run(ctx, s.script(line, layout)); err != nil || r.Failed() {
+			return cmp.Or(err, scriptError("setup", line, r))
 		}
-		for _, line := range s.Setup {
-			if r, err := agent.Run(ctx, s.script(line, layout)); err != nil || r.Failed() {
-				return "", nil, cmp.Or(err, scriptError("setup", line, r))
-			}
-		}
-		step, err := s.stage(ctx, p, agent, plugins.Turn{
-			Stage: plugins.Build, Layout: plugins.Layout(layout), InImage: s.backend.Info().Images, Race: profile.Race, Delay: profile.Delay != "", Fetched: fetched,
-		})
-		// A failure is tried afresh each time, and files that changed meanwhile do not match the key.
-		if len(step.Built.Failures) > 0 || s.drifted {
-			key = "once-" + rand.Text()
-		}
-		return key, s.swapPassed(s.keepable(step.Built), true), err
-	})
+	}
+	return nil
 }
 
 // buildOnHost builds in the real tree.

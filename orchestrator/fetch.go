@@ -2,7 +2,6 @@ package orchestrator
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -14,12 +13,12 @@ import (
 	"repro/workers"
 )
 
-// fetch downloads a project's dependencies, and returns the state that the driver ended with.
-func (s *session) fetch(ctx context.Context, p *project, image workers.Image) (json.RawMessage, error) {
+// fetch downloads a project's dependencies, and returns the step that the driver ended with.
+func (s *session) fetch(ctx context.Context, p *project, image workers.Image) (plugins.Step, error) {
 	if downloader, ok := s.backend.(workers.Downloader); ok && p.toolchain.FetchInImage {
 		agent, err := downloader.Download(ctx, image, s.vettedSource())
 		if err != nil {
-			return nil, err
+			return plugins.Step{}, err
 		}
 		defer agent.Close()
 		layout := plugins.Layout(s.source.Layout())
@@ -28,10 +27,10 @@ func (s *session) fetch(ctx context.Context, p *project, image workers.Image) (j
 		if err == nil && agent.Keep != nil {
 			err = agent.Keep(ctx)
 		}
-		return step.State, err
+		return step, err
 	}
 	if p.fetched != nil {
-		return p.fetched.State, nil
+		return *p.fetched, nil
 	}
 	// In a copy, since tools write as they resolve.
 	dir := filepath.Join(s.Scratch, fmt.Sprint("fetch", p.index))
@@ -41,15 +40,15 @@ func (s *session) fetch(ctx context.Context, p *project, image workers.Image) (j
 		source.Write = func(dir string) error { return s.copyNamed(dir, names) }
 	}
 	if err := source.Stage(dir); err != nil {
-		return nil, err
+		return plugins.Step{}, err
 	}
 	layout := plugins.Layout{Root: filepath.Join(dir, "src", s.source.Name), Out: filepath.Join(dir, "out"), Deps: s.Deps}
 	step, err := s.onHost(ctx, p, plugins.Turn{Stage: plugins.Fetch, Layout: layout})
 	if err != nil {
-		return nil, err
+		return plugins.Step{}, err
 	}
 	p.fetched = &step
-	return step.State, workers.MakeReadable(s.Deps)
+	return step, workers.MakeReadable(s.Deps)
 }
 
 // copyNamed fills a folder with those files of the vetted checkout that have one of the names.

@@ -76,6 +76,7 @@ type Services struct {
 	HostSystem func(context.Context) (workers.Backend, error)
 	Store      *store.Store
 	Deps       string // the repository's folder of fetched dependencies
+	Helpers    string // for what drivers build of their own on the host, and for records of fetches
 	Scratch    string // a folder that the caller removes
 	Progress   Progress
 	// Version changes with the code of the agent or of any driver, and so retires snapshots.

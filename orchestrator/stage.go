@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"strings"
 
 	"repro/plugins"
@@ -24,6 +25,11 @@ func (s *session) stage(ctx context.Context, p *project, agent *workers.Agent, t
 		if turn.Stage == plugins.Probe {
 			turn.Layout.Root = turn.Source
 		}
+	}
+	if turn.Helpers = s.Helpers; turn.Layout.Cache != "" {
+		turn.Helpers = path.Join(turn.Layout.Cache, "helpers")
+	} else if turn.InImage {
+		turn.Helpers = ""
 	}
 	if turn.Delay {
 		turn.Files = s.tree.Files()

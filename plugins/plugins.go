@@ -143,6 +143,8 @@ type Turn struct {
 	Layout  Layout  `json:"layout"`
 	// InImage is set if the commands run in a container, which has the image's toolchain and not the host's.
 	InImage bool `json:"in_image"`
+	// Helpers is a folder that outlasts the command, for what the driver builds of its own. A fetch in an image has none.
+	Helpers string `json:"helpers"`
 	// Source is the repository on the host, for the driver to read.
 	Source    string    `json:"source"`
 	Toolchain Toolchain `json:"toolchain"`
@@ -171,9 +173,18 @@ type Step struct {
 	Watching  Watching        `json:"watching,omitzero"`
 	Inventory Inventory       `json:"inventory,omitzero"`
 	Sightings []Sighting      `json:"sightings,omitempty"`
+	// Code may end a fetch. For a day, a change to those files alone then needs no other.
+	Code Code `json:"code,omitzero"`
 	// Fault says why the work cannot be done, and what would mend it. It is for
 	// a missing tool or download. Code that does not compile is Built.Failures.
 	Fault string `json:"fault,omitempty"`
+}
+
+// Code is the files that declare no dependency, by regular expressions for their paths in the repository.
+// It need not be exact: if a build fails with an earlier fetch, repro fetches and builds again.
+type Code struct {
+	Match  string `json:"match"`
+	Except string `json:"except,omitempty"`
 }
 
 // A Command is one process.

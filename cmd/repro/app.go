@@ -54,6 +54,7 @@ func load(cmd *cobra.Command, targets []string) (*app, error) {
 const (
 	agentsDir  = "agents"
 	depsDir    = "deps"
+	helpersDir = "helpers"
 	sandboxDir = "sandbox"
 	scratchDir = "scratch"
 )

@@ -98,10 +98,10 @@ func (a *app) backends(scratch string) (choices []orchestrator.BackendChoice) {
 	return choices
 }
 
-// tidyHost removes the scratch folders of dead commands, and fetched dependencies that have expired.
+// tidyHost removes the scratch folders of dead commands, and the dependencies and helpers that have expired.
 func (a *app) tidyHost(everything bool) workers.Tidied {
 	return workers.Tidied{
 		Slots:  workers.ReapScratch(a.cached(scratchDir)),
-		Caches: workers.EvictDirs(a.cached(depsDir), everything, nil),
+		Caches: workers.EvictDirs(a.cached(depsDir), everything, nil) + workers.EvictDirs(a.cached(helpersDir), everything, nil),
 	}
 }

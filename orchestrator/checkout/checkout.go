@@ -70,6 +70,7 @@ type Tree struct {
 	root     string
 	rev      bool
 	files    []string
+	contents []string // for each of files, what identifies its mode and contents
 	included []string
 	modules  map[string]*Tree
 }
@@ -116,6 +117,7 @@ func read(ctx context.Context, root, rev string) (*Tree, error) {
 		// "TAG MODE OBJECT STAGE<tab>PATH", as ls-files -v -s prints it.
 		about, file, _ := strings.Cut(entry, "\t")
 		fields := strings.Fields(about)
+		var content string
 		switch {
 		case fields[1] == gitlink:
 			if err := t.readSubmodule(ctx, sum, file, fields[2]); err != nil {
@@ -125,13 +127,16 @@ func read(ctx context.Context, root, rev string) (*Tree, error) {
 		case len(t.files) > 0 && t.files[len(t.files)-1] == file: // another side of a conflict
 			continue
 		case changed[file] || fields[0] != "H": // git does not look at assume-unchanged and sparse files
-			if !hashFile(sum, root, file) {
+			own := sha256.New()
+			if !hashFile(own, root, file) {
 				continue
 			}
+			content = string(own.Sum(nil))
 		default:
-			_, _ = fmt.Fprintln(sum, fields[1], fields[2], file)
+			content = about[2 : 3+len(fields[1])+len(fields[2])]
 		}
-		t.files = append(t.files, file)
+		_, _ = fmt.Fprintln(sum, content, file)
+		t.files, t.contents = append(t.files, file), append(t.contents, content)
 	}
 	t.Digest = fmt.Sprintf("%x", sum.Sum(nil))
 	return t, nil
@@ -228,6 +233,25 @@ func (t *Tree) Files() []string {
 	}
 	slices.Sort(files)
 	return slices.Compact(files)
+}
+
+// DigestWithout is like Digest for the files that are not left out. The commit does not count.
+func (t *Tree) DigestWithout(leftOut func(file string) bool) string {
+	sum := sha256.New()
+	for i, file := range t.files {
+		if !leftOut(file) {
+			_, _ = fmt.Fprintln(sum, t.contents[i], file)
+		}
+	}
+	for _, file := range t.included {
+		if !leftOut(file) {
+			hashFile(sum, t.root, file)
+		}
+	}
+	for _, dir := range slices.Sorted(maps.Keys(t.modules)) {
+		_, _ = fmt.Fprintln(sum, dir, t.modules[dir].DigestWithout(func(file string) bool { return leftOut(path.Join(dir, file)) }))
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
 // Stamp is a cheap sign of change: it differs whenever a tracked file was written to.

@@ -62,7 +62,7 @@ func fetch(turn plugins.Turn, sel selection) (plugins.Step, error) {
 			return plugins.Step{Run: run, State: plugins.Pack(state)}, nil
 		}
 	}
-	return plugins.Step{State: plugins.Pack(state)}, nil
+	return plugins.Step{State: plugins.Pack(state), Code: plugins.Code{Match: `\.rs$`}}, nil
 }
 
 // config is a worker's cargo configuration, which takes every source from the vendored folder.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -139,21 +140,12 @@ func TestOnlyTheUsersOwnFilesAreBorrowed(t *testing.T) {
 	}
 }
 
-func TestFetchIsRepeatedUnlessOnlyCodeChanged(t *testing.T) {
-	key := func(changed string) string {
-		files := map[string]string{"build.gradle": "", "src/test/java/A.java": "", "buildSrc/src/main/java/P.java": ""}
-		files[changed] = "changed"
-		key, err := stage{Turn: plugins.Turn{Layout: plugins.Layout{Root: tree(t, files)}}}.dependencyKey()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return key
-	}
-	for changed, want := range map[string]bool{
-		"src/test/java/b/B.java": false, "build.gradle": true, "gradle/libs.versions.toml": true, "buildSrc/src/main/java/P.java": true, "src/test/kotlin/K.kt": true,
+func TestBuildLogicIsNoCode(t *testing.T) {
+	for file, want := range map[string]bool{
+		"src/test/java/b/B.java": true, "app/src/main/kotlin/K.kt": true, "build.gradle": false, "gradle/libs.versions.toml": false, "buildSrc/src/main/java/P.java": false,
 	} {
-		if again := key(changed) != key("src/test/java/A.java"); again != want {
-			t.Errorf("%s: want another fetch to be %v", changed, want)
+		if got := regexp.MustCompile(code.Match).MatchString(file) && !regexp.MustCompile(code.Except).MatchString(file); got != want {
+			t.Errorf("%s: want it to be code: %v", file, want)
 		}
 	}
 }

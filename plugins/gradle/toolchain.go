@@ -69,6 +69,11 @@ func (s stage) probe() plugins.Step {
 	jdks := otherJDKs(home, userHome)
 	toolchain.Dirs = append(toolchain.Dirs, jdks...)
 	toolchain.Settings[userHomeSetting], toolchain.Settings[jdksSetting] = userHome, strings.Join(jdks, ",")
+	s.Toolchain = toolchain
+	for _, file := range s.usersInitScripts() { // they can redirect downloads, so a change needs another fetch
+		text, _ := os.ReadFile(file)
+		toolchain.Settings[file] = string(text)
+	}
 	return plugins.Step{Toolchain: toolchain}
 }
 

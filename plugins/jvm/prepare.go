@@ -1,7 +1,6 @@
 package jvm
 
 import (
-	"embed"
 	"fmt"
 	"maps"
 	"net/url"
@@ -13,11 +12,6 @@ import (
 
 	"repro/plugins"
 )
-
-//go:embed launcher/*.java
-var launcherSources embed.FS
-
-const mainClass = "repro.launcher.Main"
 
 // Prepared is what a Preparation learns about a fork, and makes for it.
 type Prepared struct {
@@ -40,16 +34,9 @@ type Preparation struct {
 	Kits map[string]kit
 }
 
-// A kit is a compiled launcher.
-type kit struct {
-	Dir      string
-	Archived bool
-}
-
 const (
 	stepList    = "list"
 	stepCompile = "compile"
-	stepArchive = "archive"
 	stepWrite   = "write"
 )
 
@@ -59,7 +46,7 @@ func (p *Preparation) Next(turn plugins.Turn) (run *plugins.Command, fault strin
 		p.Kits = map[string]kit{}
 	}
 	for ; p.Fork < len(p.Forks); p.Fork, p.Step = p.Fork+1, "" {
-		if run, fault = p.advance(&p.Forks[p.Fork], turn.Layout, turn.Last); run != nil || fault != "" {
+		if run, fault = p.advance(&p.Forks[p.Fork], turn); run != nil || fault != "" {
 			return run, fault
 		}
 	}
@@ -69,7 +56,8 @@ func (p *Preparation) Next(turn plugins.Turn) (run *plugins.Command, fault strin
 	return nil, ""
 }
 
-func (p *Preparation) advance(f *Fork, layout plugins.Layout, last *plugins.Result) (run *plugins.Command, fault string) {
+func (p *Preparation) advance(f *Fork, turn plugins.Turn) (run *plugins.Command, fault string) {
+	layout, last := turn.Layout, turn.Last
 	key := fmt.Sprint(f.Java, f.Framework, f.frameworkJars())
 	k, compiled := p.Kits[key]
 	dir := path.Join(layout.Out, "jvm", strconv.Itoa(p.Fork))
@@ -88,7 +76,7 @@ func (p *Preparation) advance(f *Fork, layout plugins.Layout, last *plugins.Resu
 		}
 		if !compiled {
 			p.Step, p.Kits[key] = stepCompile, kit{Dir: dir}
-			return f.compile(dir, layout), ""
+			return f.compile(dir, turn), ""
 		}
 	case stepCompile:
 		if last.Failed() {
@@ -96,12 +84,7 @@ func (p *Preparation) advance(f *Fork, layout plugins.Layout, last *plugins.Resu
 				"It needs a JDK, and JUnit 4.8 or later, the JUnit Platform with its launcher, or TestNG 6.10 or later. For other tests, use `repro run --junit GLOB -- COMMAND`",
 				f.Unit, last.StartErr, last.Ending(string(last.Log)))
 		}
-		if layout.Deps != "" { // the host's build is not kept, and its few attempts would not repay an archive
-			p.Step = stepArchive
-			return f.archive(k, layout), ""
-		}
-	case stepArchive:
-		k.Archived = !last.Failed() // old JDKs cannot, and only start more slowly
+		k.Archived = strings.Contains(string(last.Stdout), archiveName)
 		p.Kits[key] = k
 	case stepWrite:
 		return nil, ""
@@ -150,62 +133,6 @@ func (f *Fork) lead(k kit) []string {
 	return append([]string{path.Join(k.Dir, "launcher.jar")}, f.frameworkJars()...)
 }
 
-// sample names the launcher's own test, whose run shows which classes the framework loads.
-func (f *Fork) sample() string {
-	switch {
-	case f.Framework == Platform && JarVersion(f.ClassPath, "junit-jupiter-api") != "":
-		return "JupiterSample"
-	case f.Framework != TestNG && JarVersion(f.ClassPath, "junit") != "":
-		return "JUnit4Sample"
-	}
-	return "Main"
-}
-
-var beforeClassOrderer = regexp.MustCompile(`^5\.([0-7]\.|8\.0-)`)
-
-func (f *Fork) compile(dir string, layout plugins.Layout) *plugins.Command {
-	names := []string{"Main", "Settings", "Receipts", "Pause", f.sample(), map[Framework]string{JUnit4: "JUnit4Run", Platform: "PlatformRun", TestNG: "TestNGRun"}[f.Framework]}
-	if f.Framework == JUnit4 || JarVersion(f.ClassPath, "junit-vintage-engine") != "" {
-		names = append(names, "JUnit4Order")
-	}
-	if version := JarVersion(f.ClassPath, "junit-jupiter-api"); f.Framework == Platform && version != "" && !beforeClassOrderer.MatchString(version) {
-		names = append(names, "JupiterOrder")
-	}
-	files := map[string]string{}
-	for _, name := range names {
-		if source, err := launcherSources.ReadFile("launcher/" + name + ".java"); err == nil {
-			files[path.Join(dir, "src", name+".java")] = string(source)
-		}
-	}
-	// Java 8 keeps its java program in a folder below the JDK.
-	const script = `cd "$1" && mkdir -p classes &&
-"${2}javac" -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -proc:none -implicit:none -sourcepath src -nowarn -encoding UTF-8 -cp "$3" -d classes src/*.java &&
-"${2}jar" cfM0 launcher.jar -C classes .`
-	bin, _ := path.Split(strings.Replace(f.Java, "/jre/bin/", "/bin/", 1))
-	return &plugins.Command{Argv: []string{"sh", "-c", script, "sh", dir, bin, strings.Join(f.ClassPath, ":")}, Dir: layout.Root, Write: files}
-}
-
-var helperJar = regexp.MustCompile(`^(hamcrest|jcommander|slf4j-api)`)
-
-// archive stores the classes that the JDK and the framework load for an empty
-// test. The project's own still load as they would, which is part of a test's
-// timing. An archive that G1 wrote serves the other collectors too.
-func (f *Fork) archive(k kit, layout plugins.Layout) *plugins.Command {
-	const script = `cd "$1" &&
-"$2" -XX:DumpLoadedClassList=loaded.txt -XX:TieredStopAtLevel=1 -ea -cp "$3$4" ` + mainClass + ` "framework=$5" "test=repro.launcher.$6%23passes" &&
-"$2" -Xshare:dump -XX:+UseG1GC -Xmx256m -XX:SharedClassListFile=loaded.txt -XX:SharedArchiveFile=classes.jsa -cp "$3" &&
-"$2" -Xshare:on -Xlog:cds=off -XX:SharedArchiveFile=classes.jsa -cp "$3" -version`
-	helpers := ""
-	for _, entry := range f.ClassPath {
-		if helperJar.MatchString(path.Base(entry)) {
-			helpers += ":" + entry
-		}
-	}
-	return &plugins.Command{
-		Argv: []string{"sh", "-c", script, "sh", k.Dir, f.Java, strings.Join(f.lead(k), ":"), helpers, string(f.Framework), f.sample()}, Dir: layout.Root,
-	}
-}
-
 // longestArg is a little under what Linux allows.
 const longestArg = 120 << 10
 
@@ -215,7 +142,7 @@ func (f *Fork) write(dir string, k kit, layout plugins.Layout) *plugins.Command 
 		lead := f.lead(k)
 		entries = slices.Concat(lead, slices.DeleteFunc(entries, func(entry string) bool { return slices.Contains(lead, entry) }))
 		// Performance counters cost each attempt a mapped file and a sampling task, and only jstat reads them.
-		f.Prepared.Args = []string{"-XX:SharedArchiveFile=" + path.Join(k.Dir, "classes.jsa"), "-Xlog:cds*=off", "-XX:-UsePerfData"}
+		f.Prepared.Args = []string{"-XX:SharedArchiveFile=" + path.Join(k.Dir, archiveName), "-Xlog:cds*=off", "-XX:-UsePerfData"}
 	}
 	f.Prepared.Settings = path.Join(dir, "settings")
 	files := map[string]string{f.Prepared.Settings: strings.Join(f.settings(), "\n")}

@@ -22,13 +22,13 @@ var (
 	recorderComponents string
 )
 
-// compileScript compiles the extension in the folder $1 against the Maven $2. Any JDK from 8 on can load it.
-const compileScript = `dir=$1 mvn=$(command -v "$2") || { echo "repro: found no $2" >&2; exit 127; }
-shift 2
+// compileScript compiles the extension in the folder $1 against the Maven $2, unless the helper $3 has it. Any JDK from 8 on can load it.
+const compileScript = jvm.Keeping + `dir=$1 helper=$3 mvn=$(command -v "$2") || { echo "repro: found no $2" >&2; exit 127; }
+shift 3
 lib=$(dirname "$(readlink -f "$mvn" 2>/dev/null || echo "$mvn")")/../lib
 mkdir -p "$dir/records"
-"${JAVA_HOME:+$JAVA_HOME/bin/}javac" -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -proc:none -nowarn -Xlint:-options -source 8 -target 8 -cp "$lib/*" -d "$dir/classes" "$dir"/*.java ||
-  { echo "repro: the extension does not compile" >&2; exit 127; }
+kept "$helper" "$dir/classes" "${JAVA_HOME:+$JAVA_HOME/bin/}javac" -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -proc:none -nowarn -Xlint:-options \
+  -source 8 -target 8 -cp "$lib/*" -d "$dir/classes" "$dir"/*.java || { echo "repro: the extension does not compile" >&2; exit 127; }
 `
 
 // extendedScript runs $mvn with the extension and the script's arguments.
@@ -61,8 +61,9 @@ func projectList(modules []string) []string {
 // record builds the selection, and collects its test executions in place of running them.
 func record(turn plugins.Turn, sel selection) *plugins.Command {
 	dir := path.Join(turn.Layout.Out, "maven")
+	helper := jvm.Helper(turn, recorderSource, recorderComponents)
 	// A build cache would skip the executions that are to be recorded.
-	argv := slices.Concat([]string{"sh", "-c", recordScript, "sh", dir, program(turn, sel), "-q", "-fae", "-Dmaven.build.cache.enabled=false"}, common(turn))
+	argv := slices.Concat([]string{"sh", "-c", recordScript, "sh", dir, program(turn, sel), helper, "-q", "-fae", "-Dmaven.build.cache.enabled=false"}, common(turn))
 	argv = append(argv, projectList(sel.Modules)...)
 	phase := "test"
 	if sel.Failsafe {
@@ -99,7 +100,7 @@ func fetch(turn plugins.Turn, sel selection) plugins.Step {
 	case turn.Last.Failed():
 		return plugins.Step{Fault: "could not store Maven's downloads: " + turn.Last.Ending(string(turn.Last.Log))}
 	}
-	return plugins.Step{}
+	return plugins.Step{Code: plugins.Code{Match: `(^|/)src/[^/]+/`, Except: `(^|/)pom\.xml$`}}
 }
 
 // building is the state of the build stage, once Maven has run.

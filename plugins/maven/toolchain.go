@@ -1,8 +1,12 @@
 package maven
 
 import (
+	"archive/zip"
 	"fmt"
+	"io/fs"
+	"os/exec"
 	"path"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -33,6 +37,8 @@ func probe(turn plugins.Turn, sel selection) (plugins.Step, error) {
 		argv := []string{"mvn", "-B", "-v"}
 		if sel.Wrapper {
 			argv = []string{"sh", "./mvnw", "-B", "-v"}
+		} else if version, home := installed(); version != "" {
+			return plugins.Step{Toolchain: toolchain(jdk, version, home), Fault: fault}, nil
 		}
 		return plugins.Step{Run: &plugins.Command{Argv: argv, Dir: dir}, State: plugins.Pack(jdk), Fault: fault}, nil
 	}
@@ -41,11 +47,38 @@ func probe(turn plugins.Turn, sel selection) (plugins.Step, error) {
 		return plugins.Step{Fault: fmt.Sprintf("Maven does not start: %s%s\nPut Maven 3.6 or later on PATH or, if the project has a wrapper, check `./mvnw -v`",
 			turn.Last.StartErr, strings.TrimSpace(string(turn.Last.Log)))}, nil
 	}
+	return plugins.Step{Toolchain: toolchain(jdk, m[1], m[2])}, nil
+}
+
+var coreVersion = regexp.MustCompile(`(?m)^version=(\d\S*)`)
+
+// installed reads the version of the Maven on PATH from its files, which spares the start of a JVM. A shim has none.
+func installed() (version, home string) {
+	program, _ := exec.LookPath("mvn")
+	program, _ = filepath.EvalSymlinks(program)
+	home = path.Dir(path.Dir(program))
+	jars, _ := filepath.Glob(plugins.Literal(home) + "/lib/maven-core-*.jar")
+	if len(jars) != 1 || !path.IsAbs(home) {
+		return "", ""
+	}
+	jar, err := zip.OpenReader(jars[0])
+	if err != nil {
+		return "", ""
+	}
+	defer func() { _ = jar.Close() }()
+	text, _ := fs.ReadFile(jar, "org/apache/maven/messages/build.properties")
+	if m := coreVersion.FindSubmatch(text); m != nil {
+		version = string(m[1])
+	}
+	return version, home
+}
+
+func toolchain(jdk jvm.JDK, version, home string) plugins.Toolchain {
 	t := jdk.Toolchain()
-	t.Version, t.Images = "Maven "+m[1]+", "+t.Version, images(m[1], jdk.Major)
-	t.Dirs, t.Bin = append(t.Dirs, m[2]), append(t.Bin, path.Join(m[2], "bin"))
-	t.Settings[homeSetting], t.Settings[versionSetting] = m[2], m[1]
-	return plugins.Step{Toolchain: t}, nil
+	t.Version, t.Images = "Maven "+version+", "+t.Version, images(version, jdk.Major)
+	t.Dirs, t.Bin = append(t.Dirs, home), append(t.Bin, path.Join(home, "bin"))
+	t.Settings[homeSetting], t.Settings[versionSetting] = home, version
+	return t
 }
 
 // images names the official images. Not every release of Maven was published with every JDK.

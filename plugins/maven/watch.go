@@ -31,13 +31,9 @@ func recordsVariable(turn plugins.Turn, dir string) string {
 func withWatcher(turn plugins.Turn, sel selection, script string, args ...string) *plugins.Command {
 	dir := watchDir(turn)
 	files := map[string]string{dir + "/Recorder.java": recorderSource, dir + "/Watcher.java": watcherSource, dir + componentsFile: watcherComponents}
-	if _, err := os.Stat(dir + "/classes/repro/maven/Watcher.class"); err == nil {
-		script = "dir=$1 mvn=$2; shift 2\n" + script
-	} else {
-		script = compileScript + script
-	}
+	helper := jvm.Helper(turn, recorderSource, watcherSource, watcherComponents)
 	return &plugins.Command{
-		Argv: append([]string{"sh", "-c", script, "sh", dir, program(turn, sel)}, args...),
+		Argv: append([]string{"sh", "-c", compileScript + script, "sh", dir, program(turn, sel), helper}, args...),
 		Dir:  path.Join(turn.Layout.Root, turn.Project.Dir), Env: jvm.JavaEnv(turn), Write: files,
 	}
 }

@@ -32,7 +32,7 @@ func fetch(turn plugins.Turn, in install) (plugins.Step, error) {
 	if lines := in.commands(turn.Layout, false); done < len(lines) {
 		return plugins.Step{Run: in.command(turn, in.Dir, lines[done]), State: plugins.Pack(done + 1)}, nil
 	}
-	return plugins.Step{}, nil
+	return plugins.Step{Code: plugins.Code{Match: sourceFile.String(), Except: `(^|/)\.(yarn/|pnpmfile)`}}, nil
 }
 
 // remedy says what would mend a failed download. A conflict is not overridden, since it also stops every other fresh clone.

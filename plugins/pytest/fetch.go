@@ -32,8 +32,9 @@ type buildSystem struct {
 
 // fetched is the state of the fetch stage.
 type fetched struct {
-	Locals []*local
-	Wheels string // a folder of the store
+	Locals  []*local
+	Wheels  string // a folder of the store
+	Dynamic bool   // as in its plan
 }
 
 func store(layout plugins.Layout) string { return path.Join(layout.Deps, "pytest") }
@@ -62,7 +63,11 @@ func fetch(turn plugins.Turn) (plugins.Step, error) {
 	case turn.State != nil:
 		state, err := plugins.Unpack[fetched](turn.State)
 		state.Wheels = string(lastLine(last.Stdout))
-		return plugins.Step{State: plugins.Pack(state)}, err
+		step := plugins.Step{State: plugins.Pack(state)}
+		if !state.Dynamic {
+			step.Code = plugins.Code{Match: `\.py$`, Except: `(^|/)setup\.py$`}
+		}
+		return step, err
 	}
 	files := plugins.Set(strings.Split(string(last.Stdout), "\x00"))
 	p, widest := makePlan(checkout{files: files, read: func(name string) (string, bool) {
@@ -84,7 +89,7 @@ func fetch(turn plugins.Turn) (plugins.Step, error) {
 		run.Write[path.Join(layout.Out, "pip/pip.conf")] = publicIndexes(turn.Toolchain.Settings)
 		run.Env = append(run.Env, "XDG_CONFIG_DIRS="+layout.Out)
 	}
-	return plugins.Step{Run: run, State: plugins.Pack(fetched{Locals: widest.locals})}, nil
+	return plugins.Step{Run: run, State: plugins.Pack(fetched{Locals: widest.locals, Dynamic: p.Dynamic})}, nil
 }
 
 // makePlan asks for all that the tests may need. Sets that were never meant to be

@@ -30,16 +30,6 @@ keep() {
   mv "$2.part" "$2"
 }
 
-# stamp FILE TEXT COMMAND...: writes the file if the command succeeds.
-stamp() {
-  file=$1 text=$2
-  shift 2
-  "$@"
-  mkdir -p "${file%/*}"
-  printf %s "$text" >"$file.part"
-  mv "$file.part" "$file"
-}
-
 # settle FROM [DISTRIBUTION NAME/HASH]: makes $GRADLE_USER_HOME a home for attempts, from the build's.
 # The wrapper locks the folder around its distribution, so only the distribution can be a link.
 settle() {

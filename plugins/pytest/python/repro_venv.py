@@ -46,4 +46,4 @@ def make(venv: Path, wheels: list[Path], cache: Path, install: list[str]) -> Non
 
 
 if __name__ == "__main__":
-    make(Path(sys.argv[1]), sorted(Path(sys.argv[2]).glob("*.whl")), Path(sys.argv[3]), sys.argv[4:])
+    make(Path(sys.argv[1]), sorted(Path(sys.argv[2]).iterdir()), Path(sys.argv[3]), sys.argv[4:])
