@@ -1,25 +1,18 @@
 package orchestrator
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"repro/plugins"
 	"repro/profiles"
 	"repro/workers"
-	"repro/workers/wire"
 )
 
 // A build is a project compiled in one image.
@@ -54,17 +47,19 @@ func (s *session) probe(ctx context.Context, p *project) error {
 func (s *session) buildFor(ctx context.Context, p *project, image workers.Image, profile profiles.Profile) (*build, error) {
 	source := s.source
 	source.HostNet = len(s.Setup) > 0 && profile.Network == profiles.NetworkHost
-	key := digest(
-		s.Version, s.backend.Info().Name, p.version, p.info, p.Dir, p.Selection, p.toolchain.Version, image.ID, source.Key, source.Name, source.Digest, source.HostNet,
+	kind := digest(
+		s.Version, s.backend.Info().Name, p.version, p.info, p.Dir, p.Selection, p.toolchain.Version, image.ID, source.Key, source.Name, source.HostNet,
 		s.ScriptDir, s.Setup, s.BuildArgs, s.passedEnv(), profile.Race, profile.Delay != "",
 	)
+	key := digest(kind, source.Digest)
 	if b := p.builds[key]; b != nil {
 		return b, nil
 	}
 	snapshot, ok := s.backend.Find(ctx, key, source)
 	if !ok {
 		var err error
-		if snapshot, err = persist(s.pool, func() (workers.Snapshot, error) { return s.compile(ctx, p, image, source, profile, key) }); err != nil {
+		c := &compilation{session: s, project: p, image: image, source: source, profile: profile, kind: kind, key: key}
+		if snapshot, err = persist(s.pool, func() (workers.Snapshot, error) { return c.compile(ctx) }); err != nil {
 			return nil, err
 		}
 	}
@@ -78,72 +73,6 @@ func (s *session) buildFor(ctx context.Context, p *project, image workers.Image,
 	}
 	p.builds[key] = b
 	return b, nil
-}
-
-func (s *session) compile(ctx context.Context, p *project, image workers.Image, source workers.Source, profile profiles.Profile, key string) (workers.Snapshot, error) {
-	// Commands in one repository share its dependencies, so they fill them in turn.
-	lock := flock.New(filepath.Join(s.Deps, ".lock"))
-	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
-		return workers.Snapshot{}, err
-	}
-	defer func() { _ = lock.Unlock() }()
-	status := fmt.Sprintf("building %s in %s", p.label(), cmp.Or(image.Name, "the "+s.backend.Info().Name))
-	if profile.Delay != "" {
-		status += ", with pause sites"
-	} else if profile.Race {
-		status += ", with the race detector"
-	}
-	s.Progress.Status(status)
-	failed := false
-	buildWith := func(fetched json.RawMessage, earlier bool) (workers.Snapshot, error) {
-		return s.backend.Build(ctx, image, source, func(ctx context.Context, agent *workers.Agent, layout workers.Layout) (string, []byte, error) {
-			if err := s.setUp(ctx, agent, layout, source.HostNet); err != nil {
-				return "", nil, err
-			}
-			step, err := s.stage(ctx, p, agent, plugins.Turn{
-				Stage: plugins.Build, Layout: plugins.Layout(layout), InImage: s.backend.Info().Images, Race: profile.Race, Delay: profile.Delay != "", Fetched: fetched,
-			})
-			if failed = len(step.Built.Failures) > 0; earlier && (failed || step.Fault != "") {
-				return "", nil, errEarlierFetch
-			}
-			// A failure is tried afresh each time, and files that changed meanwhile do not match the key.
-			if failed || s.drifted {
-				key = "once-" + rand.Text()
-			}
-			return key, s.swapPassed(s.keepable(step.Built), true), err
-		})
-	}
-	kept := s.keptFetch(p, image)
-	if fetched, ok := kept.load(); ok {
-		if snapshot, err := buildWith(fetched, true); !errors.Is(err, errEarlierFetch) {
-			return snapshot, err
-		}
-	}
-	step, err := s.fetch(ctx, p, image)
-	if err != nil {
-		return workers.Snapshot{}, err
-	}
-	snapshot, err := buildWith(step.State, false)
-	if err == nil && !failed && !s.drifted { // only a whole build shows that a fetch was whole
-		kept.save(step)
-	}
-	return snapshot, err
-}
-
-var errEarlierFetch = errors.New("the build failed, which may be for want of a new fetch")
-
-// setUp readies a worker for a build, and runs the user's setup lines.
-func (s *session) setUp(ctx context.Context, agent *workers.Agent, layout workers.Layout, hostNet bool) error {
-	base := profiles.Base()
-	if _, err := agent.Setup(ctx, wire.Setup{Isolated: true, Root: true, Umask: base.Umask, HostNet: hostNet, Env: base.Environ(s.passedEnv())}); err != nil {
-		return err
-	}
-	for _, line := range s.Setup {
-		if r, err := agent.Run(ctx, s.script(line, layout)); err != nil || r.Failed() {
-			return cmp.Or(err, scriptError("setup", line, r))
-		}
-	}
-	return nil
 }
 
 // buildOnHost builds in the real tree.

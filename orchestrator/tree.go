@@ -72,11 +72,16 @@ func (s *session) sourceOf(ctx context.Context, tree *checkout.Tree) workers.Sou
 			if err := tree.Write(ctx, dir); err != nil || s.rev != "" {
 				return err
 			}
-			now, err := s.Repo.Read(ctx, "", s.Include)
-			s.drifted = s.drifted || err == nil && now.Digest != tree.Digest
-			return err
+			return s.checkDrift(ctx, tree)
 		},
 	}
+}
+
+// checkDrift follows a reading of the working tree's files, which may have changed since their digest was taken.
+func (s *session) checkDrift(ctx context.Context, tree *checkout.Tree) error {
+	now, err := s.Repo.Read(ctx, "", s.Include)
+	s.drifted = s.drifted || err == nil && now.Digest != tree.Digest
+	return err
 }
 
 // announceTree names what stays behind, before the build that may miss it.

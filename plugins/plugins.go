@@ -155,6 +155,8 @@ type Turn struct {
 	BuildArgs []string `json:"build_args"`
 	// Fetched is the State that the fetch stage ended with.
 	Fetched json.RawMessage `json:"fetched,omitempty"`
+	// Edited is set for a build that starts from an earlier one; see Built.Rebuilds. It lists the files that were written anew.
+	Edited []string `json:"edited,omitempty"`
 	// Subject is set for the stages of an audit.
 	Subject Subject `json:"subject,omitzero"`
 	// Log is set for the stage Triage.
@@ -243,6 +245,9 @@ type Built struct {
 	Failures []BuildFailure  `json:"failures"`
 	// LeftOut tells the user of tests that the build does not hold, and why.
 	LeftOut []string `json:"left_out,omitempty"`
+	// Rebuilds says that, after edits to the fetch's Code, the stage may run again on top of
+	// this build, and then gives what it would give from a clean checkout.
+	Rebuilds bool `json:"rebuilds,omitempty"`
 	// Sites answers Turn.Delay: the path of a file, within Layout.Out, that holds a JSON list of Site.
 	Sites string `json:"sites,omitempty"`
 	// Env and Program answer Query.Install: the variables with which a command finds

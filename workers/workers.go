@@ -36,6 +36,13 @@ type Downloader interface {
 	Download(ctx context.Context, image Image, source Source) (*Agent, error)
 }
 
+// A Rebuilder is a backend that can build on top of a snapshot, at a cost that grows only with what changes.
+type Rebuilder interface {
+	// Rebuild is Build in a worker that has a snapshot which Build made, in place of the source.
+	// That worker must be set up with wire.Setup.Rebuild.
+	Rebuild(ctx context.Context, image Image, base Snapshot, build BuildFunc) (Snapshot, error)
+}
+
 // Info describes a backend.
 type Info struct {
 	Name    string
@@ -133,6 +140,7 @@ type BuildFunc func(ctx context.Context, agent *Agent, layout Layout) (key strin
 // A Snapshot is a finished build. It never changes.
 type Snapshot struct {
 	ID     string
+	Base   string // the ID of the one that it was rebuilt from, if its backend needs that
 	Image  Image
 	Source Source
 	Layout Layout

@@ -70,12 +70,12 @@ type Tree struct {
 	root     string
 	rev      bool
 	files    []string
-	contents []string // for each of files, what identifies its mode and contents
+	contents []content // of each of files
 	included []string
 	modules  map[string]*Tree
 }
 
-const gitlink = "160000"
+const gitlink, symlink = "160000", "120000"
 
 // Read looks at the working tree or, if rev is set, at that commit. include
 // holds patterns, relative to the root, of untracked files to take along.
@@ -117,7 +117,7 @@ func read(ctx context.Context, root, rev string) (*Tree, error) {
 		// "TAG MODE OBJECT STAGE<tab>PATH", as ls-files -v -s prints it.
 		about, file, _ := strings.Cut(entry, "\t")
 		fields := strings.Fields(about)
-		var content string
+		c := content{id: about[2 : 3+len(fields[1])+len(fields[2])], link: fields[1] == symlink}
 		switch {
 		case fields[1] == gitlink:
 			if err := t.readSubmodule(ctx, sum, file, fields[2]); err != nil {
@@ -131,12 +131,11 @@ func read(ctx context.Context, root, rev string) (*Tree, error) {
 			if !hashFile(own, root, file) {
 				continue
 			}
-			content = string(own.Sum(nil))
-		default:
-			content = about[2 : 3+len(fields[1])+len(fields[2])]
+			_, notLink := os.Readlink(filepath.Join(root, file))
+			c = content{id: string(own.Sum(nil)), link: notLink == nil, edited: true}
 		}
-		_, _ = fmt.Fprintln(sum, content, file)
-		t.files, t.contents = append(t.files, file), append(t.contents, content)
+		_, _ = fmt.Fprintln(sum, c.id, file)
+		t.files, t.contents = append(t.files, file), append(t.contents, c)
 	}
 	t.Digest = fmt.Sprintf("%x", sum.Sum(nil))
 	return t, nil
@@ -233,25 +232,6 @@ func (t *Tree) Files() []string {
 	}
 	slices.Sort(files)
 	return slices.Compact(files)
-}
-
-// DigestWithout is like Digest for the files that are not left out. The commit does not count.
-func (t *Tree) DigestWithout(leftOut func(file string) bool) string {
-	sum := sha256.New()
-	for i, file := range t.files {
-		if !leftOut(file) {
-			_, _ = fmt.Fprintln(sum, t.contents[i], file)
-		}
-	}
-	for _, file := range t.included {
-		if !leftOut(file) {
-			hashFile(sum, t.root, file)
-		}
-	}
-	for _, dir := range slices.Sorted(maps.Keys(t.modules)) {
-		_, _ = fmt.Fprintln(sum, dir, t.modules[dir].DigestWithout(func(file string) bool { return leftOut(path.Join(dir, file)) }))
-	}
-	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
 // Stamp is a cheap sign of change: it differs whenever a tracked file was written to.

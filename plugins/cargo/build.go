@@ -70,7 +70,7 @@ func build(turn plugins.Turn, sel selection) (plugins.Step, error) {
 	if sel.Install { // code that does not compile is for the command itself to meet
 		return plugins.Step{Built: plugins.Built{Env: b.env()}}, nil
 	}
-	return plugins.Step{Built: plugins.Built{Template: plugins.Pack(b.Template), Failures: b.Failures}}, nil
+	return plugins.Step{Built: plugins.Built{Template: plugins.Pack(b.Template), Failures: b.Failures, Rebuilds: true}}, nil
 }
 
 func (b *building) inWorker() bool { return b.turn.Layout.Deps != "" }

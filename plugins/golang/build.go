@@ -93,7 +93,7 @@ func build(turn plugins.Turn, sel selection) (plugins.Step, error) {
 		return plugins.Step{Run: b.command(b.Tasks[0]), State: plugins.Pack(b)}, nil
 	}
 	slices.SortFunc(b.Template.Binaries, func(x, y binary) int { return strings.Compare(x.Dir, y.Dir) })
-	built := plugins.Built{Template: plugins.Pack(b.Template), Failures: b.Failures}
+	built := plugins.Built{Template: plugins.Pack(b.Template), Failures: b.Failures, Rebuilds: true}
 	if turn.Delay {
 		built.Sites = b.delayPath(sitesFile)
 	}

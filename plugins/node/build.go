@@ -94,7 +94,7 @@ func (d Driver) build(turn plugins.Turn, sel selection) (plugins.Step, error) {
 	if tasks := b.tasks(); b.Done < len(tasks) && len(b.Failures) == 0 {
 		return plugins.Step{Run: tasks[b.Done].run, State: plugins.Pack(state)}, nil
 	}
-	built := plugins.Built{Template: plugins.Pack(b.Template), Failures: b.Failures}
+	built := plugins.Built{Template: plugins.Pack(b.Template), Failures: b.Failures, Rebuilds: !sel.Install.ReadsCode && len(b.scripts()) == 0}
 	if sel.Command != "" {
 		// npx must not download what the project does not declare.
 		built.Program, built.Env = b.Template.Node, append(b.Template.env(turn.Layout, sel.Install, sel.Command, nil), "npm_config_yes=false")
@@ -118,19 +118,25 @@ func (b builder) notInstalled(what, dir string) string {
 	return fmt.Sprintf("%s not installed by a clean install\nAdd it to the devDependencies of %s", what, path.Join(dir, manifestName))
 }
 
+// scripts build something of the project's own.
+func (b builder) scripts() (tasks []task) {
+	for _, name := range b.turn.BuildArgs {
+		tasks = append(tasks, b.script(b.Install.Dir, joinWords([]string{b.Install.program(), "run", name})))
+	}
+	for _, s := range b.Suites {
+		for _, line := range s.Before {
+			tasks = append(tasks, b.script(s.Dir, line))
+		}
+	}
+	return tasks
+}
+
 func (b builder) tasks() (tasks []task) {
-	if !b.onHost() {
+	if !b.onHost() && len(b.turn.Edited) == 0 {
 		for _, line := range b.Install.commands(b.turn.Layout, true) {
 			tasks = append(tasks, task{b.Install.command(b.turn, b.Install.Dir, line), b.takeInstall})
 		}
-		for _, name := range b.turn.BuildArgs {
-			tasks = append(tasks, b.script(b.Install.Dir, joinWords([]string{b.Install.program(), "run", name})))
-		}
-		for _, s := range b.Suites {
-			for _, line := range s.Before {
-				tasks = append(tasks, b.script(s.Dir, line))
-			}
-		}
+		tasks = append(tasks, b.scripts()...)
 	}
 	tasks = append(tasks, b.findLoaders(), b.locate())
 	for i, tool := range b.Template.Tools {
@@ -167,7 +173,6 @@ func (b builder) fail(dir, message string) {
 	b.Failures = append(b.Failures, plugins.BuildFailure{Unit: b.unit(dir), Test: b.unit(dir), Message: message})
 }
 
-// script builds something of the project's own.
 func (b builder) script(dir, line string) task {
 	return task{b.Install.command(b.turn, dir, line), func(r plugins.Result) string {
 		if r.Failed() {

@@ -26,6 +26,8 @@ type install struct {
 	Version string // of a manager that does not come with Node
 	// Empty is set if nothing is declared, and OwnRegistry if Yarn's own settings name one.
 	Empty, OwnRegistry bool
+	// ReadsCode is set if it may compile or copy the project's own code.
+	ReadsCode bool
 }
 
 var lockfiles = []struct{ manager, name string }{
@@ -56,6 +58,7 @@ func (r *repository) installOf(dir string) install {
 	m := r.packages[dir]
 	in := install{Dir: dir, Manager: cmp.Or(r.lockfile(dir), npm)}
 	in.Empty = len(m.Dependencies)+len(m.DevDependencies)+len(m.OptionalDependencies)+len(r.members(dir)) == 0
+	in.ReadsCode = r.installReadsCode(dir)
 	if pin := pinned.FindStringSubmatch(m.PackageManager); pin != nil {
 		in.Manager, in.Version = pin[1], pin[2]
 	} else if r.has(dir, "pnpm-workspace.yaml") {
@@ -81,6 +84,28 @@ func (r *repository) installOf(dir string) install {
 		}
 	}
 	return in
+}
+
+var (
+	copiesCode = regexp.MustCompile(`file:|\binject|"\.\.?/[^"]*"\s*[,}]`)
+	// chore matches an install script that only sets up git's hooks, checks the manager, or patches dependencies.
+	chore = regexp.MustCompile(`^(npx )?(|husky( install)?|simple-git-hooks|lefthook install|patch-package|only-allow \w+)$`)
+)
+
+func (r *repository) installReadsCode(dir string) bool {
+	settings := r.read(dir, ".npmrc") + r.read(dir, "pnpm-workspace.yaml")
+	for pkg, m := range r.packages {
+		if pkg != dir && !r.hasMember(dir, pkg) {
+			continue
+		}
+		for _, name := range []string{"preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare", "dependencies", "pnpm:devPreinstall"} {
+			if !chore.MatchString(m.Scripts[name]) {
+				return true
+			}
+		}
+		settings += string(plugins.Pack([]any{m.Dependencies, m.DevDependencies, m.OptionalDependencies, m.Overrides, m.Resolutions, m.DependenciesMeta, m.Pnpm}))
+	}
+	return copiesCode.MatchString(settings)
 }
 
 func toolsDir(layout plugins.Layout) string { return path.Join(layout.Out, "tools") }

@@ -27,6 +27,8 @@ type manifest struct {
 	OptionalDependencies map[string]string
 	Workspaces           json.RawMessage
 	Jest                 json.RawMessage
+
+	Overrides, Resolutions, DependenciesMeta, Pnpm json.RawMessage
 }
 
 func (m manifest) needs(name string) bool {

@@ -73,7 +73,7 @@ func build(turn plugins.Turn) (plugins.Step, error) {
 		return plugins.Step{Run: &run, State: plugins.Pack(done + 1)}, nil
 	}
 	env := append(slices.Clone(t.Env), hashSeed)
-	return plugins.Step{Built: plugins.Built{Template: plugins.Pack(t), Env: env, Program: t.Python}}, nil
+	return plugins.Step{Built: plugins.Built{Template: plugins.Pack(t), Env: env, Program: t.Python, Rebuilds: true}}, nil
 }
 
 const findPytest = `import importlib.util, sys; sys.exit(None if importlib.util.find_spec("pytest") else sys.executable + " has no pytest")`
@@ -101,6 +101,8 @@ src = os.path.join(sys.argv[1], "src")
 with open(os.path.join(sysconfig.get_path("purelib"), "repro.pth"), "a") as file:
     print(src if os.path.isdir(src) else sys.argv[1], file=file)
 `
+
+var usualTest = regexp.MustCompile(`(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$`)
 
 func inWorker(turn plugins.Turn, state fetched) (template, []task) {
 	layout := turn.Layout
@@ -134,6 +136,12 @@ func inWorker(turn plugins.Turn, state fetched) (template, []task) {
 			tasks = append(tasks, task{Command: plugins.Command{Argv: slices.Concat([]string{"sh", "-c", either, "sh", dir}, editable), Env: t.Env}})
 		case l.Dir != turn.Project.Dir:
 			tasks = append(tasks, task{Command: plugins.Command{Argv: []string{python, "-c", addSources, dir}}})
+		}
+	}
+	if len(turn.Edited) > 0 {
+		// An install may read a package's code, as for its version, and reads no test.
+		if tasks = tasks[1:]; !slices.ContainsFunc(turn.Edited, func(file string) bool { return !usualTest.MatchString(file) }) {
+			tasks = nil
 		}
 	}
 	return t, append(tasks, task{Command: plugins.Command{Argv: warm, Env: t.Env}})

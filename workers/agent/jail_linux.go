@@ -171,23 +171,39 @@ func (m *mounter) kernel(j wire.Jail) {
 
 // snapshot gives the slot a copy of its own: an overlay where the file system allows one.
 func (m *mounter) snapshot(j wire.Jail) {
-	if j.Building {
+	switch {
+	case j.Building && j.Base == "":
 		m.bind(j.Snapshot, wire.SnapshotDir, true)
-		return
+	case j.Building:
+		m.bind(j.Base, wire.PristineDir, false)
+		m.overlay(j, wire.SnapshotDir, j.Snapshot, j.Base)
+	case j.Base != "":
+		m.overlay(j, wire.PristineDir, "", j.Snapshot, j.Base)
+		m.overlay(j, wire.SnapshotDir, m.folder(j.Dir, "upper"), j.Snapshot, j.Base)
+	default:
+		m.bind(j.Snapshot, wire.PristineDir, false)
+		if !m.attempt(func() { m.overlay(j, wire.SnapshotDir, m.folder(j.Dir, "upper"), j.Snapshot) }) {
+			own := filepath.Join(j.Dir, "copy")
+			m.do("copy the snapshot", func() error { return copyTree(j.Snapshot, own) })
+			m.bind(own, wire.SnapshotDir, true)
+		}
 	}
-	m.bind(j.Snapshot, wire.PristineDir, false)
+}
+
+// overlay mounts layers, the topmost first. Without an upper folder for its writes, it is read-only.
+func (m *mounter) overlay(j wire.Jail, at, upper string, layers ...string) {
 	escape := strings.NewReplacer(`\`, `\\`, ",", `\,`, ":", `\:`).Replace
-	// Without volatile, each unmount would flush the whole host file system.
-	options := fmt.Sprintf("volatile,lowerdir=%s,upperdir=%s,workdir=%s",
-		escape(j.Snapshot), escape(m.folder(j.Dir, "upper")), escape(m.folder(j.Dir, "work")))
+	for i := range layers {
+		layers[i] = escape(layers[i])
+	}
+	options := "lowerdir=" + strings.Join(layers, ":")
+	if upper != "" { // without volatile, each unmount would flush the whole host file system
+		options += fmt.Sprintf(",volatile,upperdir=%s,workdir=%s", escape(upper), escape(m.folder(j.Dir, "work")))
+	}
 	if j.Rootless {
 		options += ",userxattr"
 	}
-	if !m.attempt(func() { m.mount("overlay", wire.SnapshotDir, 0, options) }) {
-		own := filepath.Join(j.Dir, "copy")
-		m.do("copy the snapshot", func() error { return copyTree(j.Snapshot, own) })
-		m.bind(own, wire.SnapshotDir, true)
-	}
+	m.mount("overlay", at, 0, options)
 }
 
 // mounts hides the user's own folders where a system folder holds them, and

@@ -102,6 +102,15 @@ func (r *restorer) restore(changed changes) error {
 	return nil
 }
 
+// keep is the reverse of undo: it makes the same changes to pristine.
+func (r *restorer) keep(changed changes) error {
+	there := changes{}
+	for path, attributesOnly := range changed {
+		there[r.original(path)] = attributesOnly
+	}
+	return (&restorer{live: r.pristine, pristine: r.live}).undo(there)
+}
+
 func (r *restorer) undo(changed changes) error {
 	replaced, folders := map[string]bool{}, map[string]bool{}
 	// A folder's mode may keep out an agent that is not root. Each gets its own back at the end.

@@ -28,7 +28,8 @@ type slot struct {
 	pauseAt  time.Duration // the quota, if the agent must enforce it
 	allowed  unix.CPUSet
 	restorer *restorer
-	placed   []string // what the current attempt was given
+	rebuilt  *restorer // hears of a rebuild's writes
+	placed   []string  // what the current attempt was given
 }
 
 func (s *slot) open(setup wire.Setup) error {
@@ -58,8 +59,12 @@ func (s *slot) open(setup wire.Setup) error {
 			return err
 		}
 	}
+	var err error
+	if setup.Rebuild {
+		s.rebuilt, err = newRestorer(wire.SnapshotDir, wire.PristineDir, nil, nil)
+	}
 	if !setup.Restore {
-		return nil
+		return err
 	}
 	if unprivileged() { // it was sent the pristine copy alone, and dependencies that it owns
 		if err := errors.Join(copyTree(wire.PristineDir, wire.SnapshotDir), writeProtect(wire.DepsDir)); err != nil {
@@ -70,7 +75,6 @@ func (s *slot) open(setup wire.Setup) error {
 			return err
 		}
 	}
-	var err error
 	s.restorer, err = newRestorer(wire.SnapshotDir, wire.PristineDir, wire.ScratchDirs, s.unrestorable())
 	return err
 }

@@ -83,9 +83,7 @@ func (b *Backend) Download(ctx context.Context, image workers.Image, source work
 
 // Build implements workers.Backend.
 func (b *Backend) Build(ctx context.Context, image workers.Image, source workers.Source, build workers.BuildFunc) (workers.Snapshot, error) {
-	// A compile cache does not know C headers apart, so each image has its own.
-	cache := volume("repro-cache-"+shortID(image.ID), wire.CacheDir, false)
-	id, builder, err := b.withSource(ctx, spec{image: image.ID, network: hostNetwork(source.HostNet), mounts: []mount.Mount{cache}}, source, nil)
+	id, builder, err := b.withSource(ctx, spec{image: image.ID, network: hostNetwork(source.HostNet), mounts: []mount.Mount{compileCache(image)}}, source, nil)
 	if err != nil {
 		return workers.Snapshot{}, err
 	}
@@ -93,6 +91,28 @@ func (b *Backend) Build(ctx context.Context, image workers.Image, source workers
 	if err := b.sendDeps(ctx, id, builder, source.Deps); err != nil {
 		return workers.Snapshot{}, fmt.Errorf("copy dependencies to the engine: %w", err)
 	}
+	return b.keep(ctx, id, builder, workers.Snapshot{ID: image.ID, Image: image, Source: source}, build)
+}
+
+// Rebuild implements workers.Rebuilder.
+func (b *Backend) Rebuild(ctx context.Context, image workers.Image, base workers.Snapshot, build workers.BuildFunc) (workers.Snapshot, error) {
+	id, builder, err := b.run(ctx, spec{image: base.ID, kind: kindBuilder, mounts: []mount.Mount{compileCache(image), volume(depsVolume(base.Source), wire.DepsDir, false)}})
+	if err != nil {
+		return workers.Snapshot{}, err
+	}
+	defer builder.Close()
+	base.Image = image
+	return b.keep(ctx, id, builder, base, build)
+}
+
+// A compile cache does not know C headers apart, so each image has its own.
+func compileCache(image workers.Image) mount.Mount {
+	return volume("repro-cache-"+shortID(image.ID), wire.CacheDir, false)
+}
+
+// keep builds in a container that was started from base, and commits it.
+func (b *Backend) keep(ctx context.Context, id string, builder *workers.Agent, base workers.Snapshot, build workers.BuildFunc) (workers.Snapshot, error) {
+	source := base.Source
 	key, meta, err := build(ctx, builder, source.Layout())
 	if err == nil {
 		err = builder.Seal(ctx, true)
@@ -106,8 +126,8 @@ func (b *Backend) Build(ctx context.Context, image workers.Image, source workers
 	}
 	marks := labels(kindSnapshot, workers.KeptFor)
 	marks[labelMeta], marks[labelDeps] = base64.StdEncoding.EncodeToString(meta), deps.Labels[labelExpires]
-	committed, err := b.commit(ctx, id, image.ID, snapshotTag(key), marks)
-	return workers.Snapshot{ID: committed, Image: image, Source: source, Layout: source.Layout(), Meta: meta}, err
+	committed, err := b.commit(ctx, id, base.ID, snapshotTag(key), marks)
+	return workers.Snapshot{ID: committed, Image: base.Image, Source: source, Layout: source.Layout(), Meta: meta}, err
 }
 
 // commit keeps a container that was started from base as an image.

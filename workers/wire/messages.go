@@ -13,7 +13,8 @@ const Period = 100 * time.Millisecond
 type Jail struct {
 	Dir      string            // an empty folder for the slot's writes
 	Snapshot string            // becomes SnapshotDir
-	Building bool              // writes go to Snapshot itself, not to an overlay
+	Base     string            // if set, what lies below Snapshot, which holds only the changes to it
+	Building bool              // writes go to Snapshot itself
 	Mounts   []Mount           // further folders to show
 	Hidden   []string          // folders that must not show through a mount
 	Cgroups  map[string]string // controller ("" for cgroup v2) to the slot's group
@@ -34,6 +35,7 @@ type Setup struct {
 	// the machine as it is, and only Env and Programs apply.
 	Isolated bool
 	Restore  bool // undo each attempt's writes
+	Rebuild  bool // note what is written, so that a Seal need not look at the rest
 	// Copy gives the slot its own copy of the snapshot. On an overlay, only such folders can be renamed.
 	Copy     bool
 	CPUs     float64

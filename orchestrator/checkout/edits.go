@@ -1,0 +1,49 @@
+package checkout
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+)
+
+// content is what is known of a file without reading it again.
+type content struct {
+	id     string // changes with its mode and its bytes
+	link   bool
+	edited bool // it may differ from the commit's
+}
+
+// DigestWithout is like Digest for the files that are not left out. The commit does not count.
+func (t *Tree) DigestWithout(leftOut func(file string) bool) string {
+	sum := sha256.New()
+	for i, file := range t.files {
+		if t.contents[i].link || !leftOut(file) {
+			_, _ = fmt.Fprintln(sum, t.contents[i].id, file)
+		}
+	}
+	for _, file := range t.included {
+		hashFile(sum, t.root, file)
+	}
+	for _, dir := range slices.Sorted(maps.Keys(t.modules)) {
+		_, _ = fmt.Fprintln(sum, dir, t.modules[dir].DigestWithout(func(file string) bool { return leftOut(path.Join(dir, file)) }))
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+// Edits lists the regular files that are code and may differ from the commit's. Two
+// working trees of the same shape differ in nothing but the files that either lists.
+func (t *Tree) Edits(code func(file string) bool) (shape string, edited []string) {
+	sum := sha256.New()
+	_, _ = fmt.Fprintln(sum, t.Commit, t.rev, t.DigestWithout(code))
+	for _, dir := range slices.Sorted(maps.Keys(t.modules)) {
+		_, _ = fmt.Fprintln(sum, t.modules[dir].Digest)
+	}
+	for i, file := range t.files {
+		if _, _ = fmt.Fprintln(sum, file); t.contents[i].edited && !t.contents[i].link && code(file) {
+			edited = append(edited, file)
+		}
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil)), edited
+}
