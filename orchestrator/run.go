@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -95,13 +96,14 @@ func (s *session) begin(ctx context.Context) error {
 	if err := s.vet(ctx); err != nil {
 		return err
 	}
-	for _, p := range s.projects {
-		if err := s.probe(ctx, p); err != nil {
-			return err
-		}
+	var probing sync.WaitGroup
+	errs := make([]error, len(s.projects))
+	for i, p := range s.projects {
+		probing.Go(func() { errs[i] = s.probe(ctx, p) })
 	}
-	if s.backend != nil {
-		return nil
+	probing.Wait()
+	if err := cmp.Or(errs...); err != nil || s.backend != nil {
+		return err
 	}
 	return s.chooseBackend(ctx)
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,6 +19,8 @@ type workload struct {
 	prepare             func(*project)
 	target, tool        string
 	goal                float64 // times the tool's attempts a minute
+	// alone, if set, is tool without the daemon that no worker can keep.
+	alone string
 	// edited is the test's file, and edit a line to add to it, with a number.
 	edited, edit string
 	// source and test are a file's name and its text, each with a number, of which a large project has many.
@@ -41,6 +44,7 @@ var workloads = []workload{
 	}, {
 		name: "gradle", folder: "gradle", image: "jvm", prepare: keepGradleDaemon, goal: 6,
 		target: "specimen.SpecimenTest.passes", tool: "gradle test --rerun --tests specimen.SpecimenTest.passes",
+		alone:  "gradle --no-daemon test --rerun --tests specimen.SpecimenTest.passes",
 		edited: "src/test/java/specimen/SpecimenTest.java", edit: "class Edit%d {}",
 		source: [2]string{"src/main/java/more/C%d.java", javaSource}, test: [2]string{"src/test/java/more/C%dTest.java", javaTest},
 	}, {
@@ -144,7 +148,7 @@ func BenchmarkStartUp(b *testing.B) {
 				return measure()
 			})
 		}
-		own := afterAnEdit(func() time.Duration { return timed(func() { p.shell(w.tool) }) })
+		own := afterAnEdit(func() time.Duration { return timed(func() { p.shell(cmp.Or(w.alone, w.tool)) }) })
 		return func(b *testing.B, p *project) {
 			added := func() time.Duration {
 				var o outcome

@@ -52,6 +52,7 @@ func conform(t *testing.T, s specimen) {
 			}
 			s.wholeSuite(p)
 			s.oneTest(p)
+			s.edit(p)
 			if s.brief && !*thorough {
 				return
 			}
@@ -88,6 +89,14 @@ func (s specimen) oneTest(p *project) {
 	o.require(o.arm("clean").TestsRun == 2 && o.arm("host").TestsRun == 2, "want one receipt in each attempt")
 	o.require(o.arm("clean").Observed.Libc != "" && o.arm("clean").Observed.Scope == "test", "libc and scope were not read back")
 	p.run(verdict.Hollow, quick+"--count 1", s.misspelt)
+}
+
+// edit shows that what a build takes from an earlier one is not stale.
+func (s specimen) edit(p *project) {
+	p.shell(`git grep -lz 'got 1, want 2' | xargs -0 sed -i 's/got 1, want 2/got 3, want 4/'`)
+	o := p.run(verdict.Broken, quick+"--count 1", s.fails)
+	o.contains(o.only(s.fails).Message, "got 3, want 4")
+	p.git("checkout", "--", ".")
 }
 
 func (s specimen) quota(p *project) {

@@ -120,7 +120,9 @@ func (b *building) command() (*plugins.Command, error) {
 		run.Write = map[string]string{b.out("record.sh"): recordScript}
 		run.Collect = []string{plugins.Literal(b.out("env")), plugins.Literal(b.out("record.")) + "*/*"}
 	case b.Step == doDumper && launchable:
-		run.Argv, run.Write = compileDumper(b.out(dumperName))
+		if run.Argv, run.Write = compileDumper(b.out(dumperName)); run.Argv != nil && len(b.turn.Edited) > 0 {
+			run.Argv = []string{"test", "-e", b.out(dumperName)}
+		}
 	}
 	if run.Argv == nil {
 		return nil, nil

@@ -25,3 +25,20 @@ func TestFailedDownloadNamesItsRemedy(t *testing.T) {
 		}
 	}
 }
+
+func TestAnInstallThatMayReadCodeIsKnown(t *testing.T) {
+	for text, want := range map[string]bool{
+		`{"main": "./index.js", "dependencies": {"ms": "^2", "sibling": "workspace:*"}, "scripts": {"build": "tsc", "prepare": "husky"}}`: false,
+		`{"scripts": {"prepare": "tsc"}}`:                   true,
+		`{"scripts": {"postinstall": "husky && tsc"}}`:      true,
+		`{"dependencies": {"own": "file:../own"}}`:          true,
+		`{"dependencies": {"own": "../own"}}`:               true,
+		`{"dependenciesMeta": {"own": {"injected": true}}}`: true,
+	} {
+		member, err := plugins.Unpack[manifest]([]byte(text))
+		r := &repository{root: t.TempDir(), packages: map[string]manifest{".": {Workspaces: []byte(`["packages/*"]`)}, "packages/a": member}}
+		if got := r.installOf(".").ReadsCode; err != nil || got != want {
+			t.Errorf("%s: got %v, %v", text, got, err)
+		}
+	}
+}

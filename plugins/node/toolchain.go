@@ -28,6 +28,7 @@ func probe(turn plugins.Turn, in install) plugins.Step {
 		return plugins.Step{Run: &plugins.Command{
 			Argv: []string{"node", path.Join(scriptsDir(turn.Layout), "probe.cjs")},
 			Dir:  path.Join(turn.Layout.Root, in.Dir), Write: written(turn.Layout, scripts),
+			Env: []string{"NODE_EXTRA_CA_CERTS="}, // loading those would double its time
 		}}
 	}
 	var host struct {

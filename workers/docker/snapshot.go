@@ -53,7 +53,7 @@ func (b *Backend) withSource(ctx context.Context, s spec, source workers.Source,
 	if err != nil {
 		return "", nil, err
 	}
-	defer func() { _ = workers.RemoveAll(staged) }()
+	defer func() { go func() { _ = workers.RemoveAll(staged) }() }() // beside the build; Scratch goes anyway
 	if err := source.Stage(path.Join(staged, path.Base(wire.SnapshotDir))); err != nil {
 		return "", nil, err
 	}

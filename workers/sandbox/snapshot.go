@@ -15,11 +15,10 @@ import (
 	"repro/workers/wire"
 )
 
-// A manifest stands beside a snapshot's files.
+// A manifest stands beside a snapshot's files. Every command reads all of them, so the large Meta has a file of its own.
 type manifest struct {
 	Image workers.Image
 	Size  int64
-	Meta  []byte
 	// Base is the snapshot that a rebuild's files lie on. Both have the same Origin, which another build of that would not.
 	Base, Origin string
 }
@@ -38,7 +37,8 @@ func filesOf(snapshot string) string { return filepath.Join(snapshot, "files") }
 func (b *Backend) Find(_ context.Context, key string, source workers.Source) (workers.Snapshot, bool) {
 	dir := filepath.Join(b.Dir, "snapshots", key)
 	m, err := readManifest(dir)
-	if err != nil || workers.Use(dir) != nil {
+	meta, unread := os.ReadFile(filepath.Join(dir, "meta"))
+	if errors.Join(err, unread) != nil || workers.Use(dir) != nil {
 		return workers.Snapshot{}, false
 	}
 	if m.Base != "" {
@@ -47,7 +47,7 @@ func (b *Backend) Find(_ context.Context, key string, source workers.Source) (wo
 			return workers.Snapshot{}, false
 		}
 	}
-	return workers.Snapshot{ID: dir, Base: m.Base, Image: m.Image, Source: source, Layout: source.Layout(), Meta: m.Meta}, true
+	return workers.Snapshot{ID: dir, Base: m.Base, Image: m.Image, Source: source, Layout: source.Layout(), Meta: meta}, true
 }
 
 // Build implements workers.Backend.
@@ -88,10 +88,10 @@ func (b *Backend) build(ctx context.Context, m manifest, source workers.Source, 
 	if builder.Close(); err != nil {
 		return workers.Snapshot{}, err
 	}
-	m.Size, m.Meta = agent.TreeSize(filesOf(dir)), meta
+	m.Size = agent.TreeSize(filesOf(dir))
 	data, _ := json.Marshal(m)
 	kept := filepath.Join(b.Dir, "snapshots", key)
-	err = errors.Join(os.WriteFile(filepath.Join(dir, "manifest"), data, 0o600), os.MkdirAll(filepath.Dir(kept), 0o700))
+	err = errors.Join(os.WriteFile(filepath.Join(dir, "manifest"), data, 0o600), os.WriteFile(filepath.Join(dir, "meta"), meta, 0o600), os.MkdirAll(filepath.Dir(kept), 0o700))
 	if err == nil {
 		err = os.Rename(dir, kept)
 	}

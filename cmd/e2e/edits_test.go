@@ -1,0 +1,75 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"repro/orchestrator/verdict"
+)
+
+// The test reports what was compiled and what its workspace holds, and then wrecks that for the next attempt.
+const reporter = `package edited
+import ("os"; "testing")
+func TestReport(t *testing.T) {
+	text, _ := os.ReadFile("b.go")
+	info, _ := os.Stat("still.go")
+	t.Errorf("a=%s b=%s file=%q written=%v\ncheckout %d.", a, b, text, os.WriteFile("b.go", nil, 0o644), info.ModTime().Unix())
+	os.Remove("a.go")
+}`
+
+func TestEditsAreBuiltOnTheLastSnapshot(t *testing.T) {
+	sideBySide(t)
+	onBoth(t, followEdits)
+}
+
+func followEdits(t *testing.T, p *project) {
+	source := func(name, value string) string { return fmt.Sprintf("package edited; const %s = `%s`", name, value) }
+	set := func(a, b string) {
+		p.write("edited/a.go", source("a", a))
+		p.write("edited/b.go", source("b", b))
+	}
+	p.write("edited/report_test.go", reporter)
+	p.write("edited/still.go", "package edited")
+	set("old", "old")
+	p.commit()
+	// see returns when the checkout was made.
+	see := func(a, b string) string {
+		set(a, b)
+		o := p.run(verdict.Broken, quick+"--count 3 --jobs 1 ./edited")
+		f := o.only("cases/edited.TestReport")
+		o.require(f.Failed == 3, "want the same failure in each attempt")
+		log := p.log(o, f)
+		o.contains(log, fmt.Sprintf("a=%s b=%s file=%q written=<nil>", a, b, source("b", b)))
+		_, made, _ := strings.Cut(log, "checkout ")
+		made, _, _ = strings.Cut(made, ".")
+		return made
+	}
+	first := see("new", "old")
+	p.shell("sleep 1") // so that another checkout has another time
+	if again := see("old", "new"); again != first {
+		t.Errorf("an edit made a new checkout: %s, then %s", first, again)
+	}
+	p.write("edited/b.go", "package edited; const b = missing")
+	o := p.run(verdict.Broken, quick+"--count 1 ./edited")
+	o.contains(o.Findings[0].Message, "undefined: missing")
+
+	p.write("edited/added.txt", "")
+	p.git("add", "-N", "edited")
+	if again := see("old", "newer"); again == first {
+		t.Error("a new file made no new checkout")
+	}
+}
+
+func TestAnEarlierFetchIsNotTrustedWithAFailure(t *testing.T) {
+	sideBySide(t)
+	p := newProjectIn(t, "sandbox", "projects/pytest", "python")
+	cache := t.TempDir()
+	p.env = append(p.env, "XDG_CACHE_HOME="+cache)
+	p.write("pyproject.toml", "")
+	p.write("tests/test_specimen.py", "def test_one(): pass")
+	p.run(verdict.Stable, quick+"--count 1")
+	p.shell(`rm -r "$XDG_CACHE_HOME"/repro/deps/*/pytest "$XDG_CACHE_HOME"/repro/sandbox/snapshots`)
+	p.write("tests/test_specimen.py", "def test_two(): pass")
+	p.run(verdict.Stable, quick+"--count 1")
+}

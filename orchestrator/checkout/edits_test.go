@@ -1,0 +1,47 @@
+package checkout
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestOnlyEditsToCodeKeepAShape(t *testing.T) {
+	code := func(file string) bool { return strings.HasSuffix(file, ".go") }
+	link := func(s sample, name, target string) {
+		s.must(os.Remove(filepath.Join(s.dir, name)))
+		s.must(os.Symlink(target, filepath.Join(s.dir, name)))
+	}
+	for name, c := range map[string]struct {
+		change               func(sample)
+		sameShape, sameOther bool
+		edited               []string
+	}{
+		"an edit":             {func(s sample) { s.write("a.go", "new") }, true, true, []string{"a.go"}},
+		"a staged edit":       {func(s sample) { s.write("a.go", "new"); s.git("add", "-A") }, true, true, []string{"a.go"}},
+		"a hidden edit":       {func(s sample) { s.git("update-index", "--assume-unchanged", "a.go"); s.write("a.go", "new") }, true, true, []string{"a.go"}},
+		"a commit":            {func(s sample) { s.write("a.go", "new"); s.commit() }, false, true, nil},
+		"new code":            {func(s sample) { s.write("b.go", ""); s.git("add", "-N", ".") }, false, true, []string{"b.go"}},
+		"removed code":        {func(s sample) { s.must(os.Remove(filepath.Join(s.dir, "a.go"))) }, false, true, nil},
+		"code that is a link": {func(s sample) { link(s, "a.go", "go.mod") }, false, false, nil},
+		"another link":        {func(s sample) { link(s, "link.go", "go.mod") }, false, false, nil},
+		"another file":        {func(s sample) { s.write("go.mod", "new") }, false, false, nil},
+	} {
+		s := newSample(t, "a.go", "link.go", "go.mod")
+		link(s, "link.go", "a.go")
+		s.commit()
+		before, err := read(t.Context(), s.dir, "")
+		s.must(err)
+		c.change(s)
+		after, err := read(t.Context(), s.dir, "")
+		s.must(err)
+		was, _ := before.Edits(code)
+		shape, edited := after.Edits(code)
+		sameOther := before.DigestWithout(code) == after.DigestWithout(code)
+		if shape == was != c.sameShape || sameOther != c.sameOther || !slices.Equal(edited, c.edited) {
+			t.Errorf("%s: same shape %v, same other files %v, edits %q", name, shape == was, sameOther, edited)
+		}
+	}
+}
