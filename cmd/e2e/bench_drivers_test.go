@@ -3,8 +3,6 @@ package e2e
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -81,12 +79,6 @@ func keepGradleDaemon(p *project) {
 			time.Sleep(100 * time.Millisecond)
 		}
 	})
-}
-
-func (p *project) appendLine(name, line string) {
-	text, err := os.ReadFile(filepath.Join(p.dir, name))
-	must(p.t, err)
-	p.write(name, fmt.Sprintln(string(text)+line))
 }
 
 // grow adds 2,000 source files, and a file of tests for every tenth.

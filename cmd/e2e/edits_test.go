@@ -37,7 +37,7 @@ func followEdits(t *testing.T, p *project) {
 	see := func(a, b string) string {
 		set(a, b)
 		o := p.run(verdict.Broken, quick+"--count 3 --jobs 1 ./edited")
-		f := o.only("cases/edited.TestReport")
+		f := o.only("edited.TestReport")
 		o.require(f.Failed == 3, "want the same failure in each attempt")
 		log := p.log(o, f)
 		o.contains(log, fmt.Sprintf("a=%s b=%s file=%q written=<nil>", a, b, source("b", b)))

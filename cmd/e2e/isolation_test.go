@@ -173,6 +173,9 @@ func TestSandboxWithoutRoot(t *testing.T) {
 	o.require(seen.ThrottledPeriods > 0 && seen.User == "non-root", "want throttling, as a user who is not root")
 	p.run(verdict.Stable, "./leftover --user non-root,root --count 3 --jobs 1 --host-count 0")
 	p.run(verdict.Broken, "TestFixture --count 5 --host-count 0")
+	p.run(verdict.Stable, quick+"--count 1 ./trivial")
+	p.appendLine("trivial/trivial_test.go", "func TestAdded(*testing.T) {}")
+	p.run(verdict.Stable, quick+"--count 2 ./trivial TestAdded")
 	left, _ := filepath.Glob(filepath.Join(filepath.Dir(p.dir), ".cache/repro/scratch/*"))
 	o.require(len(left) == 0, "left behind: %v", left)
 }

@@ -90,6 +90,13 @@ func (p *project) write(name, text string) {
 	must(p.t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)))
 }
 
+func (p *project) appendLine(name, line string) {
+	p.t.Helper()
+	text, err := os.ReadFile(filepath.Join(p.dir, name))
+	must(p.t, err)
+	p.write(name, fmt.Sprintln(string(text)+line))
+}
+
 func (p *project) commit() {
 	p.git("add", "-A")
 	p.git("commit", "-q", "--allow-empty", "-m", "change")
