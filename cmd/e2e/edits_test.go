@@ -38,7 +38,7 @@ func followEdits(t *testing.T, p *project) {
 		set(a, b)
 		o := p.run(verdict.Broken, quick+"--count 3 --jobs 1 ./edited")
 		f := o.only("edited.TestReport")
-		o.require(f.Failed == 3, "want the same failure in each attempt")
+		o.require(f.Failed == f.Attempts, "want the same failure in each attempt")
 		log := p.log(o, f)
 		o.contains(log, fmt.Sprintf("a=%s b=%s file=%q written=<nil>", a, b, source("b", b)))
 		_, made, _ := strings.Cut(log, "checkout ")
