@@ -102,9 +102,12 @@ func (s *session) conclude(user, work context.Context, err error) {
 	case err == nil && (s.attempts > 0 || s.run.Error != "" || work.Err() == nil || !s.searching):
 	case work.Err() == nil:
 		s.run.Error = s.masker.Mask(err.Error())
-	case isOverdue:
+	case isOverdue && s.attempts > 0:
 		s.run.Error = fmt.Sprintf("the budget ran out during an attempt that had run for %s, longer than any that ended\n"+
 			"Raise --budget or, if that may be a hang, set a --timeout within the budget", overdue.Age.Round(time.Second))
+	case isOverdue:
+		s.run.Error = fmt.Sprintf("the budget of %s ran out %s into the first attempt\n"+
+			"Raise --budget, name a smaller target or, if that may be a hang, set a --timeout within the budget", s.Budget, overdue.Age.Round(time.Second))
 	case s.run.Command == "audit":
 		s.run.Error = fmt.Sprintf("the budget of %s ran out before the tests had ended\nRaise --budget", s.Budget)
 	case s.attempts == 0:

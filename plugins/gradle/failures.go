@@ -47,7 +47,13 @@ var faults = []struct {
 	{unresolved, "A dependency could not be downloaded. Check the build's repositories and your credentials with `gradle testClasses`"},
 	{regexp.MustCompile(`No space left on device|Disk quota exceeded`), "Free some disk space; `repro clean` removes repro's caches"},
 	{regexp.MustCompile(`daemon disappeared unexpectedly|OutOfMemoryError|Java heap space|Metaspace$`), "Gradle ran out of memory; see org.gradle.jvmargs"},
+	{
+		regexp.MustCompile(`repro could not read|(?i)initialization script '[^']*/init/\w+\.gradle'`),
+		"repro may not know this version of Gradle. `repro run --junit GLOB -- COMMAND` works with any",
+	},
 }
+
+var stackFrame = regexp.MustCompile(`(?m)^\s+(at |\.\.\. ).*\n`)
 
 // faultIn returns the Step.Fault of a Gradle command that did not complete, or "" if the code is to blame.
 func faultIn(result plugins.Result, r reading) string {
@@ -61,7 +67,7 @@ func faultIn(result plugins.Result, r reading) string {
 		return ""
 	}
 	// The wrapper ends with a stack trace, whose frames say nothing.
-	output := regexp.MustCompile(`(?m)^\s+(at |\.\.\. ).*\n`).ReplaceAllString(string(result.Stdout)+string(result.Log), "")
+	output := stackFrame.ReplaceAllString(string(result.Stdout)+string(result.Log), "")
 	return "Gradle did not run the build: " + cmp.Or(result.StartErr, result.Ending(output)) +
 		"\nCheck that `gradle help` works with your --build-arg, that the wrapper can download its distribution, and that an image has a JDK and, without a wrapper, Gradle"
 }

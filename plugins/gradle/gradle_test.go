@@ -163,3 +163,15 @@ func TestThroughGradleCountsWhatARetryHid(t *testing.T) {
 		t.Errorf("with no report, got %+v", cases)
 	}
 }
+
+func TestAFailureOfOurOwnScriptIsNotTheCodes(t *testing.T) {
+	for said, fault := range map[string]bool{
+		"Execution failed for task ':test'.\n> repro could not read :test\n   > Cannot query the value of property 'javaLauncher'": true,
+		"Could not compile initialization script '/out/gradle/init/read.gradle'.":                                                  true,
+		"Execution failed for task ':compileJava'.\n> Compilation failed":                                                          false,
+	} {
+		if got := faultIn(plugins.Result{ExitCode: 1, Log: []byte("* What went wrong:\n" + said)}, reading{Distribution: "/gradle"}); got != "" != fault {
+			t.Errorf("%q: got the fault %q", said, got)
+		}
+	}
+}

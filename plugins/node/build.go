@@ -35,11 +35,15 @@ func fetch(turn plugins.Turn, in install) (plugins.Step, error) {
 	return plugins.Step{Code: plugins.Code{Match: sourceFile.String(), Except: `(^|/)\.(yarn/|pnpmfile)`}}, nil
 }
 
+var newerNode = regexp.MustCompile(`requires at least Node|ERR_PNPM_UNSUPPORTED_ENGINE|code EBADENGINE|engine "node" is incompatible`)
+
 // remedy says what would mend a failed download. A conflict is not overridden, since it also stops every other fresh clone.
 func (in install) remedy(r plugins.Result) string {
 	switch {
 	case r.ExitCode == 127:
 		return "Install Node with npm, or use an image that has both"
+	case newerNode.Match(r.Log) || newerNode.Match(r.Stdout):
+		return "Use the Node that the project asks for: put it first on PATH, or name an image that has it"
 	case strings.Contains(ansi.Strip(string(r.Log)), "code ERESOLVE"): // the error, and not the warning about a conflict that npm overrode
 		return fmt.Sprintf("If you install with --legacy-peer-deps, put `legacy-peer-deps=true` in %s and have git track it: `git add -N` is enough", path.Join(in.Dir, ".npmrc"))
 	}

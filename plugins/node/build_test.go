@@ -16,6 +16,7 @@ func TestFailedDownloadNamesItsRemedy(t *testing.T) {
 		{1, "npm error code ERESOLVE\n" + strings.Repeat("npm error peer\n", 40), peers},
 		{1, "npm ERR! \x1b[35mcode\x1b[0m ERESOLVE\r\n", peers},
 		{1, "npm warn ERESOLVE overriding peer dependency\nnpm error code E401\n", "credentials"},
+		{1, "warn: This version of pnpm requires at least Node.js v22.13\n", "the Node that the project asks for"},
 		{127, "sh: npm: not found\n", "Install Node"},
 	} {
 		turn := plugins.Turn{Last: &plugins.Result{ExitCode: c.exit, Log: []byte(c.log)}}

@@ -80,7 +80,7 @@ func New(ctx context.Context, options Options) (*Backend, error) {
 		} else if b.OneOfSeveral {
 			remedy = "Start it, or leave it out of --engine"
 		}
-		return nil, fmt.Errorf("the Docker engine at %s does not answer: %w\n%s", b.machine, err, remedy)
+		return nil, fmt.Errorf("the Docker engine at %s does not answer\n%w\n%s", b.machine, err, remedy)
 	}
 	if ping.OSType != "" && ping.OSType != "linux" {
 		return nil, fmt.Errorf("the Docker engine at %s runs %s containers; switch it to Linux ones", b.machine, ping.OSType)
