@@ -26,7 +26,12 @@ func TestMavenConforms(t *testing.T) {
 	sideBySide(t, "maven")
 	const class = "com.acme.SpecimenTest#"
 	conform(t, specimen{
-		driver: "maven", folder: "maven", image: "jvm", ran: 12, twin: true, prepare: ownRepository,
+		driver: "maven", folder: "maven", image: "jvm", ran: 12, twin: true,
+		prepare: func(p *project) {
+			ownRepository(p)
+			p.write("lib/src/main/java/Chain.java", `class Chain { Object deep = new StringBuilder()`+strings.Repeat(".append(1)", 1500)+"; }")
+			p.commit()
+		},
 		passes: class + "passes", misspelt: class + "pases", skips: class + "skips", fails: class + "fails", retried: class + "retried",
 		hangs: class + "hangs", victim: "com.acme.OrderTest#reads", once: class + "once", throttled: class + "throttled",
 	})

@@ -95,15 +95,11 @@ func (s stage) flags() []string {
 	return slices.Concat([]string{"--no-daemon", "--no-watch-fs"}, plainly, s.BuildArgs)
 }
 
-// brief suits a small JVM that lives for seconds, too few to repay an optimising compiler.
-// Frames are larger without that, and javac would overflow the usual stack on a long chain of calls.
-const brief = "-XX:TieredStopAtLevel=1 -Xss8m -XX:+UseSerialGC"
-
 // read is the command that builds and describes the Test tasks.
 func (s stage) read(gradle, env []string, p plan, more ...string) *plugins.Command {
 	run := s.describe("read.gradle", p, slices.Concat(gradle, []string{"reproRead", "--continue"}, more))
 	if !s.setsJVMArgs() { // these are Gradle's defaults
-		run.Argv = append(run.Argv, "-Dorg.gradle.jvmargs=-Xmx512m -XX:MaxMetaspaceSize=384m "+brief)
+		run.Argv = append(run.Argv, "-Dorg.gradle.jvmargs=-Xmx512m -XX:MaxMetaspaceSize=384m -XX:+UseSerialGC "+jvm.Brief)
 	}
 	run.Argv, run.Env = append(run.Argv, s.flags()...), append(jvm.JavaEnv(s.Turn), env...)
 	return run

@@ -22,6 +22,8 @@ func ProbeJDK(dir string) *plugins.Command {
 	return &plugins.Command{Argv: []string{"sh", "-c", `exec "${JAVA_HOME:+$JAVA_HOME/bin/}java" -XshowSettings:properties -version`}, Dir: dir}
 }
 
+var leadingNumber = regexp.MustCompile(`^\d+`)
+
 // ReadJDK returns the JDK that ProbeJDK found, or a Step.Fault.
 func ReadJDK(r plugins.Result) (jdk JDK, fault string) {
 	property := func(name string) string {
@@ -30,7 +32,7 @@ func ReadJDK(r plugins.Result) (jdk JDK, fault string) {
 		return strings.TrimSpace(value)
 	}
 	jdk = JDK{Home: strings.TrimSuffix(property("java.home"), "/jre"), Version: property("java.version")}
-	jdk.Major, _ = strconv.Atoi(regexp.MustCompile(`^\d+`).FindString(strings.TrimPrefix(jdk.Version, "1.")))
+	jdk.Major, _ = strconv.Atoi(leadingNumber.FindString(strings.TrimPrefix(jdk.Version, "1.")))
 	if r.Failed() || jdk.Major < 8 {
 		return jdk, fmt.Sprintf("found no usable Java: %s%s\nInstall JDK 8 or later, and set JAVA_HOME or put it on PATH", r.StartErr, r.Ending(string(r.Log)))
 	}
@@ -54,3 +56,7 @@ func JavaEnv(turn plugins.Turn) []string {
 	}
 	return []string{"JAVA_HOME=" + turn.Toolchain.Settings[homeSetting]}
 }
+
+// Brief suits a build tool's JVM, which lives for too few seconds to repay an optimising compiler.
+// Frames are larger without that, and javac would overflow the usual stack on a long chain of calls.
+const Brief = "-XX:TieredStopAtLevel=1 -Xss8m"

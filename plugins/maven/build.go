@@ -32,7 +32,7 @@ kept "$helper" "$dir/classes" "${JAVA_HOME:+$JAVA_HOME/bin/}javac" -J-XX:TieredS
 `
 
 // extendedScript runs $mvn with the extension and the script's arguments.
-const extendedScript = `MAVEN_OPTS="-XX:TieredStopAtLevel=1 $MAVEN_OPTS" "$mvn" "-Dmaven.ext.class.path=$dir/classes" "$@"`
+const extendedScript = `MAVEN_OPTS="` + jvm.Brief + ` $MAVEN_OPTS" "$mvn" "-Dmaven.ext.class.path=$dir/classes" "$@"`
 
 const recordScript = compileScript + `REPRO_MAVEN_RECORDS=$dir/records ` + extendedScript
 
@@ -216,11 +216,16 @@ var faults = []struct {
 	{regexp.MustCompile(`Unable to parse command line|Unknown lifecycle phase|Could not find the selected project`), "Check --build-arg; a module that a profile adds needs --build-arg=-PNAME"},
 }
 
+var compilerCrash = regexp.MustCompile(`An exception has occurred in the compiler|The system is out of resources`)
+
 func faultIn(r plugins.Result) string {
 	if !r.Failed() {
 		return ""
 	}
 	message := complaints(r)
+	if crash := compilerCrash.FindString(string(r.Stdout) + string(r.Log)); crash != "" { // which Maven calls a compilation failure
+		return message + "\n" + crash + "\nThe compiler crashed. Check that `mvn test-compile` works"
+	}
 	for _, f := range faults {
 		if f.sign.MatchString(message) {
 			return message + "\n" + f.remedy

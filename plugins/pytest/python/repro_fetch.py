@@ -76,12 +76,12 @@ class Fetcher:
         return dest
 
     def dependencies(self, choices: list[dict[str, Any]]) -> Path:
-        """Takes the first set of requirements that does not contradict itself."""
+        """Takes the first set of requirements that neither contradicts itself nor needs another Python."""
         first, *others = choices
         try:
             return self.wheels(first["lines"], first["pins"] or [], first["hashed"] or [])
         except PipError as error:
-            if not others or "ResolutionImpossible" not in str(error):
+            if not others or not any(sign in str(error).lower() for sign in ("resolutionimpossible", " a different python")):
                 raise
         return self.dependencies(others)
 
