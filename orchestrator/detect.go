@@ -31,17 +31,18 @@ type driver struct {
 // A project is one driver's part of the target.
 type project struct {
 	plugins.Project
-	index     int
-	driver    plugins.Driver
-	info      plugins.Info
-	version   string
-	toolchain plugins.Toolchain
-	fetched   *plugins.Step
-	builds    map[string]*build
-	durations *durations
-	vetted    *plugins.Project // set if it differs without a recipe's patch
-	suite     *suite           // set if its attempts are audited
-	censuses  sync.Map         // see readyPausers
+	index      int
+	driver     plugins.Driver
+	info       plugins.Info
+	version    string
+	toolchain  plugins.Toolchain
+	fetched    *plugins.Step
+	fetchedFor string // the digest of its source
+	builds     map[string]*build
+	durations  *durations
+	vetted     *plugins.Project // set if it differs without a recipe's patch
+	suite      *suite           // set if its attempts are audited
+	censuses   sync.Map         // see readyPausers
 	// renames is set once a test was seen to need a real copy of the workspace.
 	renames atomic.Bool
 }

@@ -29,13 +29,13 @@ func (s *session) fetch(ctx context.Context, p *project, image workers.Image) (p
 		}
 		return step, err
 	}
-	if p.fetched != nil {
+	source := s.vettedSource()
+	if p.fetched != nil && p.fetchedFor == source.Digest {
 		return *p.fetched, nil
 	}
 	// In a copy, since tools write as they resolve.
 	dir := filepath.Join(s.Scratch, fmt.Sprint("fetch", p.index))
 	defer func() { _ = workers.RemoveAll(dir) }()
-	source := s.vettedSource()
 	if names := p.toolchain.FetchReads; len(names) > 0 {
 		source.Write = func(dir string) error { return s.copyNamed(dir, names) }
 	}
@@ -47,7 +47,7 @@ func (s *session) fetch(ctx context.Context, p *project, image workers.Image) (p
 	if err != nil {
 		return plugins.Step{}, err
 	}
-	p.fetched = &step
+	p.fetched, p.fetchedFor = &step, source.Digest
 	return step, workers.MakeReadable(s.Deps)
 }
 

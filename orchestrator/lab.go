@@ -73,7 +73,7 @@ func (l *lab) retarget(ctx context.Context, tests []string) (*project, error) {
 	}
 	next := &project{
 		Project: found.Projects[0], index: p.index, driver: p.driver, info: p.info, version: p.version, toolchain: p.toolchain,
-		fetched: p.fetched, builds: p.builds, durations: p.durations, vetted: p.vetted,
+		fetched: p.fetched, fetchedFor: p.fetchedFor, builds: p.builds, durations: p.durations, vetted: p.vetted,
 	}
 	next.renames.Store(p.renames.Load())
 	return next, nil

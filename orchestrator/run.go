@@ -116,13 +116,7 @@ func (s *session) prepare(ctx context.Context, withHost bool) (hosts, workers []
 	}
 	var all []*arm
 	for _, p := range s.projects {
-		if withHost { // first, as it is the quicker to find that it cannot build
-			a, err := s.hostArm(ctx, p)
-			if err != nil {
-				return nil, nil, err
-			}
-			all, hosts = append(all, a), append(hosts, a)
-		}
+		first := len(all)
 		for _, profile := range s.Profiles {
 			a, err := s.workerArm(ctx, p, profile)
 			if err == nil {
@@ -132,6 +126,13 @@ func (s *session) prepare(ctx context.Context, withHost bool) (hosts, workers []
 				return nil, nil, err
 			}
 			all, workers = append(all, a), append(workers, a)
+		}
+		if withHost { // last, since its build may rewrite tracked files
+			a, err := s.hostArm(ctx, p)
+			if err != nil {
+				return nil, nil, err
+			}
+			all, hosts = slices.Insert(all, first, a), append(hosts, a)
 		}
 	}
 	return hosts, workers, s.ready(ctx, all)

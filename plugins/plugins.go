@@ -175,7 +175,7 @@ type Step struct {
 	Watching  Watching        `json:"watching,omitzero"`
 	Inventory Inventory       `json:"inventory,omitzero"`
 	Sightings []Sighting      `json:"sightings,omitempty"`
-	// Code may end a fetch. For a day, a change to those files alone then needs no other.
+	// Code may end a fetch that got everything. For a day, a change to those files alone then needs no other.
 	Code Code `json:"code,omitzero"`
 	// Fault says why the work cannot be done, and what would mend it. It is for
 	// a missing tool or download. Code that does not compile is Built.Failures.

@@ -73,3 +73,22 @@ func TestAnEarlierFetchIsNotTrustedWithAFailure(t *testing.T) {
 	p.write("tests/test_specimen.py", "def test_two(): pass")
 	p.run(verdict.Stable, quick+"--count 1")
 }
+
+func TestCargoAfterAnEdit(t *testing.T) {
+	sideBySide(t)
+	p := newProjectIn(t, "sandbox", "projects/cargo", "rust")
+	p.run(verdict.Stable, quick+"--count 1 tests::passes")
+	p.appendLine("src/lib.rs", "#[test] fn added() {}")
+	p.run(verdict.Stable, quick+"--count 1 added")
+
+	// This build script reads more than it tells cargo.
+	p.write("build.rs", `fn main() {
+		println!("cargo:rerun-if-changed=build.rs");
+		println!("cargo:rustc-env=SIZE={}", std::fs::read("src/lib.rs").unwrap().len());
+	}`)
+	p.appendLine("src/lib.rs", `#[test] fn sized() { assert_eq!(env!("SIZE"), include_str!("lib.rs").len().to_string()); }`)
+	p.commit()
+	p.run(verdict.Stable, quick+"--count 1 sized")
+	p.appendLine("src/lib.rs", "// longer")
+	p.run(verdict.Stable, quick+"--count 1 sized")
+}

@@ -70,7 +70,7 @@ func build(turn plugins.Turn, sel selection) (plugins.Step, error) {
 	if sel.Install { // code that does not compile is for the command itself to meet
 		return plugins.Step{Built: plugins.Built{Env: b.env()}}, nil
 	}
-	return plugins.Step{Built: plugins.Built{Template: plugins.Pack(b.Template), Failures: b.Failures, Rebuilds: true}}, nil
+	return plugins.Step{Built: plugins.Built{Template: plugins.Pack(b.Template), Failures: b.Failures, Rebuilds: !b.Compiled.Generates}}, nil
 }
 
 func (b *building) inWorker() bool { return b.turn.Layout.Deps != "" }
@@ -116,7 +116,7 @@ func (b *building) command() (*plugins.Command, error) {
 		if !slices.ContainsFunc(b.buildArgs(), picksTargets.MatchString) {
 			args = append(args, "--tests") // all but doctests
 		}
-		run.Argv = shell(`env -0 >"$1" && shift && exec "$@" -- --list`, append([]string{b.out("env")}, b.cargoTest(args...)...)...)
+		run.Argv = shell(`rm -rf "${1%/*}"/record.?????? && env -0 >"$1" && shift && exec "$@" -- --list`, append([]string{b.out("env")}, b.cargoTest(args...)...)...)
 		run.Write = map[string]string{b.out("record.sh"): recordScript}
 		run.Collect = []string{plugins.Literal(b.out("env")), plugins.Literal(b.out("record.")) + "*/*"}
 	case b.Step == doDumper && launchable:

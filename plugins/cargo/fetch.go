@@ -62,7 +62,12 @@ func fetch(turn plugins.Turn, sel selection) (plugins.Step, error) {
 			return plugins.Step{Run: run, State: plugins.Pack(state)}, nil
 		}
 	}
-	return plugins.Step{State: plugins.Pack(state), Code: plugins.Code{Match: `\.rs$`}}, nil
+	step := plugins.Step{State: plugins.Pack(state)}
+	// All revisions of a crate from git share one folder, which another fetch may fill.
+	if state.Vendored && !strings.Contains(string(plugins.Pack(state.Sources)), `"git":`) {
+		step.Code.Match = `\.rs$`
+	}
+	return step, nil
 }
 
 // config is a worker's cargo configuration, which takes every source from the vendored folder.

@@ -15,6 +15,8 @@ type compiled struct {
 	// Packages, Crates and Files are those built from a path, and not from a registry or git.
 	Packages, Crates, Files []string
 	NewDependencies         bool
+	// Generates is set if a build script or a macro of those may read files that cargo does not watch.
+	Generates bool
 }
 
 type message struct {
@@ -22,6 +24,7 @@ type message struct {
 	PackageID string `json:"package_id"`
 	Target    struct {
 		Name    string
+		Kind    []string
 		SrcPath string `json:"src_path"`
 	}
 	Profile    struct{ Test bool }
@@ -53,6 +56,7 @@ func readMessages(stdout []byte) compiled {
 			c.NewDependencies = c.NewDependencies || !m.Fresh
 		default:
 			c.Crates, c.Files = addOnce(c.Crates, strings.ReplaceAll(m.Target.Name, "-", "_")), append(c.Files, m.Filenames...)
+			c.Generates = c.Generates || slices.Contains(m.Target.Kind, "custom-build") || slices.Contains(m.Target.Kind, "proc-macro")
 			if m.Profile.Test && m.Executable != "" {
 				c.Roots[m.Executable] = root
 			}

@@ -107,7 +107,10 @@ func fetch(turn plugins.Turn, sel selection) (plugins.Step, error) {
 	for state.Module < len(sel.Modules) && !sel.Modules[state.Module].Fetch {
 		state.Module++
 	}
-	step, settings := plugins.Step{State: plugins.Pack(state), Code: plugins.Code{Match: `\.go$`}}, turn.Toolchain.Settings
+	step, settings := plugins.Step{State: plugins.Pack(state)}, turn.Toolchain.Settings
+	if state.Problems == "" {
+		step.Code.Match = `\.go$`
+	}
 	if state.Module < len(sel.Modules) {
 		env := []string{"GOMODCACHE=" + moduleCache(turn.Layout), "GOTOOLCHAIN=local"}
 		if !state.Online {

@@ -14,7 +14,7 @@ import (
 
 // fetched is the state of the fetch stage.
 type fetched struct {
-	Done bool
+	Done, Complete bool
 	// Distribution is the wrapper's, as NAME/HASH/FOLDER below dists.
 	Distribution string
 	Mirrors      map[string][]string
@@ -35,8 +35,10 @@ func (s stage) fetch() (plugins.Step, error) {
 		return plugins.Step{Run: s.startFetch()}, nil
 	case state.Done && s.Last.Failed():
 		return plugins.Step{Fault: "could not keep Gradle's downloads: " + s.Last.StartErr + s.Last.Ending(string(s.Last.Log))}, nil
-	case state.Done:
+	case state.Complete:
 		return plugins.Step{State: s.State, Code: code}, nil
+	case state.Done:
+		return plugins.Step{State: s.State}, nil
 	}
 
 	r, err := readingOf(*s.Last)
@@ -51,7 +53,7 @@ func (s stage) fetch() (plugins.Step, error) {
 			return plugins.Step{Fault: fault}, nil
 		}
 	}
-	state.Done, state.Mirrors = true, r.Mirrors
+	state.Done, state.Complete, state.Mirrors = true, r.Complete, r.Mirrors
 	keep := []string{"true"}
 	if s.Wrapper != "" {
 		parts := strings.Split(r.Distribution, "/")

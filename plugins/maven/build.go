@@ -96,11 +96,14 @@ func fetch(turn plugins.Turn, sel selection) plugins.Step {
 			home = turn.Toolchain.Settings[homeSetting]
 		}
 		run := &plugins.Command{Argv: []string{"sh", "-c", settleScript, "sh", repository(turn.Layout), home, distribution(turn)}, Dir: turn.Layout.Root}
-		return plugins.Step{Run: run, State: plugins.Pack("settling"), Fault: faultIn(*turn.Last)}
+		return plugins.Step{Run: run, State: plugins.Pack(!turn.Last.Failed()), Fault: faultIn(*turn.Last)}
 	case turn.Last.Failed():
 		return plugins.Step{Fault: "could not store Maven's downloads: " + turn.Last.Ending(string(turn.Last.Log))}
 	}
-	return plugins.Step{Code: plugins.Code{Match: `(^|/)src/[^/]+/`, Except: `(^|/)pom\.xml$`}}
+	if whole, _ := plugins.Unpack[bool](turn.State); whole {
+		return plugins.Step{Code: plugins.Code{Match: `(^|/)src/[^/]+/`, Except: `(^|/)pom\.xml$`}}
+	}
+	return plugins.Step{}
 }
 
 // building is the state of the build stage, once Maven has run.

@@ -135,12 +135,23 @@ func (b builder) scripts() (tasks []task) {
 	return tasks
 }
 
+var onlyTests = regexp.MustCompile(`\.(test|spec)\.\w+$`)
+
 func (b builder) tasks() (tasks []task) {
 	if !b.onHost() && len(b.turn.Edited) == 0 {
 		for _, line := range b.Install.commands(b.turn.Layout, true) {
 			tasks = append(tasks, task{b.Install.command(b.turn, b.Install.Dir, line), b.takeInstall})
 		}
 		tasks = append(tasks, b.scripts()...)
+	}
+	// A runner's cache does not see all that a transform depends on, such as the transformer's own code.
+	if slices.ContainsFunc(b.turn.Edited, func(file string) bool { return !onlyTests.MatchString(file) }) {
+		tasks = append(tasks, task{&plugins.Command{Argv: []string{"rm", "-rf", cacheDir(b.turn.Layout)}}, func(r plugins.Result) string {
+			if r.Failed() {
+				return "the runner's cache could not be emptied: " + lastLines(r)
+			}
+			return ""
+		}})
 	}
 	tasks = append(tasks, b.findLoaders(), b.locate())
 	for i, tool := range b.Template.Tools {

@@ -30,6 +30,7 @@ func TestFailedDownloadNamesItsRemedy(t *testing.T) {
 func TestAnInstallThatMayReadCodeIsKnown(t *testing.T) {
 	for text, want := range map[string]bool{
 		`{"main": "./index.js", "dependencies": {"ms": "^2", "sibling": "workspace:*"}, "scripts": {"build": "tsc", "prepare": "husky"}}`: false,
+		`{"bin": "cli.js"}`:                                 true,
 		`{"scripts": {"prepare": "tsc"}}`:                   true,
 		`{"scripts": {"postinstall": "husky && tsc"}}`:      true,
 		`{"dependencies": {"own": "file:../own"}}`:          true,

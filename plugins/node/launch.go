@@ -104,7 +104,7 @@ func (l launcher) command(i int, p plan, testArgs []string) plugins.Command {
 		run.Filters = nil
 	}
 	if l.layout.Deps != "" {
-		run.Cache = path.Join(l.layout.Out, "cache")
+		run.Cache = cacheDir(l.layout)
 	}
 	argv := []string{"sh", path.Join(dir, "supervise.sh"), string(plugins.Pack(p)), l.Node, "--trace-sigint", "--require=" + path.Join(dir, "preload.cjs")}
 	return plugins.Command{

@@ -98,6 +98,9 @@ func (r *repository) installReadsCode(dir string) bool {
 		if pkg != dir && !r.hasMember(dir, pkg) {
 			continue
 		}
+		if pkg != dir && m.Bin != nil { // which it makes executable
+			return true
+		}
 		for _, name := range []string{"preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare", "dependencies", "pnpm:devPreinstall"} {
 			if !chore.MatchString(m.Scripts[name]) {
 				return true

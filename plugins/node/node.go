@@ -110,6 +110,8 @@ var scripts embed.FS
 
 func scriptsDir(layout plugins.Layout) string { return path.Join(layout.Out, "js") }
 
+func cacheDir(layout plugins.Layout) string { return path.Join(layout.Out, "cache") }
+
 // written returns embedded scripts as a Command.Write.
 func written(layout plugins.Layout, sources ...fs.FS) map[string]string {
 	files := map[string]string{}

@@ -28,7 +28,7 @@ type manifest struct {
 	Workspaces           json.RawMessage
 	Jest                 json.RawMessage
 
-	Overrides, Resolutions, DependenciesMeta, Pnpm json.RawMessage
+	Bin, Overrides, Resolutions, DependenciesMeta, Pnpm json.RawMessage
 }
 
 func (m manifest) needs(name string) bool {
