@@ -41,31 +41,10 @@ type lead struct {
 
 func (l *lead) chance() float64 { return (float64(l.Failed) + 0.1) / (float64(l.Of) + 1) }
 
-const (
-	// sureOf attempts, of which one may pass, make a lead good enough. If they are costly, costlySureOf do, of which none may.
-	sureOf, costlySureOf = 30, 9
-	// patientRounds without a better lead end a climb.
-	patientRounds = 8
-)
+// patientRounds without a better lead end a climb.
+const patientRounds = 8
 
-func (c *chase) sample() int {
-	if c.probing() {
-		return 2 * costlySureOf
-	} else if c.census.Costly() {
-		return costlySureOf
-	}
-	return sureOf
-}
-
-// proofSize is the fewest attempts of a recipe's measure.
-func (c *chase) proofSize() int {
-	if c.census.Costly() {
-		return 20
-	}
-	return 40
-}
-
-func (c *chase) sure(l *lead) bool { return l.Of >= c.sample() && (l.Of-l.Failed)*sureOf <= l.Of }
+func (c *chase) sure(l *lead) bool { return l.Of >= c.sizes().sample && (l.Of-l.Failed)*sureOf <= l.Of }
 
 // patience is the time after which a steering attempt counts as failed, if the failure itself takes long to come.
 func (c *chase) patience() time.Duration { return 2*c.pass + 2*c.Allowance }
@@ -117,8 +96,8 @@ func (c *chase) judge(ctx context.Context, plan profiles.Plan) (*lead, error) {
 
 // finish gives a lead the rest of its sample, unless the first third shows it to be poor.
 func (c *chase) finish(ctx context.Context, l *lead) (err error) {
-	for _, total := range []int{c.sample() / 3, c.sample()} {
-		if err == nil && l.Of < total && (l.Of < c.sample()/3 || l.Failed*2 > l.Of) {
+	for _, total := range []int{c.sizes().sample / 3, c.sizes().sample} {
+		if err == nil && l.Of < total && (l.Of < c.sizes().sample/3 || l.Failed*2 > l.Of) {
 			err = c.run(ctx, total-l.Of, l)
 		}
 	}
@@ -185,13 +164,7 @@ func (c *chase) climb(ctx context.Context, rounds int) error {
 
 // candidates returns new plans, and variants of the best.
 func (c *chase) candidates(stale int) []profiles.Plan {
-	size := 48 + 32*stale
-	if c.probing() {
-		size = mostProbes
-	} else if c.census.Costly() {
-		size = 12
-	}
-	plans := make([]profiles.Plan, size)
+	plans := make([]profiles.Plan, c.sizes().plans+stale*c.sizes().morePlans)
 	for i := range plans {
 		if c.best != nil && i%3 > 0 {
 			plans[i] = c.census.Vary(c.random, c.best.plan, c.allowance())
@@ -223,18 +196,11 @@ func (c *chase) contest(ctx context.Context, plans []profiles.Plan) (*lead, erro
 
 // heats returns the lead that fails most often, or nil. It does so also when time ends.
 func (c *chase) heats(ctx context.Context, leads []*lead) (_ *lead, err error) {
-	size := len(leads)
-	heats := [][2]int{{1, size / 2}, {2, size / 6}, {4, 1 + size/24}, {6, 1}} // attempts for each, and how many stay
-	if c.probing() {
-		heats = [][2]int{{1, max(4, size/2)}, {2, 4}, {3, 1}}
-	} else if c.census.Costly() {
-		heats = [][2]int{{1, 4}, {2, 1}}
-	}
-	for _, heat := range heats {
-		err = c.run(ctx, heat[0], leads...)
+	for _, heat := range c.sizes().heats(len(leads)) {
+		err = c.run(ctx, heat.attempts, leads...)
 		leads = slices.DeleteFunc(leads, func(l *lead) bool { return l.Failed == 0 })
 		slices.SortStableFunc(leads, func(a, b *lead) int { return cmp.Or(b.Failed-a.Failed, len(a.plan)-len(b.plan)) })
-		if leads = leads[:min(len(leads), heat[1])]; len(leads) == 0 {
+		if leads = leads[:min(len(leads), heat.stay)]; len(leads) == 0 {
 			return nil, err
 		} else if len(leads) == 1 || err != nil {
 			break

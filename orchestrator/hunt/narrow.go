@@ -86,7 +86,7 @@ func (c *chase) thin(ctx context.Context) error {
 // simplify looks for fewer of the best lead's pauses that do at other lengths. Some pauses only make up for others.
 func (c *chase) simplify(ctx context.Context) (err error) {
 	for better := true; err == nil && better && len(c.best.plan) > 2; {
-		plans := make([]profiles.Plan, 2*c.sample())
+		plans := make([]profiles.Plan, 2*c.sizes().sample)
 		for i := range plans {
 			plans[i] = c.census.Fewer(c.random, c.best.plan, c.allowance())
 		}
@@ -128,7 +128,7 @@ func (c *chase) search(l *lead) *search.Search[profiles.Pause] {
 func (c *chase) keepsRate(ctx context.Context, plan profiles.Plan) (bool, error) {
 	l := &lead{plan: plan}
 	for range 2 {
-		if err := c.run(ctx, c.sample()/3, l); err != nil || float64(l.Failed) < 0.8*c.best.chance()*float64(l.Of) {
+		if err := c.run(ctx, c.sizes().sample/3, l); err != nil || float64(l.Failed) < 0.8*c.best.chance()*float64(l.Of) {
 			return false, err
 		}
 	}

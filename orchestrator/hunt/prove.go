@@ -28,7 +28,7 @@ func (c *chase) measure(ctx context.Context, plan profiles.Plan, n int, name str
 // prove measures the best lead with and without each pause, and makes it the finding if it is the best so far.
 func (c *chase) prove(ctx context.Context, shortest profiles.Plan) (bool, error) {
 	plan, base := c.best.plan, strings.TrimSpace(c.base.Profile.Name+" "+phrases(c.around))
-	n := min(max(c.proofSize(), int(15/c.best.chance())), 8*c.proofSize())
+	n := min(max(c.sizes().proof, int(15/c.best.chance())), 8*c.sizes().proof)
 	name := base + " with " + verdict.Plural(len(plan), c.factor)
 	with, err := c.measure(ctx, plan, n, name, true)
 	// The search ran packed, and this did not. The second batch is the one reported, whatever it shows.

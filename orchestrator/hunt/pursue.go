@@ -43,7 +43,7 @@ func (q *inquiry) pursue(ctx context.Context, factor string, seen Attempt, round
 
 // proofTime is about what the batches of a proof take.
 func (c *chase) proofTime() time.Duration {
-	length := time.Duration(2*c.proofSize()) * (c.pass + min(c.pass, c.Allowance))
+	length := time.Duration(2*c.sizes().proof) * (c.pass + min(c.pass, c.Allowance))
 	if c.slow != nil {
 		length += 4 * c.slow.Wall
 	}
