@@ -101,3 +101,8 @@ type Reason struct {
 	// ShowsAsSkip is set if the tool reports the test as skipped, which then is no deliberate skip.
 	ShowsAsSkip bool `json:"shows_as_skip,omitempty"`
 }
+
+// OnPurpose is a Reason that the project chose, and that needs no mending.
+func OnPurpose(name, detail string) Reason {
+	return Reason{Name: name, Detail: detail, OnPurpose: true}
+}

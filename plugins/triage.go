@@ -1,6 +1,7 @@
 package plugins
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -56,4 +57,17 @@ const LongestName = 1 << 10
 // Plausible reports whether a name from a log could be a test's, and is safe to take as a target.
 func Plausible(name string) bool {
 	return name != "" && name[0] != '-' && len(name) <= LongestName && utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
+}
+
+// Likeliest narrows files by each sign that some of them have, and reports whether that leaves just one.
+func Likeliest(files []string, signs ...func(file string) bool) (string, bool) {
+	for _, has := range signs {
+		if kept := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !has(file) }); len(kept) > 0 {
+			files = kept
+		}
+	}
+	if len(files) != 1 {
+		return "", false
+	}
+	return files[0], true
 }

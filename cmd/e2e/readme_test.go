@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -50,4 +51,11 @@ func TestREADMECommands(t *testing.T) {
 	if len(want) > 0 {
 		t.Errorf("the README lacks %v", want)
 	}
+}
+
+func TestWorkflowExamplesAreValid(t *testing.T) {
+	_, err := exec.LookPath("actionlint")
+	need(t, err)
+	_, err = output(nil, "actionlint", top+"/docs/examples/github-sweep.yml", top+"/docs/examples/github-triage.yml")
+	must(t, err)
 }

@@ -1,6 +1,10 @@
 package record
 
-import "repro/orchestrator/signature"
+import (
+	"slices"
+
+	"repro/orchestrator/signature"
+)
 
 // The checks of a hunt.
 const (
@@ -72,10 +76,5 @@ func (c Case) Place() string {
 
 // Has reports whether the attempt had the failure with that signature or Place.
 func (a Attempt) Has(id string) bool {
-	for _, c := range a.Cases {
-		if c.Signature != "" && (c.Signature == id || c.Place() == id) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(a.Cases, func(c Case) bool { return c.Signature != "" && (c.Signature == id || c.Place() == id) })
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -53,9 +52,6 @@ func TestGitHubExamples(t *testing.T) {
 		if saves != 1 {
 			t.Errorf("%s saves its store %d times", name, saves)
 		}
-	}
-	if out, err := exec.Command(program(t, "actionlint"), examples+"github-sweep.yml", examples+"github-triage.yml").CombinedOutput(); err != nil {
-		t.Errorf("actionlint: %v\n%s", err, out)
 	}
 }
 

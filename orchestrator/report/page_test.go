@@ -22,10 +22,8 @@ import (
 // program finds one on PATH or where .ci/install puts it. Its absence fails the test in CI, and skips it elsewhere.
 func program(t *testing.T, name string) string {
 	t.Helper()
-	for _, candidate := range []string{name, "/var/tmp/repro-test-tools/bin/" + name} {
-		if path, err := exec.LookPath(candidate); err == nil {
-			return path
-		}
+	if path, err := exec.LookPath(name); err == nil {
+		return path
 	}
 	if os.Getenv("CI") != "" {
 		t.Fatalf("%s is missing; .ci/install installs it", name)

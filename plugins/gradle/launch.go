@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"repro/plugins"
 	"repro/plugins/jvm"
@@ -53,18 +52,13 @@ func (Driver) Launch(_ context.Context, request plugins.LaunchRequest) ([]plugin
 func dropFiltered(fork *jvm.Fork, filter jvm.Filter) {
 	wanted := map[string]bool{}
 	for _, pick := range filter.Picks {
-		class := outermost(pick.Class)
+		class := jvm.Outermost(pick.Class)
 		wanted[class] = wanted[class] || pick.Test == "" || admits(*fork, pick.Test)
 	}
 	fork.Prepared.Included = slices.DeleteFunc(fork.Prepared.Included, func(class string) bool {
-		admitted, named := wanted[outermost(class)]
+		admitted, named := wanted[jvm.Outermost(class)]
 		return named && !admitted
 	})
-}
-
-func outermost(class string) string {
-	name, _, _ := strings.Cut(class, "$")
-	return name
 }
 
 // Parse implements plugins.Driver.

@@ -141,7 +141,7 @@ func (s session) patternsFor(task string) (patterns []string) {
 func (one suite) has(pattern string) bool {
 	matches, known := admitter(jvm.Fork{IncludeTests: []string{testPattern(jvm.Method(pattern))}}), map[string]bool{}
 	for _, t := range one.tests {
-		if known[outermost(t.Class)] = true; matches(t.Test) {
+		if known[jvm.Outermost(t.Class)] = true; matches(t.Test) {
 			return true
 		}
 	}
@@ -151,7 +151,7 @@ func (one suite) has(pattern string) bool {
 		files, _ := doublestar.FilepathGlob(plugins.Literal(dir) + "/**/*.class")
 		return slices.ContainsFunc(files, func(file string) bool {
 			class := strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(file, dir+"/"), ".class"), "/", ".")
-			return !known[outermost(class)] && matchesClass(class)
+			return !known[jvm.Outermost(class)] && matchesClass(class)
 		})
 	})
 }

@@ -77,7 +77,7 @@ func (t *through) parse(output plugins.Output) plugins.Report {
 		}
 		class, _, _ := strings.Cut(c.Test, "#")
 		switch {
-		case named == "" && len(t.Share.Tests) > 0 && !output.All && !slices.Contains(t.Share.Classes, outermost(class)):
+		case named == "" && len(t.Share.Tests) > 0 && !output.All && !slices.Contains(t.Share.Classes, jvm.Outermost(class)):
 			continue
 		case named != "" && named != c.Test:
 			if c.Parent = named; !groups[named] {

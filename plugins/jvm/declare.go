@@ -75,7 +75,7 @@ func (f Fork) Declare(collected map[string][]byte) (tests []Test, unread []strin
 		for _, t := range d.testsOf(c) {
 			t.RootSource, t.Helper = sourceOf(c), helpers[c.Name]
 			if t.unsure && len(f.IncludeTags)+len(f.ExcludeTags) > 0 {
-				t.Excuse = cmp.Or(t.Excuse, onPurpose("tag filter", "a library's annotation or class may carry a tag that is left out"))
+				t.Excuse = cmp.Or(t.Excuse, plugins.OnPurpose("tag filter", "a library's annotation or class may carry a tag that is left out"))
 			}
 			t.Unit, t.Included, t.Excluded = f.Unit, len(f.Include) == 0 || included(classFile(t.Root)), excluded(classFile(t.Root))
 			if !t.Why.OnPurpose {

@@ -174,13 +174,13 @@ func (d discovery) helpers(classes []*classfile.Class) map[string]plugins.Reason
 			for _, literal := range m.ClassLiterals(c.Pool) {
 				// A class names itself for a logger, and a suite names the classes that it means to run.
 				if !strings.HasPrefix(c.Name+"$", literal+"$") && m.Name != "suite" {
-					helpers[literal] = onPurpose("sample class", "another test takes the class as its input")
+					helpers[literal] = plugins.OnPurpose("sample class", "another test takes the class as its input")
 				}
 			}
 		}
-		if concrete(c) && outermost(c.Name) != c.Super {
+		if concrete(c) && Outermost(c.Name) != c.Super {
 			for _, base := range d.lineage(c)[1:] {
-				helpers[base.Name] = onPurpose("base class", "the class is the base of others, which have its tests")
+				helpers[base.Name] = plugins.OnPurpose("base class", "the class is the base of others, which have its tests")
 			}
 		}
 	}

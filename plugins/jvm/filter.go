@@ -79,7 +79,7 @@ func (f Filter) shares(forks []Fork) []Share {
 func forksFor(p Pick, forks []Fork) []int {
 	var holding []int
 	for i, fork := range forks {
-		if has(fork.Prepared.Classes, outermost(p.Class)) {
+		if has(fork.Prepared.Classes, Outermost(p.Class)) {
 			holding = append(holding, i)
 		}
 	}
@@ -91,7 +91,7 @@ func forksFor(p Pick, forks []Fork) []int {
 		holding = own
 	}
 	including := where(func(f Fork) bool {
-		return has(f.Prepared.Included, p.Class) || has(f.Prepared.Included, outermost(p.Class))
+		return has(f.Prepared.Included, p.Class) || has(f.Prepared.Included, Outermost(p.Class))
 	})
 	if len(including) > 0 || p.Folder != "" {
 		return including

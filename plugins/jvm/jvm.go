@@ -3,7 +3,6 @@
 //
 //	Detect   Find says which source files the targets mean; NewFilter makes Project.Filter and Project.Tests
 //	Probe    ProbeJDK and ReadJDK
-//	Fetch    LauncherFor names the artifact that a class path may lack
 //	Build    the tool describes each Fork, and a Preparation compiles the launcher for them and places pause sites
 //	Launch   Launch
 //	Parse    Parse
@@ -45,7 +44,7 @@ type Fork struct {
 	// Properties are set once the JVM has started, as Surefire does. Others belong in Args.
 	Properties map[string]string
 	Env        []string // NAME=value, added to the worker's
-	ClassPath  []string // for Platform, it must hold junit-platform-launcher: see LauncherFor
+	ClassPath  []string // for Platform, it must hold junit-platform-launcher, which the tool's script adds
 	TestDirs   []string // the folders of compiled test classes
 
 	// Include and Exclude are Ant patterns of class files, such as "**/*Test.class", or
@@ -73,27 +72,14 @@ type Fork struct {
 	Prepared Prepared
 }
 
-var platformJar = regexp.MustCompile(`^junit-platform-(?:engine|commons)-(\d.*)\.jar$`)
-
 // JarVersion returns the version of an artifact on a class path, or "".
 func JarVersion(classPath []string, artifact string) string {
-	return versionIn(classPath, regexp.MustCompile(`^`+regexp.QuoteMeta(artifact)+`-(\d.*)\.jar$`))
-}
-
-func versionIn(classPath []string, jar *regexp.Regexp) string {
 	for _, entry := range classPath {
-		if m := jar.FindStringSubmatch(path.Base(entry)); m != nil {
-			return m[1]
+		if m := versionedJar.FindStringSubmatch(path.Base(entry)); m != nil && m[1] == artifact {
+			return m[2]
 		}
 	}
 	return ""
 }
 
-// LauncherFor returns the version of org.junit.platform:junit-platform-launcher
-// to add to a class path, or "" if it has one or does not use the Platform.
-func LauncherFor(classPath []string) string {
-	if JarVersion(classPath, "junit-platform-launcher") != "" {
-		return ""
-	}
-	return versionIn(classPath, platformJar)
-}
+var versionedJar = regexp.MustCompile(`^(.+?)-(\d.*)\.jar$`)

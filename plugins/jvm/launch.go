@@ -56,7 +56,7 @@ func (s Share) byClass(f Fork) (parts []classShare) {
 	classes := slices.Clone(s.Classes)
 	if s.Whole {
 		for _, class := range f.Prepared.Included {
-			if class == outermost(class) || f.Framework != Platform || !has(f.Prepared.Included, outermost(class)) {
+			if class == Outermost(class) || f.Framework != Platform || !has(f.Prepared.Included, Outermost(class)) {
 				classes = append(classes, class)
 			}
 		}

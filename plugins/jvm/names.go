@@ -64,7 +64,8 @@ func Method(test string) string {
 	return name
 }
 
-func outermost(class string) string {
+// Outermost returns the class that holds a nested one.
+func Outermost(class string) string {
 	name, _, _ := strings.Cut(class, "$")
 	return name
 }

@@ -115,7 +115,7 @@ func (f *Fork) index(listing string) {
 		if p.Packages = append(p.Packages, packageOf(name)); !tests || anonymous.MatchString(name) {
 			continue
 		}
-		if p.Classes = append(p.Classes, outermost(name)); (len(f.Include) == 0 || included(file)) && !excluded(file) {
+		if p.Classes = append(p.Classes, Outermost(name)); (len(f.Include) == 0 || included(file)) && !excluded(file) {
 			p.Included = append(p.Included, name)
 		}
 	}

@@ -8,25 +8,21 @@ import (
 	"repro/plugins/jvm/classfile"
 )
 
-func onPurpose(name, detail string) plugins.Reason {
-	return plugins.Reason{Name: name, Detail: detail, OnPurpose: true}
-}
-
 // disabled returns the marker that turns a test off, if any.
 func (m candidate) disabled(kind Kind) plugins.Reason {
 	all := slices.Concat(m.marks, m.in.inherited)
 	switch kind {
 	case KindJupiter:
 		if m.marks.has(jupiter+"Disabled") || m.in.anyOf(func(s *scope) bool { return s.own.has(jupiter + "Disabled") }) {
-			return onPurpose("@Disabled", "marked @Disabled")
+			return plugins.OnPurpose("@Disabled", "marked @Disabled")
 		}
 	case KindTestNG:
 		if slices.ContainsFunc(all, func(a classfile.Annotation) bool { return a.Type == testNG+"Test" && a.Values["enabled"] == false }) {
-			return onPurpose("enabled = false", "marked @Test(enabled = false)")
+			return plugins.OnPurpose("enabled = false", "marked @Test(enabled = false)")
 		}
 	}
 	if kind != KindJupiter && (m.marks.has("org.junit.Ignore") || m.in.own.has("org.junit.Ignore") || all.has(testNG+"Ignore")) {
-		return onPurpose("@Ignore", "marked @Ignore")
+		return plugins.OnPurpose("@Ignore", "marked @Ignore")
 	}
 	return plugins.Reason{}
 }
@@ -69,18 +65,18 @@ func (m candidate) excuse(kind Kind) plugins.Reason {
 	all := slices.Concat(m.marks, m.in.around())
 	for _, a := range all {
 		if name := simpleName(a.Type); kind == KindJupiter && (strings.HasPrefix(name, "Enabled") || strings.HasPrefix(name, "Disabled") && name != "Disabled") || a.Values["disabledWithoutDocker"] == true {
-			return onPurpose("@"+name, "the condition @"+name+" applies")
+			return plugins.OnPurpose("@"+name, "the condition @"+name+" applies")
 		}
 	}
 	test, _ := m.marks.find(testNG + "Test")
 	switch {
 	case m.in.anyOf((*scope).assumes):
-		return onPurpose("assumption", "the set-up of the class makes an assumption")
+		return plugins.OnPurpose("assumption", "the set-up of the class makes an assumption")
 	case kind == KindJUnit3 && m.in.hasMethod(func(m classfile.Method) bool { return m.Name == "suite" && m.Flags.Any(classfile.Static) }):
-		return onPurpose("suite()", "the suite() method of the class chooses its tests")
+		return plugins.OnPurpose("suite()", "the suite() method of the class chooses its tests")
 	case m.marks.has(factory, template) || test.Text("dataProvider") != "" || kind == KindJUnit4 && strings.HasSuffix(all.text(runWith, "value"), "Parameterized") ||
 		slices.ContainsFunc(all, func(a classfile.Annotation) bool { return a.Values["allowZeroInvocations"] == true }):
-		return onPurpose("no cases", "the cases are made at run time, and there were none")
+		return plugins.OnPurpose("no cases", "the cases are made at run time, and there were none")
 	}
 	return plugins.Reason{}
 }

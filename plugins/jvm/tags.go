@@ -16,13 +16,13 @@ func (f Fork) filters() func(Test) plugins.Reason {
 		engine := engines[t.Kind].id
 		switch {
 		case len(f.IncludeTags) > 0 && !slices.ContainsFunc(f.IncludeTags, tagged):
-			return onPurpose("tag filter", "only the tags "+strings.Join(f.IncludeTags, ", ")+" are included")
+			return plugins.OnPurpose("tag filter", "only the tags "+strings.Join(f.IncludeTags, ", ")+" are included")
 		case slices.ContainsFunc(f.ExcludeTags, tagged):
-			return onPurpose("tag filter", "the tags "+strings.Join(f.ExcludeTags, ", ")+" are excluded")
+			return plugins.OnPurpose("tag filter", "the tags "+strings.Join(f.ExcludeTags, ", ")+" are excluded")
 		case len(f.IncludeEngines) > 0 && !slices.Contains(f.IncludeEngines, engine) || slices.Contains(f.ExcludeEngines, engine):
-			return onPurpose("engine filter", "the engine "+engine+" is left out")
+			return plugins.OnPurpose("engine filter", "the engine "+engine+" is left out")
 		case len(f.IncludeTests) > 0 && !included(t.Test) || excluded(t.Test):
-			return onPurpose("name filter", "left out by a filter on test names")
+			return plugins.OnPurpose("name filter", "left out by a filter on test names")
 		}
 		return plugins.Reason{}
 	}

@@ -39,10 +39,10 @@ func Sightings(turn plugins.Turn, logged []Logged) (found []plugins.Sighting) {
 		// A report of any language may have a class of the same name.
 		foreign := i >= excerpted && t.method == "" && !frame.MatchString(l.Trace)
 		name := t.String()
-		if !ok || foreign || seen[name] || l.Spare && detailed[outermost(t.class)] || !plugins.Plausible(name) {
+		if !ok || foreign || seen[name] || l.Spare && detailed[Outermost(t.class)] || !plugins.Plausible(name) {
 			continue
 		}
-		seen[name], detailed[outermost(t.class)] = true, !l.Spare
+		seen[name], detailed[Outermost(t.class)] = true, !l.Spare
 		s := plugins.Sighting{Case: plugins.Case{Test: name, Status: plugins.Failed, Target: []string{name}}, Dir: ".", Place: l.Place}
 		if t.method != "" { // a class's own failure is of one kind before its tests, and of another after
 			s.Kind = plugins.KindAssertion

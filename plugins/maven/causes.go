@@ -40,18 +40,14 @@ type situation struct {
 	launched   bool // repro ran the tests, not Maven
 }
 
-func onPurpose(name, detail string) plugins.Reason {
-	return plugins.Reason{Name: name, Detail: detail, OnPurpose: true}
-}
-
 // account says why the execution would leave a test without a receipt.
 func (r reach) account(t jvm.Test, s situation) (rank, plugins.Reason) {
 	excludes := t.Excluded && len(r.Excludes)+len(r.ExcludesFile)+len(r.Test) > 0
 	picked := t.Included && !t.Excluded || len(r.SuiteXMLFiles) > 0 && r.Test == ""
-	exclusion := onPurpose(r.plugin()+" excludes", "left out by the excludes of "+r.plugin())
+	exclusion := plugins.OnPurpose(r.plugin()+" excludes", "left out by the excludes of "+r.plugin())
 	switch skip := r.skippedBy(); {
 	case !picked && r.Test != "":
-		reason := onPurpose("-D"+r.testProperty(), "left out by -D"+r.testProperty()+"="+r.Test)
+		reason := plugins.OnPurpose("-D"+r.testProperty(), "left out by -D"+r.testProperty()+"="+r.Test)
 		if r.Failsafe {
 			return otherIT, reason
 		}

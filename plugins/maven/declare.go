@@ -153,7 +153,7 @@ func (a audit) testsOf(m *module) (tests []jvm.Test, unread []string) {
 	jvm.Locate(tests, home, sources)
 	for i := range tests {
 		if leftOut {
-			tests[i].Why = onPurpose("-pl", "the command selects other modules")
+			tests[i].Why = plugins.OnPurpose("-pl", "the command selects other modules")
 		}
 	}
 	return tests, unread

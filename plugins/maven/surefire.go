@@ -166,11 +166,13 @@ func (e execution) expand(text string) string {
 
 var word = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|[^\s"'])+`)
 
+var quoted = regexp.MustCompile(`"([^"]*)"|'([^']*)'`)
+
 // words splits an argLine, in which quotes group and a backslash is ordinary.
 func words(line string) []string {
 	list := word.FindAllString(line, -1)
 	for i := range list {
-		list[i] = regexp.MustCompile(`"([^"]*)"|'([^']*)'`).ReplaceAllString(list[i], "$1$2")
+		list[i] = quoted.ReplaceAllString(list[i], "$1$2")
 	}
 	return list
 }

@@ -92,7 +92,7 @@ func (t triager) fileOf(f Failure) (string, bool) {
 		})
 	}
 	files = slices.DeleteFunc(files, func(file string) bool { return !t.isOwn(file) })
-	for _, likely := range []func(file string) bool{
+	return plugins.Likeliest(files,
 		func(file string) bool { return f.Folder != "" && file == t.ending(path.Join(f.Folder, f.File)) },
 		func(file string) bool {
 			pkg, _ := t.packageOf(path.Dir(file))
@@ -100,15 +100,7 @@ func (t triager) fileOf(f Failure) (string, bool) {
 		},
 		func(file string) bool { return t.declares(file, f.Titles) },
 		func(file string) bool { return file == f.File },
-	} {
-		if kept := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !likely(file) }); len(kept) > 0 {
-			files = kept
-		}
-	}
-	if len(files) != 1 {
-		return "", false
-	}
-	return files[0], true
+	)
 }
 
 func last(list []string) string { return list[len(list)-1] }

@@ -125,7 +125,7 @@ func (a audit) fromSource(found listing) (inventory plugins.Inventory) {
 		fileWhy, out := a.expected.leavesOut(file.Name, found)
 		maybe := !out && ignores(found.Ignored, file.Name)
 		if maybe {
-			fileWhy, out = onPurpose("collect_ignore", "a conftest.py may keep pytest from the file"), true
+			fileWhy, out = plugins.OnPurpose("collect_ignore", "a conftest.py may keep pytest from the file"), true
 		}
 		if file.Error != "" && !fileWhy.OnPurpose {
 			inventory.Unread = append(inventory.Unread, file.Name+": "+file.Error)
@@ -166,9 +166,9 @@ func (a audit) mayLeaveOut(t listedTest, found listing) (why plugins.Reason) {
 	case filtered.Name != "" && (launch != nil || found.Marking || t.Wrapped || slices.Contains(t.Marks, "parametrize")):
 		return filtered
 	case len(found.Hooks) > 0 && (launch != nil || len(t.Marks) > 0):
-		return onPurpose("hook", "a hook in "+found.Hooks[0]+" may take the test out")
+		return plugins.OnPurpose("hook", "a hook in "+found.Hooks[0]+" may take the test out")
 	case launch != nil && len(launch.TestArgs) > 0:
-		return onPurpose("--test-arg", "an option may take the test out")
+		return plugins.OnPurpose("--test-arg", "an option may take the test out")
 	}
 	return why
 }

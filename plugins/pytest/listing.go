@@ -87,11 +87,7 @@ var faults = map[string]plugins.Reason{
 		Name: "decorator", Detail: "a decorator returned None in place of the function",
 		Mend: "Have the decorator return the function or its wrapper.",
 	},
-	"off": onPurpose("__test__ = False", "__test__ = False, or the class's name, turns collection off"),
-}
-
-func onPurpose(name, detail string) plugins.Reason {
-	return plugins.Reason{Name: name, Detail: detail, OnPurpose: true}
+	"off": plugins.OnPurpose("__test__ = False", "__test__ = False, or the class's name, turns collection off"),
 }
 
 // holds reports whether a folder, file, class or test is, or has, a test.

@@ -102,7 +102,7 @@ func (o options) leavesOut(file string, found listing) (plugins.Reason, bool) {
 	case start == file:
 		return plugins.Reason{}, false
 	case ignores(o.Ignored, file):
-		return onPurpose("--ignore", "--ignore or --ignore-glob names the file"), true
+		return plugins.OnPurpose("--ignore", "--ignore or --ignore-glob names the file"), true
 	}
 	for dir := path.Dir(file); dir != start && dir != "."; dir = path.Dir(dir) {
 		if !slices.ContainsFunc(o.Rules.NotEntered, func(pattern string) bool {
@@ -117,12 +117,12 @@ func (o options) leavesOut(file string, found listing) (plugins.Reason, bool) {
 				Mend: "Rename the folder, or set norecursedirs without it.",
 			}, true
 		}
-		return onPurpose("norecursedirs", "norecursedirs names the folder"), true
+		return plugins.OnPurpose("norecursedirs", "norecursedirs names the folder"), true
 	}
 	return plugins.Reason{}, false
 }
 
-var outsidePaths = onPurpose("paths", "the command's paths, or testpaths, lead elsewhere")
+var outsidePaths = plugins.OnPurpose("paths", "the command's paths, or testpaths, lead elsewhere")
 
 // filtersOut says why a test would not be selected, were it collected.
 func (o options) filtersOut(test string, marks []string) (plugins.Reason, bool) {
@@ -130,7 +130,7 @@ func (o options) filtersOut(test string, marks []string) (plugins.Reason, bool) 
 	case !slices.ContainsFunc(o.Paths, func(part string) bool { return holds(withoutParameters(part), test) }):
 		return outsidePaths, true
 	case slices.ContainsFunc(o.Deselected, func(prefix string) bool { return strings.HasPrefix(test, prefix) }):
-		return onPurpose("--deselect", "--deselect names the test"), true
+		return plugins.OnPurpose("--deselect", "--deselect names the test"), true
 	case o.Marks != "" && !evaluate(o.Marks, func(word string, _ bool) bool { return slices.Contains(marks, word) }),
 		o.Keyword != "" && !evaluate(o.Keyword, func(word string, _ bool) bool { return hasKeyword(append([]string{test}, marks...), word) }):
 		return o.filtered(), true
@@ -152,7 +152,7 @@ func (o options) filtered() plugins.Reason {
 	if o.Marks != "" {
 		flags = append(flags, "-m "+o.Marks)
 	}
-	return onPurpose(strings.Join(flags, " "), "the filter does not select the test")
+	return plugins.OnPurpose(strings.Join(flags, " "), "the filter does not select the test")
 }
 
 func ignores(patterns []string, file string) bool {

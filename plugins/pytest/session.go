@@ -74,7 +74,7 @@ func (s session) whyNotRun(selected, anySelected bool) plugins.Reason {
 	case selected:
 		return plugins.Reason{Name: "stopped early", Detail: "pytest stopped before the test's turn", Mend: "Look for an error in collection, -x, --maxfail, pytest.exit or os._exit."}
 	case filtered.Name == "":
-		return onPurpose("deselected", "--deselect, a plugin or a hook takes the test out")
+		return plugins.OnPurpose("deselected", "--deselect, a plugin or a hook takes the test out")
 	case !anySelected:
 		return plugins.Reason{Name: filtered.Name, Detail: "the filter matches no test", Mend: "Correct the filter."}
 	}
@@ -109,18 +109,18 @@ func (s session) whyNotCollected(file string, t listedTest, found listing) (why 
 	case outcome == "skipped":
 		return skippedModule, true
 	case outcome == "" && (fault != "file" || ignores(found.Ignored, file)):
-		return onPurpose("collect_ignore", "collect_ignore, a hook or a skipped folder keeps pytest from the file"), true
+		return plugins.OnPurpose("collect_ignore", "collect_ignore, a hook or a skipped folder keeps pytest from the file"), true
 	case fault != "":
 		return faultOf(fault, t.Marks), true
 	}
-	return onPurpose("hook", "the project's code or a plugin takes the test away before collection"), !t.Wrapped
+	return plugins.OnPurpose("hook", "the project's code or a plugin takes the test away before collection"), !t.Wrapped
 }
 
-var skippedModule = onPurpose("skipped module", "the module skips itself on import")
+var skippedModule = plugins.OnPurpose("skipped module", "the module skips itself on import")
 
 func faultOf(fault string, marks []string) plugins.Reason {
 	if slices.Contains(marks, "skip") {
-		return onPurpose("skip", "the test has a skip marker")
+		return plugins.OnPurpose("skip", "the test has a skip marker")
 	}
 	return faults[fault]
 }

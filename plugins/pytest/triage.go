@@ -75,22 +75,14 @@ func (t triager) fileOf(f logged) (string, bool) {
 		}
 		return !strings.HasSuffix("/"+file, "/"+printed) || path.Ext(file) != ".py" && f.id == ""
 	})
-	for _, likely := range []func(file string) bool{
+	return plugins.Likeliest(files,
 		func(file string) bool {
 			return f.folder != "" && file == t.ending(path.Join(slashed(f.folder), printed))
 		},
 		declares,
 		func(file string) bool { return f.file == "" && f.passesThrough(file) },
 		func(file string) bool { return file == printed },
-	} {
-		if kept := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !likely(file) }); len(kept) > 0 {
-			files = kept
-		}
-	}
-	if len(files) != 1 {
-		return "", false
-	}
-	return files[0], true
+	)
 }
 
 // owns reports whether a frame's file, as it was printed for a test of the given file, is the project's.

@@ -55,7 +55,7 @@ var Keys = append([]Key{
 	{Name: "engine", Shared: true, shape: commas, help: "Docker `engines` to spread attempts over, each a URL or a context's name"},
 	{Name: "count", role: dropped, help: "`number` of attempts under each profile (default 100 for one test, 3 for more)"},
 	{Name: "host-count", help: "`number` of attempts on this machine; 0 for none (default 30 for one test, 1 for more)"},
-	{Name: "profile", shape: commas, role: factor, help: "`names` of profiles (default clean,starved)"},
+	{Name: "profile", shape: commas, role: factor, help: "`names` of profiles (default for run: clean,starved)"},
 	{Name: "fail-fast", shape: toggle, role: dropped, help: "stop at the first failure"},
 	{Name: "driver", help: "use only the driver of this `name`"},
 	{Name: "rev", help: "test this `commit` and not the working tree"},

@@ -22,7 +22,6 @@ const (
 	Return          Op = 0xB1
 	GetStatic       Op = 0xB2
 	PutStatic       Op = 0xB3
-	GetField        Op = 0xB4
 	PutField        Op = 0xB5
 	InvokeVirtual   Op = 0xB6
 	InvokeStatic    Op = 0xB8
