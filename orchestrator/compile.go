@@ -34,8 +34,9 @@ type compilation struct {
 // A start is what a build is given.
 type start struct {
 	fetched json.RawMessage
-	edits   []wire.File // for a rebuild; their paths begin at the repository
-	earlier bool        // it rests on an earlier command's work, and so a failure is not yet the code's
+	base    json.RawMessage // for a rebuild, the template that it starts from
+	edits   []wire.File     // likewise; their paths begin at the repository
+	earlier bool            // it rests on an earlier command's work, and so a failure is not yet the code's
 }
 
 var errEarlier = errors.New("the build failed, which may be the fault of what it started from")
@@ -96,13 +97,17 @@ func (c *compilation) rebuild(ctx context.Context, fetch fetchRecord) (workers.S
 	if err != nil {
 		return workers.Snapshot{}, err
 	}
-	return backend.Rebuild(ctx, c.image, base, c.from(start{fetched: fetch.State, edits: edits, earlier: true}))
+	built, err := plugins.Unpack[plugins.Built](c.swapPassed(base.Meta, false))
+	if err != nil {
+		return workers.Snapshot{}, err
+	}
+	return backend.Rebuild(ctx, c.image, base, c.from(start{fetched: fetch.State, base: built.Template, edits: edits, earlier: true}))
 }
 
 func (c *compilation) from(s start) workers.BuildFunc {
 	return func(ctx context.Context, agent *workers.Agent, layout workers.Layout) (string, []byte, error) {
 		turn := plugins.Turn{
-			Stage: plugins.Build, Layout: plugins.Layout(layout), InImage: c.backend.Info().Images, Race: c.profile.Race, Delay: c.profile.Delay != "", Fetched: s.fetched,
+			Stage: plugins.Build, Layout: plugins.Layout(layout), InImage: c.backend.Info().Images, Race: c.profile.Race, Delay: c.profile.Delay != "", Fetched: s.fetched, Base: s.base,
 		}
 		for i, f := range s.edits {
 			turn.Edited, s.edits[i].Path = append(turn.Edited, f.Path), path.Join(layout.Root, f.Path)

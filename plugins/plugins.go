@@ -155,8 +155,10 @@ type Turn struct {
 	BuildArgs []string `json:"build_args"`
 	// Fetched is the State that the fetch stage ended with.
 	Fetched json.RawMessage `json:"fetched,omitempty"`
-	// Edited is set for a build that starts from an earlier one; see Built.Rebuilds. It lists the files that were written anew.
-	Edited []string `json:"edited,omitempty"`
+	// Edited and Base are set for a build that starts from an earlier one; see Built.Rebuilds.
+	// They are the files that were written anew, and that build's Template.
+	Edited []string        `json:"edited,omitempty"`
+	Base   json.RawMessage `json:"base,omitempty"`
 	// Subject is set for the stages of an audit.
 	Subject Subject `json:"subject,omitzero"`
 	// Log is set for the stage Triage.

@@ -11,7 +11,7 @@ import (
 
 // BenchmarkCommands follows one rare race from a CI log to its proved fix, in a small project and a large one. The peer
 // is stress on the built test, at the failures a second that it gets in 30 s, where none counts as one.
-// BenchmarkSweep has the nightly search, and BenchmarkAgainstTheTool has `repro run`.
+// BenchmarkSweep has the nightly search, and BenchmarkDrivers has `repro run`.
 func BenchmarkCommands(b *testing.B) {
 	const race, log = "earlydone", "--- FAIL: TestRace (0.00s)\n    earlydone_test.go:7: Wait() = 0, want 42\nFAIL\nFAIL\traces/earlydone\t0.003s\n"
 	_, failures, _ := newProject(b, "sandbox", "projects/races").stress(b, race)

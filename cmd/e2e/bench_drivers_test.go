@@ -96,14 +96,21 @@ func (w workload) grow(p *project) {
 	p.commit()
 }
 
-// median takes three figures, after one that warms the caches.
-func median(measure func() time.Duration) time.Duration {
-	measure()
+func medianOfThree(measure func() time.Duration) time.Duration {
 	return slices.Sorted(slices.Values([]time.Duration{measure(), measure(), measure()}))[1]
 }
 
-// onEachWorkload calls prepare for a small and a large project of each driver, and then what that returns for each backend.
-func onEachWorkload(b *testing.B, prepare func(workload, *project) func(*testing.B, *project)) {
+// afterAnEdit adds a line to the test's file before each measure.
+func (w workload) afterAnEdit(p *project, measure func() time.Duration) time.Duration {
+	return medianOfThree(func() time.Duration {
+		p.appendLine(w.edited, fmt.Sprintf(w.edit, time.Now().UnixNano()))
+		return measure()
+	})
+}
+
+// BenchmarkDrivers runs a small and a large project of each driver on each backend, with warm caches, beside the tool's own command.
+func BenchmarkDrivers(b *testing.B) {
+	const rounds = 8 // a loop has no start-up to spread, so a few give its rate
 	for _, w := range workloads {
 		for _, size := range []string{"small", "large"} {
 			b.Run(w.name+"-"+size, func(b *testing.B) {
@@ -114,13 +121,21 @@ func onEachWorkload(b *testing.B, prepare func(workload, *project) func(*testing
 				if size == "large" {
 					w.grow(p)
 				}
-				measure := prepare(w, p)
+				loop := func(n int, line string) time.Duration {
+					return timed(func() {
+						for range n {
+							p.shell(line)
+						}
+					})
+				}
+				loop(3, w.tool)
+				peer := rounds / loop(rounds, w.tool).Minutes()
+				own := w.afterAnEdit(p, func() time.Duration { return loop(1, cmp.Or(w.alone, w.tool)) })
 				for _, backend := range []string{"docker", "sandbox"} {
 					b.Run(backend, func(b *testing.B) {
 						there := *p
 						there.t, there.backend, there.env = b, backend, append(slices.Clone(p.env), "REPRO_BACKEND="+backend)
-						b.ReportMetric(0, "ns/op")
-						measure(b, &there)
+						w.measure(b, &there, peer, own)
 					})
 				}
 			})
@@ -128,57 +143,25 @@ func onEachWorkload(b *testing.B, prepare func(workload, *project) func(*testing
 	}
 }
 
-// BenchmarkStartUp times a whole command of one attempt less that attempt, with warm caches and after a one-line edit.
-// The tool's own cost is that of its command for the test, after such an edit.
-func BenchmarkStartUp(b *testing.B) {
-	edits := 0
-	onEachWorkload(b, func(w workload, p *project) func(*testing.B, *project) {
-		afterAnEdit := func(measure func() time.Duration) time.Duration {
-			return median(func() time.Duration {
-				edits++
-				p.appendLine(w.edited, fmt.Sprintf(w.edit, edits))
-				return measure()
-			})
-		}
-		own := afterAnEdit(func() time.Duration { return timed(func() { p.shell(cmp.Or(w.alone, w.tool)) }) })
-		return func(b *testing.B, p *project) {
-			added := func() time.Duration {
-				var o outcome
-				took := timed(func() { o = p.run(verdict.Stable, quick+"--count 1", w.target) })
-				return took - time.Duration(o.Arms[0].MedianMS*float64(time.Millisecond))
-			}
-			warm, edited := median(added), afterAnEdit(added)
-			goal := map[string]time.Duration{"docker": 1500 * time.Millisecond, "sandbox": 300 * time.Millisecond}[p.backend]
-			b.ReportMetric(warm.Seconds(), "warm-s")
-			b.ReportMetric(edited.Seconds(), "edited-s")
-			if b.ReportMetric(own.Seconds(), "tool-s"); warm > goal || edited > goal+own {
-				b.Errorf("%.2f s warm and %.2f s after an edit, for which the tool takes %.2f s; the goal is %v beside the tool's", warm.Seconds(), edited.Seconds(), own.Seconds(), goal)
-			}
-		}
-	})
-}
+// measure is given the tool's attempts a minute, and its time after an edit.
+func (w workload) measure(b *testing.B, p *project, peer float64, own time.Duration) {
+	const count = 200
+	untilFirstAttempt := func() time.Duration {
+		o, took := p.timedUntil(b, "projected time", append(strings.Fields("run "+quick+"--count 1"), w.target)...) // said as that attempt ends
+		o.require(o.Verdict == verdict.Stable && took > 0, "want a pass")
+		return took - time.Duration(o.Arms[0].MedianMS*float64(time.Millisecond))
+	}
+	untilFirstAttempt()
+	warm := medianOfThree(untilFirstAttempt)
+	rate := count / timed(func() { p.run(verdict.Stable, fmt.Sprint(quick, "--count ", count), w.target) }).Minutes()
+	edited := w.afterAnEdit(p, untilFirstAttempt)
 
-// BenchmarkAgainstTheTool compares attempts a minute, for the whole command with warm caches, with a loop of
-// the tool's own command. A loop has no start-up to spread, so fewer rounds give its rate.
-func BenchmarkAgainstTheTool(b *testing.B) {
-	const ours, rounds = 200, 10
-	onEachWorkload(b, func(w workload, p *project) func(*testing.B, *project) {
-		loop := func(n int) {
-			for range n {
-				p.shell(w.tool)
-			}
-		}
-		loop(3)
-		peer := rounds / timed(func() { loop(rounds) }).Minutes()
-		return func(b *testing.B, p *project) {
-			run := func(count int) { p.run(verdict.Stable, fmt.Sprint(quick, "--count ", count), w.target) }
-			run(1)
-			rate := ours / timed(func() { run(ours) }).Minutes()
-			b.ReportMetric(rate, "repro/min")
-			b.ReportMetric(peer, "peer/min")
-			if b.ReportMetric(rate/peer, "x"); rate/peer < w.goal {
-				b.Errorf("%.1fx (%.0f against %.0f a minute), and the goal is %vx", rate/peer, rate, peer, w.goal)
-			}
-		}
-	})
+	// Unlike metrics, this is shown also where a goal is missed.
+	fmt.Printf("%s: %.0f a minute against %.0f, %.1fx; starts in %.2f s, and after an edit in %.2f s against %.2f s\n",
+		b.Name(), rate, peer, rate/peer, warm.Seconds(), edited.Seconds(), own.Seconds())
+	b.ReportMetric(0, "ns/op")
+	allowed := map[string]time.Duration{"docker": 1500 * time.Millisecond, "sandbox": 300 * time.Millisecond}[p.backend]
+	if b.ReportMetric(rate/peer, "x"); rate/peer < w.goal || warm > allowed || edited > allowed+own {
+		b.Errorf("the goals are %vx, and %v beside the tool's own time", w.goal, allowed)
+	}
 }

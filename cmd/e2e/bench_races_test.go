@@ -38,13 +38,18 @@ func watch(b *testing.B, cmd *exec.Cmd, sign string, each func(line string)) (fi
 	return first
 }
 
+// timedUntil runs a command, and also returns how long it took to say a text.
+func (p *project) timedUntil(b *testing.B, sign string, args ...string) (outcome, time.Duration) {
+	var stdout strings.Builder
+	cmd := p.command(append(args, "--format", "json")...)
+	cmd.Stdout = &stdout
+	first := watch(b, cmd, sign, func(string) {})
+	return outcome{t: b, stdout: stdout.String()}.decoded(), first
+}
+
 // timedHunt also returns the time to the first failure.
 func (p *project) timedHunt(b *testing.B, args ...string) (outcome, time.Duration) {
-	var stdout strings.Builder
-	cmd := p.command(append([]string{"hunt", "--format", "json"}, args...)...)
-	cmd.Stdout = &stdout
-	first := watch(b, cmd, "looking for the cause", func(string) {})
-	return outcome{t: b, stdout: stdout.String()}.decoded(), first
+	return p.timedUntil(b, "looking for the cause", append([]string{"hunt"}, args...)...)
 }
 
 // stress runs a race's built test for the window. Its time limit lets it see a deadlock as soon as the test's own would.

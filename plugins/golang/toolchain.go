@@ -23,6 +23,8 @@ func goCommand(program string, layout plugins.Layout, m module, env []string, ar
 	return &plugins.Command{Argv: append([]string{program, "-C", path.Join(layout.Root, m.Dir)}, args...), Dir: layout.Root, Env: append(m.env(), env...)}
 }
 
+var releaseName = regexp.MustCompile(`go1[\w.]*`)
+
 // probe asks each module for its toolchain, which its go.mod may choose, and keeps the newest.
 func probe(turn plugins.Turn, sel selection) (plugins.Step, error) {
 	state, err := plugins.Unpack[struct {
@@ -40,7 +42,7 @@ func probe(turn plugins.Turn, sel selection) (plugins.Step, error) {
 		if err := json.Unmarshal(last.Stdout, &env); err != nil {
 			return plugins.Step{}, fmt.Errorf("read `go env`: %w", err)
 		}
-		env["GOVERSION"] = regexp.MustCompile(`go1[\w.]*`).FindString(env["GOVERSION"])
+		env["GOVERSION"] = releaseName.FindString(env["GOVERSION"])
 		if version.Compare(env["GOVERSION"], state.Env["GOVERSION"]) > 0 {
 			state.Env = env
 		}

@@ -81,7 +81,8 @@ func (w workplace) built(b building, tests listing) plugins.Step {
 	gradle := plugins.Command{Argv: append(w.gradle(), w.flags()...), Dir: w.dir(), Env: w.attemptEnv()}
 	return plugins.Step{Built: plugins.Built{
 		Template: plugins.Pack(template{b.Preparation.Forks, gradle, tests}), Failures: b.Failures,
-		LeftOut: b.Preparation.Delay.LeftOut, Sites: b.Preparation.Delay.Sites,
+		Rebuilds: !w.Delay && !slices.ContainsFunc(b.Preparation.Forks, func(f jvm.Fork) bool { return f.Delegated != nil }),
+		LeftOut:  b.Preparation.Delay.LeftOut, Sites: b.Preparation.Delay.Sites,
 	}}
 }
 
@@ -130,7 +131,7 @@ func (w workplace) compile() *plugins.Command {
 	if w.onHost() {
 		return w.read(w.gradle(), nil, plan{})
 	}
-	run := w.read(w.gradle(), w.homeEnv(w.buildHome()), plan{Offline: true, Mirrors: w.deps.Mirrors}, "--offline", "--build-cache")
+	run := w.read(w.gradle(), w.homeEnv(w.buildHome()), plan{Offline: true, Rebuilding: len(w.Edited) > 0, Mirrors: w.deps.Mirrors}, "--offline", "--build-cache")
 	run.Write[path.Join(w.buildHome(), "gradle.properties")] = w.properties()
 	return run
 }

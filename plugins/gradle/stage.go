@@ -34,13 +34,14 @@ type stage struct {
 
 // A plan is what the init scripts are told.
 type plan struct {
-	Root     string              `json:"root"`
-	Results  string              `json:"results"`
-	Tasks    []string            `json:"tasks"`
-	Install  bool                `json:"install"`
-	Fetching bool                `json:"fetching"`
-	Offline  bool                `json:"offline"`
-	Mirrors  map[string][]string `json:"mirrors"`
+	Root       string              `json:"root"`
+	Results    string              `json:"results"`
+	Tasks      []string            `json:"tasks"`
+	Install    bool                `json:"install"`
+	Fetching   bool                `json:"fetching"`
+	Offline    bool                `json:"offline"`
+	Rebuilding bool                `json:"rebuilding"`
+	Mirrors    map[string][]string `json:"mirrors"`
 }
 
 func ownDir(parent string, names ...string) string {

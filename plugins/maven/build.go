@@ -109,12 +109,14 @@ type building struct {
 	Preparation *jvm.Preparation
 	Failures    []plugins.BuildFailure
 	Reading     reading
+	Outputs     []output
 }
 
 // A template is what a build leaves for Launch and Declare.
 type template struct {
-	Forks []jvm.Fork
-	Suite json.RawMessage // which Launch need not decode
+	Forks   []jvm.Fork
+	Suite   json.RawMessage // which Launch need not decode
+	Outputs []output
 }
 
 func build(turn plugins.Turn, sel selection) (plugins.Step, error) {
@@ -122,7 +124,8 @@ func build(turn plugins.Turn, sel selection) (plugins.Step, error) {
 		return install(turn), nil
 	}
 	if turn.Last == nil {
-		return plugins.Step{Run: record(turn, sel)}, nil
+		run, err := withoutStale(turn, record(turn, sel))
+		return plugins.Step{Run: run}, err
 	}
 	b, err := plugins.Unpack[building](turn.State)
 	if err != nil {
@@ -138,7 +141,7 @@ func build(turn plugins.Turn, sel selection) (plugins.Step, error) {
 			if err := json.Unmarshal(turn.Last.Files[file], &e); err != nil {
 				return plugins.Step{}, fmt.Errorf("read Surefire's settings: %w", err)
 			}
-			b.Reading.Executions = append(b.Reading.Executions, e)
+			b.Reading.Executions, b.Outputs = append(b.Reading.Executions, e), append(b.Outputs, output{e.Basedir, e.Target, e.TestClassesDirectory})
 			if fork, ok := e.fork(turn, sel); ok {
 				b.Preparation.Forks = append(b.Preparation.Forks, fork)
 			}
@@ -155,7 +158,7 @@ func build(turn plugins.Turn, sel selection) (plugins.Step, error) {
 		return plugins.Step{Run: run, State: plugins.Pack(b), Fault: fault}, nil
 	}
 	return plugins.Step{Built: plugins.Built{
-		Template: plugins.Pack(template{b.Preparation.Forks, b.Reading.Suite}), Failures: b.Failures,
+		Template: plugins.Pack(template{b.Preparation.Forks, b.Reading.Suite, b.Outputs}), Failures: b.Failures, Rebuilds: !turn.Delay && contained(b.Outputs),
 		LeftOut: append(b.Reading.LeftOut, b.Preparation.Delay.LeftOut...), Sites: b.Preparation.Delay.Sites,
 	}}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -77,6 +78,24 @@ func TestOnlyFailsafesPluginAsksForPackaging(t *testing.T) {
 		}
 		if sel, _ := plugins.Unpack[selection](found.Projects[0].Selection); sel.Failsafe != want {
 			t.Errorf("%s: want Failsafe to be %v", artifact, want)
+		}
+	}
+}
+
+func TestARebuildRemovesWhatAnEditMayAffect(t *testing.T) {
+	var outputs []output
+	for _, name := range []string{"a", "b", "b", "c"} { // b has Surefire and Failsafe
+		outputs = append(outputs, output{"/" + name, name, name + "/tests"})
+	}
+	for edited, want := range map[string]string{
+		"c/src/main/C.java":                   "c",
+		"b/src/test/B.java":                   "b/generated-test-sources b/tests c",
+		"b/src/test/B.java b/src/main/B.java": "b c",
+		"c/src/main/C.java a/src/test/A.java": "a/generated-test-sources a/tests b c",
+		"b/src/test/B.java other/src/main/X":  "a b c",
+	} {
+		if got := strings.Join(plugins.Set(stale(outputs, "/", strings.Fields(edited))), " "); got != want {
+			t.Errorf("after %s: got %s, want %s", edited, got, want)
 		}
 	}
 }
