@@ -92,3 +92,24 @@ func TestCargoAfterAnEdit(t *testing.T) {
 	p.appendLine("src/lib.rs", "// longer")
 	p.run(verdict.Stable, quick+"--count 1 sized")
 }
+
+// In each, a step of the project's own leaves a folder for each version of the source that it sees.
+func TestJVMBuildsKeepNothingStale(t *testing.T) {
+	onlyIfThorough(t)
+	sideBySide(t, "gradle", "maven")
+	const test = `class StaleTest { @org.junit.jupiter.api.Test void one() { assert new java.io.File("seen").list().length == 1; } }`
+	for driver, c := range map[string]struct{ module, script, at, step string }{
+		"gradle": {".", "build.gradle", "test {", `compileTestJava.doFirst { mkdir("seen/${file('src/test/java/StaleTest.java').length()}") }` + "\ntest {"},
+		"maven": {"app", "app/pom.xml", "<plugins>", `<plugins><plugin><artifactId>maven-antrun-plugin</artifactId><version>3.1.0</version>
+			<executions><execution><phase>compile</phase><goals><goal>run</goal></goals><configuration><target>
+			<length file="src/test/java/StaleTest.java" property="size"/><mkdir dir="seen/${size}"/></target></configuration></execution></executions></plugin>`},
+	} {
+		p := newProjectIn(t, "sandbox", "projects/"+driver, "jvm")
+		p.useGradle("shared")
+		p.write(c.module+"/src/test/java/StaleTest.java", test)
+		p.replace(c.script, c.at, c.step)
+		p.run(verdict.Stable, quick+"--count 1 StaleTest#one")
+		p.appendLine(c.module+"/src/test/java/StaleTest.java", "// longer")
+		p.run(verdict.Stable, quick+"--count 1 StaleTest#one")
+	}
+}

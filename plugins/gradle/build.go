@@ -24,6 +24,7 @@ type template struct {
 // for attempts if any will run Gradle, prepare the launcher, and list the tests.
 type building struct {
 	Read, Settling, Weighing, Listing bool
+	Rebuilds                          bool
 	Preparation                       jvm.Preparation
 	Failures                          []plugins.BuildFailure
 }
@@ -81,7 +82,7 @@ func (w workplace) built(b building, tests listing) plugins.Step {
 	gradle := plugins.Command{Argv: append(w.gradle(), w.flags()...), Dir: w.dir(), Env: w.attemptEnv()}
 	return plugins.Step{Built: plugins.Built{
 		Template: plugins.Pack(template{b.Preparation.Forks, gradle, tests}), Failures: b.Failures,
-		Rebuilds: !w.Delay && !slices.ContainsFunc(b.Preparation.Forks, func(f jvm.Fork) bool { return f.Delegated != nil }),
+		Rebuilds: b.Rebuilds,
 		LeftOut:  b.Preparation.Delay.LeftOut, Sites: b.Preparation.Delay.Sites,
 	}}
 }
@@ -150,7 +151,7 @@ func (w workplace) take(b *building) (fault string, err error) {
 	for _, t := range r.Tasks {
 		b.Preparation.Forks, b.Settling = append(b.Preparation.Forks, t.fork(root)), b.Settling || t.Reason != ""
 	}
-	if r.Complete {
+	if b.Rebuilds = r.Plain && !b.Settling && !w.Delay; r.Complete {
 		return "", nil
 	}
 	log := string(w.Last.Log)

@@ -133,6 +133,7 @@ type reading struct {
 	Tasks        []task
 	Mirrors      map[string][]string
 	Strays       []string // files of tests that no source set holds
+	Plain        bool     // no task would leave anything stale in a rebuild
 	// Complete is set if every Test task was reached. Gradle may still have failed, in a task that follows tests.
 	Complete bool
 }
@@ -145,6 +146,8 @@ func readingOf(result plugins.Result) (r reading, err error) {
 			err = json.Unmarshal(data, &r.Distribution)
 		case ".mirrors":
 			err = json.Unmarshal(data, &r.Mirrors)
+		case ".plain":
+			err = json.Unmarshal(data, &r.Plain)
 		case ".projects":
 			err = json.Unmarshal(data, &projects)
 		case ".stray":

@@ -71,7 +71,7 @@ func record(turn plugins.Turn, sel selection) *plugins.Command {
 	return &plugins.Command{
 		Argv: append(argv, phase), Dir: path.Join(turn.Layout.Root, turn.Project.Dir), Env: jvm.JavaEnv(turn),
 		Write:   map[string]string{dir + "/Recorder.java": recorderSource, dir + componentsFile: recorderComponents},
-		Collect: []string{plugins.Literal(dir) + "/records/*.json"},
+		Collect: []string{plugins.Literal(dir) + "/records/*"},
 	}
 }
 
@@ -110,6 +110,7 @@ type building struct {
 	Failures    []plugins.BuildFailure
 	Reading     reading
 	Outputs     []output
+	Unusual     bool // it has a step or a folder that may not survive a rebuild
 }
 
 // A template is what a build leaves for Launch and Declare.
@@ -137,10 +138,15 @@ func build(turn plugins.Turn, sel selection) (plugins.Step, error) {
 		}
 		b.Preparation = &jvm.Preparation{}
 		for _, file := range slices.Sorted(maps.Keys(turn.Last.Files)) {
+			if path.Base(file) == "unusual" {
+				b.Unusual = true
+				continue
+			}
 			var e execution
 			if err := json.Unmarshal(turn.Last.Files[file], &e); err != nil {
 				return plugins.Step{}, fmt.Errorf("read Surefire's settings: %w", err)
 			}
+			b.Unusual = b.Unusual || !e.contained()
 			b.Reading.Executions, b.Outputs = append(b.Reading.Executions, e), append(b.Outputs, output{e.Basedir, e.Target, e.TestClassesDirectory})
 			if fork, ok := e.fork(turn, sel); ok {
 				b.Preparation.Forks = append(b.Preparation.Forks, fork)
@@ -158,7 +164,7 @@ func build(turn plugins.Turn, sel selection) (plugins.Step, error) {
 		return plugins.Step{Run: run, State: plugins.Pack(b), Fault: fault}, nil
 	}
 	return plugins.Step{Built: plugins.Built{
-		Template: plugins.Pack(template{b.Preparation.Forks, b.Reading.Suite, b.Outputs}), Failures: b.Failures, Rebuilds: !turn.Delay && contained(b.Outputs),
+		Template: plugins.Pack(template{b.Preparation.Forks, b.Reading.Suite, b.Outputs}), Failures: b.Failures, Rebuilds: !turn.Delay && !b.Unusual,
 		LeftOut: append(b.Reading.LeftOut, b.Preparation.Delay.LeftOut...), Sites: b.Preparation.Delay.Sites,
 	}}, nil
 }

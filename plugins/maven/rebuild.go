@@ -16,10 +16,8 @@ func withoutStale(turn plugins.Turn, run *plugins.Command) (*plugins.Command, er
 		return run, nil
 	}
 	base, err := plugins.Unpack[template](turn.Base)
-	// Otherwise a jar that was shaded would be shaded again.
-	argv := append(run.Argv, "-Dmaven.jar.forceCreation=true", "-Djar.forceCreation=true")
 	run.Argv = slices.Concat([]string{"sh", "-c", `while [ "$1" != -- ]; do rm -rf "$1" || exit; shift; done; shift; exec "$@"`, "sh"},
-		stale(base.Outputs, turn.Layout.Root, turn.Edited), []string{"--"}, argv)
+		stale(base.Outputs, turn.Layout.Root, turn.Edited), []string{"--"}, run.Argv)
 	return run, err
 }
 
@@ -48,9 +46,7 @@ func stale(outputs []output, root string, edited []string) (dirs []string) {
 	return dirs
 }
 
-// contained reports whether each module writes to a folder of its own, apart from its sources.
-func contained(outputs []output) bool {
-	return !slices.ContainsFunc(outputs, func(o output) bool {
-		return o.Target != path.Join(o.Basedir, "target") || !plugins.Within(o.Target, o.TestClasses)
-	})
+// contained reports whether the module writes to a folder of its own, apart from its sources.
+func (e execution) contained() bool {
+	return e.Target == path.Join(e.Basedir, "target") && plugins.Within(e.Target, e.Output) && plugins.Within(e.Target, e.TestClassesDirectory)
 }

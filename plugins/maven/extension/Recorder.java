@@ -40,6 +40,11 @@ public final class Recorder implements MojoExecutionListener {
         "reportsDirectory", "suiteXmlFiles", "dependenciesToScan", "disableXmlReport",
     };
 
+    /** The steps that leave nothing stale, and do no harm, when they run again on a module's own output. */
+    private static final String PLAIN = "maven-(resources-plugin:(testR|r)esources|(compiler|surefire|failsafe|jar|source|enforcer|checkstyle|toolchains)-plugin:.*)"
+        + "|jacoco-maven-plugin:(prepare-agent|report).*";
+
+    private final Set<MavenProject> begun = ConcurrentHashMap.newKeySet();
     private final AtomicInteger count = new AtomicInteger();
     private final Set<MavenProject> withSetUp = ConcurrentHashMap.newKeySet();
     private RepositorySystem repositories;
@@ -48,6 +53,14 @@ public final class Recorder implements MojoExecutionListener {
     public void beforeMojoExecution(MojoExecutionEvent event) throws MojoExecutionException {
         MojoExecution execution = event.getExecution();
         String goal = execution.getArtifactId() + ":" + execution.getGoal();
+        boolean tracksOutput = begun.add(event.getProject()) && new File(event.getProject().getBuild().getDirectory()).exists();
+        if (tracksOutput || !goal.matches(PLAIN)) {
+            try {
+                Files.write(Paths.get(System.getenv("REPRO_MAVEN_RECORDS"), "unusual"), goal.getBytes("UTF-8"));
+            } catch (java.io.IOException problem) {
+                throw new MojoExecutionException("repro could not record " + goal, problem);
+            }
+        }
         if (runsTests(execution)) {
             try {
                 Map<String, Object> record = describe(event);
