@@ -93,9 +93,9 @@ func (s specimen) oneTest(p *project) {
 
 // edit shows that what a build takes from an earlier one is not stale.
 func (s specimen) edit(p *project) {
-	p.shell(`git grep -lz 'got 1, want 2' | xargs -0 sed -i 's/got 1, want 2/got 3, want 4/'`)
+	p.shell(`git grep -lz ', want 2' | xargs -0 sed -i 's/, want 2/, want 4/'`)
 	o := p.run(verdict.Broken, quick+"--count 1", s.fails)
-	o.contains(o.only(s.fails).Message, "got 3, want 4")
+	o.contains(o.only(s.fails).Message, "got 1, want 4")
 	p.git("checkout", "--", ".")
 }
 
