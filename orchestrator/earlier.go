@@ -32,6 +32,7 @@ type fetchRecord struct {
 type baseRecord struct {
 	Key, Shape string
 	Edited     []string
+	Seen       time.Time
 }
 
 // recall returns a recent record, or the zero value. Records lie where no build can write.
@@ -90,8 +91,8 @@ func (c *compilation) earlierFetch() (fetchRecord, bool) {
 // keepBase leaves out a build with setup lines, which may read any file.
 func (c *compilation) keepBase(declared plugins.Code) {
 	if code := c.isCode(declared); code != nil && c.built.Rebuilds && len(c.Setup) == 0 && c.rev == "" {
-		r := baseRecord{Key: c.key}
-		r.Shape, r.Edited = c.tree.Edits(code)
+		r := baseRecord{Key: c.key, Seen: c.tree.Seen}
+		r.Shape, r.Edited = c.tree.Edits(code, r.Seen)
 		c.remember("base-"+c.kind, r)
 	}
 }
@@ -101,7 +102,7 @@ var errNoBase = errors.New("no earlier build differs only by edits to code")
 // earlierBase returns a snapshot, and the files that bring its checkout up to date.
 func (c *compilation) earlierBase(ctx context.Context, declared plugins.Code) (base workers.Snapshot, edits []wire.File, err error) {
 	r := recall[baseRecord](c, "base-"+c.kind)
-	shape, edited := c.tree.Edits(c.isCode(declared))
+	shape, edited := c.tree.Edits(c.isCode(declared), r.Seen)
 	if edited = plugins.Set(edited, r.Edited); shape != r.Shape || len(edited) == 0 || c.rev != "" {
 		return base, nil, errNoBase
 	}

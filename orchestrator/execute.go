@@ -42,7 +42,7 @@ func (s *session) execute(ctx context.Context, c plugins.Command, log io.Writer)
 	}()
 	line := s.masker.Mask(shellquote.Join(c.Argv...))
 	s.Progress.Status("running " + line)
-	err := cmd.Run()
+	err := runTethered(cmd)
 	_ = w.Close()
 	<-shown
 	exit, exited := errors.AsType[*exec.ExitError](err)
@@ -58,6 +58,26 @@ func (s *session) execute(ctx context.Context, c plugins.Command, log io.Writer)
 		return fmt.Errorf("run %s: %w", line, err)
 	}
 	return nil
+}
+
+// runTethered runs the leader of a process group. If repro is killed meanwhile, a pipe closes, and its reader kills the group.
+func runTethered(cmd *exec.Cmd) error {
+	guard := exec.Command("/bin/sh", "-c", `read -r group && ! read -r released && kill -s KILL -- "-$group"`)
+	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	tether, err := guard.StdinPipe()
+	if err == nil {
+		err = guard.Start()
+	}
+	if err != nil {
+		return err
+	}
+	defer func() { _, _ = tether.Close(), guard.Wait() }()
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	_, _ = fmt.Fprintln(tether, cmd.Process.Pid)
+	defer func() { _, _ = fmt.Fprintln(tether) }()
+	return cmd.Wait()
 }
 
 // addVariables appends variables, in whose values $NAME stands for that variable's own value so far.

@@ -53,6 +53,7 @@ func Serve(d Driver) {
 type Client struct {
 	conn     *grpc.ClientConn
 	process  *plugin.Client
+	cmd      *exec.Cmd
 	lifeline *os.File
 	name     string
 }
@@ -66,7 +67,7 @@ func Start(argv ...string) (*Client, error) {
 	defer func() { _ = theirs.Close() }()
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.ExtraFiles, cmd.SysProcAttr = []*os.File{theirs}, &syscall.SysProcAttr{Setpgid: true}
-	c := &Client{name: strings.Join(argv, " "), lifeline: ours, process: plugin.NewClient(&plugin.ClientConfig{
+	c := &Client{name: strings.Join(argv, " "), cmd: cmd, lifeline: ours, process: plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig: handshake, Plugins: plugin.PluginSet{pluginName: &bridge{}}, Cmd: cmd,
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC}, Logger: hclog.NewNullLogger(), StartTimeout: 20 * time.Second,
 	})}
@@ -79,8 +80,13 @@ func Start(argv ...string) (*Client, error) {
 	return c, nil
 }
 
-// Close ends the driver's process.
+// Close ends the driver's process and its children. go-plugin would wait for ever on one that is frozen or holds its pipes.
 func (c *Client) Close() {
+	if process := c.cmd.Process; process != nil {
+		kill := func() { _ = syscall.Kill(-process.Pid, syscall.SIGKILL) }
+		defer kill()
+		defer time.AfterFunc(2*time.Second, kill).Stop()
+	}
 	c.process.Kill()
 	_ = c.lifeline.Close()
 }

@@ -16,7 +16,7 @@ import (
 	"repro/workers/wire"
 )
 
-// silenceGrace is how far past its commands' time limits an agent may stay silent.
+// silenceGrace is how long an agent may ignore pings during a request, and how far past its commands' time limits it may reply.
 const silenceGrace = 2 * time.Minute
 
 // An Agent is a connection to one worker. It takes one request at a time.
@@ -28,12 +28,13 @@ type Agent struct {
 	// OutOfMemory, if set, reports whether a worker that has stopped was killed whole at its memory limit.
 	OutOfMemory func() bool
 
-	ended, heard atomic.Bool
-	conn         *wire.Conn
-	tunnels      *wire.Tunnels
-	replies      chan wire.Reply // closed when the stream ends
-	stderr       *Tail
-	stop         func()
+	ended   atomic.Bool
+	heard   atomic.Int64 // signs of life
+	conn    *wire.Conn
+	tunnels *wire.Tunnels
+	replies chan wire.Reply // closed when the stream ends
+	stderr  *Tail
+	stop    func()
 
 	mu      sync.Mutex
 	forward []int
@@ -116,6 +117,9 @@ func (a *Agent) call(ctx context.Context, f wire.Frame) (wire.Reply, error) {
 // callThen starts sent, if that is set, once the request is on its way.
 func (a *Agent) callThen(ctx context.Context, f wire.Frame, sent func()) (wire.Reply, error) {
 	defer context.AfterFunc(ctx, a.Close)()
+	pending, answered := context.WithCancel(ctx)
+	defer answered()
+	go a.watch(pending, silenceGrace)
 	// A broken stream shows as closed replies, together with its reason.
 	if _ = a.conn.Send(f); sent != nil {
 		go sent()

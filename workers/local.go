@@ -1,9 +1,13 @@
 package workers
 
 import (
+	"os"
 	"os/exec"
+	"strconv"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"repro/workers/agent"
 )
@@ -35,9 +39,27 @@ func Spawn(cmd *exec.Cmd, cleanup func()) (*Agent, error) {
 	return Connect(stdout, stdin, stderr, func() {
 		_ = stdin.Close()
 		defer time.AfterFunc(10*time.Second, func() { _ = cmd.Process.Kill() }).Stop()
-		_ = cmd.Wait()
+		if cmd.Wait() != nil {
+			killSession(cmd.Process.Pid)
+		}
 		if cleanup != nil {
 			cleanup()
 		}
 	}), nil
+}
+
+// killSession ends what an agent on the host had no chance to. It finds nothing where there is no /proc.
+func killSession(id int) {
+	killed := map[int]bool{}
+	for before := -1; len(killed) > before; { // one may fork meanwhile
+		before = len(killed)
+		entries, _ := os.ReadDir("/proc")
+		for _, entry := range entries {
+			pid, _ := strconv.Atoi(entry.Name())
+			if session, err := unix.Getsid(pid); pid > 0 && err == nil && session == id {
+				killed[pid] = true
+				_ = syscall.Kill(pid, syscall.SIGKILL)
+			}
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package workers
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -34,34 +35,39 @@ func (a *Agent) loss() error {
 }
 
 // Watch closes the worker once it has been silent for a time, where no broken stream would show that its machine is gone.
-func (a *Agent) Watch(limit time.Duration) {
+// Without it, only silence during a request counts.
+func (a *Agent) Watch(limit time.Duration) { go a.watch(context.Background(), limit) }
+
+func (a *Agent) watch(ctx context.Context, limit time.Duration) {
 	const pings = 5
-	go func() {
-		// Counting pings, and not time, is proof against repro itself being suspended.
-		for unanswered := 0; !a.Ended(); unanswered++ {
-			if a.heard.Swap(false) {
-				unanswered = 0
-			}
-			if unanswered == pings {
-				_, _ = fmt.Fprintf(a.stderr, "answering for %s", limit)
-				a.Close()
-				return
-			}
-			go func() { _ = a.conn.Send(wire.Frame{Ping: true}) }()
-			time.Sleep(limit / pings)
+	// Counting pings, and not time, is proof against repro itself being suspended.
+	for unanswered, heard := 0, a.heard.Load(); !a.Ended(); unanswered++ {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(limit / pings):
 		}
-	}()
+		if now := a.heard.Load(); now != heard {
+			unanswered, heard = 0, now
+		}
+		if unanswered == pings {
+			_, _ = fmt.Fprintf(a.stderr, "answering for %s", limit)
+			a.Close()
+			return
+		}
+		go func() { _ = a.conn.Send(wire.Frame{Ping: true}) }()
+	}
 }
 
 // A pulse is a stream that notes signs of life, also within a frame that takes minutes to cross.
 type pulse struct {
 	r     io.Reader
 	w     io.Writer
-	heard *atomic.Bool
+	heard *atomic.Int64
 }
 
 func (p pulse) Read(data []byte) (int, error) {
-	defer p.heard.Store(true)
+	defer p.heard.Add(1)
 	return p.r.Read(data)
 }
 
@@ -74,7 +80,7 @@ func (p pulse) Write(data []byte) (done int, err error) {
 			return done, err
 		}
 		if n == large {
-			p.heard.Store(true)
+			p.heard.Add(1)
 		}
 	}
 	return done, nil

@@ -42,6 +42,16 @@ func TestASilentWorkerIsLost(t *testing.T) {
 	})
 }
 
+func TestABuildMayTakeAsLongAsItsWorkerAnswers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		agent, _ := playAgent(1000)
+		began := time.Now()
+		if _, err := agent.Run(t.Context(), wire.Command{}); !errors.Is(err, ErrLost) || time.Since(began) < 6*time.Hour {
+			t.Errorf("%v after %v on the fake clock", err, time.Since(began))
+		}
+	})
+}
+
 func TestAWorkerKilledForItsMemoryIsNotLost(t *testing.T) {
 	for killed, want := range map[bool]error{true: ErrOutOfMemory, false: ErrLost} {
 		agent, die := playAgent(0)
@@ -55,7 +65,7 @@ func TestAWorkerKilledForItsMemoryIsNotLost(t *testing.T) {
 
 func TestAnAttemptThatNeverEndsIsLost(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		agent, _ := playAgent(0)
+		agent, _ := playAgent(1000)
 		if _, err := agent.Run(t.Context(), wire.Command{Timeout: time.Second}); err == nil || !agent.Ended() {
 			t.Errorf("got %v", err)
 		}

@@ -90,6 +90,12 @@ func TestPlainGoBuildWorks(t *testing.T) {
 	onBoth(t, func(t *testing.T, p *project) {
 		must(t, os.RemoveAll(filepath.Join(scratch, "repro", "agents")))
 		p.program = plain
-		p.run(verdict.Stable, "TestTrivial --count 2")
+		p.write("native/Cargo.toml", "")
+		p.commit()
+		const missing = "native/Cargo.toml needs repro-driver-cargo"
+		o := p.run(verdict.Stable, "TestTrivial --count 2")
+		o.contains(o.stdout, missing)
+		o = p.run(verdict.Error, "-C native")
+		o.contains(o.Error, missing)
 	})
 }

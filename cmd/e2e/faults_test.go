@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/kballard/go-shellquote"
@@ -53,8 +52,10 @@ func (p *project) onSmallDisk(size string) (dir string) {
 func TestAFullDiskIsNoFailureOfTheTest(t *testing.T) {
 	p := newProject(t, "sandbox", "projects/command")
 	p.env = append(p.env, "XDG_CACHE_HOME="+p.onSmallDisk("64m"))
-	o := p.run(verdict.Error, quick+"--count 5 --check -- sh -c", "head -c 100M /dev/zero >large")
-	o.require(strings.Contains(o.Error, "disk is full") && len(o.Findings) == 0, "want the disk blamed")
+	for _, line := range []string{"head -c 100M /dev/zero >large 2>&-", "head -c 100M /dev/zero >/tmp/large; rm /tmp/large; false"} {
+		o := p.run(verdict.Error, quick+"--count 5 --check -- sh -c", line)
+		o.require(strings.Contains(o.Error, "disk is full") && len(o.Findings) == 0, "want the disk blamed")
+	}
 }
 
 func TestAFullStoreKeepsWhatItHas(t *testing.T) {
@@ -65,58 +66,6 @@ func TestAFullStoreKeepsWhatItHas(t *testing.T) {
 	p.program = program
 	shown := p.repro("show", "--format", "json").decoded()
 	shown.require(shown.Arms[0].Attempts > 0 && len(p.repro("show", "--attempt", "1").stdout) > 20000, "want the stored attempts, whole")
-}
-
-func TestAKilledAgentOrDriver(t *testing.T) {
-	for victim, want := range map[string]verdict.Verdict{"--repro-agent": verdict.Stable, "--repro-driver": verdict.Error} {
-		p := newProject(t, "sandbox", "projects/command")
-		port, line, arrived, open := gate(t, 3)
-		marker := p.mark(fmt.Sprintf("forward: [%d]", port))
-		cmd, wait := p.start(append(strings.Fields("run --format json "+quick+"--count 10 --check -- bash -c"), line)...)
-		await(arrived, wait)
-		for _, pid := range descendants(cmd.Process.Pid, victim) {
-			must(t, syscall.Kill(pid, syscall.SIGKILL))
-		}
-		open()
-		o := wait().decoded()
-		arm := o.Arms[0]
-		o.require(o.Verdict == want && arm.Errors > 0 && arm.Failed == 0 && arm.Attempts == map[verdict.Verdict]int{verdict.Stable: 10, verdict.Error: 3}[want], "%s: want %s", victim, want)
-		eventually(func() bool { return len(marked(marker)) == 0 })
-	}
-}
-
-func TestADriverThatPrintsRubbishOrHangs(t *testing.T) {
-	scripts := []string{"head -c 5000 /dev/urandom; echo", "exit 3"}
-	if *thorough {
-		scripts = append(scripts, "exec sleep 1000")
-	}
-	for _, script := range scripts {
-		p := newProject(t, "sandbox", "projects/go")
-		marker, dir := p.mark(""), t.TempDir()
-		must(t, os.WriteFile(dir+"/repro-driver-odd", []byte("#!/bin/sh\n"+script), 0o755))
-		p.env = append(p.env, "PATH="+dir+":"+os.Getenv("PATH"))
-		o := p.run(verdict.Error, "--driver odd")
-		o.require(strings.Contains(o.Error, "repro-driver-odd") && len(marked(marker)) == 0, "want the driver named, and ended")
-	}
-}
-
-func TestSignalsInEachPhase(t *testing.T) {
-	sideBySide(t)
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
-		for _, phase := range []string{"build", "host", "workers"} {
-			p := newProject(t, "sandbox", "projects/command")
-			_, line, arrived, _ := gate(t, map[string]int{"host": 1, "workers": 3}[phase])
-			marker := p.mark(map[string]string{"build": fmt.Sprintf("setup: [\"bash -c '%s'\"]", line)}[phase])
-			cmd, wait := p.start(append(strings.Fields("run --format json --network host --count 10 --host-count 2 --check -- bash -c"), line)...)
-			await(arrived, wait)
-			must(t, cmd.Process.Signal(signal))
-			o := wait()
-			o.require(signal == syscall.SIGKILL || o.code == 130 && o.decoded().Interrupted, "%v in the phase %s: want exit 130", signal, phase)
-			eventually(func() bool { return len(marked(marker)) == 0 })
-			shown := p.repro("show", "--format", "json").decoded()
-			shown.require(shown.Verdict == verdict.Interrupted && len(shown.Findings) == 0, "%v in the phase %s: want an interrupted run", signal, phase)
-		}
-	}
 }
 
 func TestCommandsShareAStoreAndACache(t *testing.T) {
@@ -134,15 +83,12 @@ func TestCommandsShareAStoreAndACache(t *testing.T) {
 
 func TestUnusualRepositories(t *testing.T) {
 	sideBySide(t)
-	const pointer = "version https://git-lfs.example/spec/v1\noid sha256:00\nsize 5\n"
 	p := newProject(t, "sandbox", "projects/command")
 	p.write("../outside", "private")
 	p.write("данные 数据/ä b.txt", "text")
-	p.write("large.bin", pointer)
-	p.write(".gitattributes", "*.bin filter=lfs -text")
 	p.shell(`ln -s "$PWD/../outside" absolute && ln -s ../outside relative`)
 	p.commit()
-	const check = `[ -s 'данные 数据/ä b.txt' ] && [ -s large.bin ] && [ -L absolute ] && [ -L relative ] && ! cat absolute && ! cat relative`
+	const check = `[ -s 'данные 数据/ä b.txt' ] && [ -L absolute ] && [ -L relative ] && ! cat absolute && ! cat relative`
 	origin := p.dir
 	for name, line := range map[string]string{
 		"мой 项目": `git clone -q --depth 1 "file://$PWD" "$to"`, "linked": `git worktree add -q "$to"`,
@@ -153,4 +99,20 @@ func TestUnusualRepositories(t *testing.T) {
 		p.dir = filepath.Join(origin, "..", name)
 		p.run(verdict.Stable, quick+"--count 1 --check -- sh -c", check)
 	}
+}
+
+// The filter stands in for Git LFS, which git knows only as that.
+func TestWorkersGetAFileAsTheWorkingTreeHasIt(t *testing.T) {
+	sideBySide(t)
+	p := newProject(t, "sandbox", "projects/command")
+	p.env = append(p.env, "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1") // which may name the real one
+	p.write("large.bin", "pointer")
+	p.write(".gitattributes", "*.bin filter=lfs -text")
+	p.commit()
+	const holds = quick + "--count 1 --check -- grep -x"
+	p.run(verdict.Stable, holds+" pointer large.bin")
+	p.shell(`git config filter.lfs.smudge 'sed s/pointer/the-content/' && git config filter.lfs.clean 'sed s/the-content/pointer/' &&
+		rm large.bin && git checkout large.bin`)
+	p.run(verdict.Stable, holds+" the-content large.bin")
+	p.run(verdict.Stable, "--rev HEAD "+holds+" the-content large.bin")
 }

@@ -88,7 +88,7 @@ func (a *app) checkProject(cmd *cobra.Command, scratch string) []check {
 	if err = errors.Join(err, agentErr); err != nil {
 		return append(checks, checked("drivers", "", err, true))
 	}
-	services := orchestrator.Services{Repo: a.repo, Drivers: drivers, Scratch: scratch, Host: host.Backend{Agent: agent}}
+	services := orchestrator.Services{Repo: a.repo, Drivers: a.withMissing(drivers), Scratch: scratch, Host: host.Backend{Agent: agent}}
 	// Only a pod shows whether the cluster has room, a node and the image for one.
 	var backend workers.Backend
 	if a.onKubernetes() {

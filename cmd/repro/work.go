@@ -76,7 +76,7 @@ func (a *app) work(ctx context.Context, do policy) (verdict.Result, error) {
 	}
 	self, _ := os.Executable()
 	return do(ctx, a, orchestrator.Services{
-		Repo: a.repo, Drivers: drivers, Store: runs, Deps: deps, Helpers: a.cached(helpersDir), Scratch: scratch.Dir, Progress: a.progress, Version: fileStamp(self),
+		Repo: a.repo, Drivers: a.withMissing(drivers), Store: runs, Deps: deps, Helpers: a.cached(helpersDir), Scratch: scratch.Dir, Progress: a.progress, Version: fileStamp(self),
 		Host: host.Backend{Agent: agent, Root: a.repo.Root, Scratch: scratch.Dir}, Backends: a.backends(scratch.Dir),
 		HostSystem: func(ctx context.Context) (workers.Backend, error) { return a.openSandbox(ctx, scratch.Dir) },
 	})

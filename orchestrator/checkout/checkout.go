@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sync/errgroup"
@@ -62,6 +63,8 @@ type Tree struct {
 	Commit string // empty in a repository with no commit
 	// Modified is set if the files differ from Commit's.
 	Modified bool
+	// Seen is when its reading began.
+	Seen time.Time
 	// Untracked lists the files that stay behind although git does not ignore them.
 	Untracked []string
 	// Absent lists the submodules that are not checked out.
@@ -106,7 +109,7 @@ func (r Repo) Read(ctx context.Context, rev string, include []string) (*Tree, er
 }
 
 func read(ctx context.Context, root, rev string) (*Tree, error) {
-	t := &Tree{root: root, rev: rev != "", modules: map[string]*Tree{}}
+	t := &Tree{Seen: time.Now(), root: root, rev: rev != "", modules: map[string]*Tree{}}
 	entries, changed, err := t.list(ctx, rev)
 	if err != nil {
 		return nil, err
@@ -133,6 +136,11 @@ func read(ctx context.Context, root, rev string) (*Tree, error) {
 			}
 			_, notLink := os.Readlink(filepath.Join(root, file))
 			c = content{id: string(own.Sum(nil)), link: notLink == nil, edited: true}
+		case !t.rev:
+			// One object has several forms in a working tree: an LFS pointer or its content, locked or not, CRLF or LF.
+			if info, err := os.Lstat(filepath.Join(root, file)); err == nil {
+				c.id, c.written = fmt.Sprint(c.id, " ", info.Size()), info.ModTime()
+			}
 		}
 		_, _ = fmt.Fprintln(sum, c.id, file)
 		t.files, t.contents = append(t.files, file), append(t.contents, c)

@@ -6,13 +6,15 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"time"
 )
 
 // content is what is known of a file without reading it again.
 type content struct {
-	id     string // changes with its mode and its bytes
-	link   bool
-	edited bool // it may differ from the commit's
+	id      string // changes with its mode and its bytes
+	link    bool
+	edited  bool      // it may differ from the commit's
+	written time.Time // set unless it is edited
 }
 
 // DigestWithout is like Digest for the files that are not left out. The commit does not count.
@@ -32,16 +34,17 @@ func (t *Tree) DigestWithout(leftOut func(file string) bool) string {
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
-// Edits lists the regular files that are code and may differ from the commit's. Two
-// working trees of the same shape differ in nothing but the files that either lists.
-func (t *Tree) Edits(code func(file string) bool) (shape string, edited []string) {
+// Edits lists the regular files that are code and may differ from the commit's, or were written since a time. A tree that
+// was seen at that time and has the same shape differs in nothing but the files that either lists.
+func (t *Tree) Edits(code func(file string) bool, since time.Time) (shape string, edited []string) {
 	sum := sha256.New()
 	_, _ = fmt.Fprintln(sum, t.Commit, t.rev, t.DigestWithout(code))
 	for _, dir := range slices.Sorted(maps.Keys(t.modules)) {
 		_, _ = fmt.Fprintln(sum, t.modules[dir].Digest)
 	}
 	for i, file := range t.files {
-		if _, _ = fmt.Fprintln(sum, file); t.contents[i].edited && !t.contents[i].link && code(file) {
+		_, _ = fmt.Fprintln(sum, file)
+		if c := t.contents[i]; (c.edited || c.written.After(since)) && !c.link && code(file) {
 			edited = append(edited, file)
 		}
 	}

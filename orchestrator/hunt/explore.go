@@ -148,11 +148,11 @@ func (h *hunter) explore(ctx context.Context) (found []sighting, err error) {
 			found = h.sightings(t.changes, h.ownFailures(t, b))
 		}
 	}
-	if len(found) == 0 {
-		h.Note(tried(list))
-	}
 	if errors.Is(err, ErrBudget) {
 		err = nil
+	}
+	if len(found) == 0 && err == nil {
+		h.Note(tried(list))
 	}
 	return found, err
 }
@@ -265,7 +265,7 @@ func tried(list []*technique) string {
 			unreached = append(unreached, what)
 		}
 	}
-	text := "Attempts tried: " + strings.Join(parts, "; ") + "."
+	text := "Attempts tried: " + cmp.Or(strings.Join(parts, "; "), "none") + "."
 	if len(unreached) > 0 {
 		text += " The budget left none " + strings.Join(unreached, "; ") + "."
 	}

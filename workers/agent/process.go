@@ -49,12 +49,14 @@ func (s *server) run(c wire.Command, a wire.Attempt, o observer) (r wire.Result)
 		sinks = []io.Writer{stdout, log}
 	}
 	var taps []*tap
+	var readings []reading
 	defer func() {
 		for _, t := range taps {
 			t.finish()
 		}
 		r.Log, r.Digest, r.Overflow = log.result()
 		r.Stdout, r.Overflow = stdout.data, r.Overflow || stdout.overflow
+		r.DiskFull = r.Failed() && r.StartErr == "" && diskFilled(freeDisk(c.Dir), readings, r.Log)
 	}()
 	for _, sink := range sinks {
 		t, err := newTap(sink)
@@ -81,15 +83,15 @@ func (s *server) run(c wire.Command, a wire.Attempt, o observer) (r wire.Result)
 		defer dump.Stop()
 		defer time.AfterFunc(c.Timeout+dumpGrace, func() { signalRunning(pid, syscall.SIGKILL) }).Stop()
 	}
-	stopReading := readCPU(pid, began)
+	stopReading := watchProcess(pid, c.Dir, began)
 	if o != nil {
 		follow(pid, o, &r)
 	} else {
 		await(pid, &r)
 	}
 	r.Started, r.Wall, r.TimedOut = began, time.Since(began), timedOut.Load()
-	r.Rest = longestRest(stopReading(), r.CPU)
-	r.DiskFull = r.Failed() && freeDisk(c.Dir) < 1<<20
+	readings = stopReading()
+	r.Rest = longestRest(readings, r.CPU)
 	return r
 }
 
@@ -179,12 +181,4 @@ func sweepLocked() {
 		}
 	}
 	children.groups = nil
-}
-
-func freeDisk(dir string) int64 {
-	var fs unix.Statfs_t
-	if unix.Statfs(dir, &fs) != nil {
-		return 1 << 62 // unknown is not full
-	}
-	return int64(fs.Bavail * uint64(fs.Bsize))
 }

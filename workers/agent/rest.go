@@ -7,10 +7,13 @@ import (
 )
 
 // A reading is the CPU time that a process had used at some age.
-type reading struct{ age, cpu time.Duration }
+type reading struct {
+	age, cpu time.Duration
+	free     int64 // bytes of its disk
+}
 
-// readCPU reads a process's clock now and then, until the function that it returns is called.
-func readCPU(pid int, began time.Time) (stop func() []reading) {
+// watchProcess reads a process's clock and the disk of its folder now and then, until the function that it returns is called.
+func watchProcess(pid int, dir string, began time.Time) (stop func() []reading) {
 	const first, step = 100 * time.Millisecond, 25 * time.Millisecond
 	done, result := make(chan struct{}), make(chan []reading)
 	go func() {
@@ -21,7 +24,7 @@ func readCPU(pid int, began time.Time) (stop func() []reading) {
 				result <- readings
 				return
 			case <-time.After(wait):
-				readings = append(readings, reading{time.Since(began), cpuClock(pid)})
+				readings = append(readings, reading{time.Since(began), cpuClock(pid), freeDisk(dir)})
 			}
 		}
 	}()

@@ -34,9 +34,12 @@ func TestPrintsAGigabyte(t *testing.T) {
 // It passes if a limit stops it, and leaves all its children behind.
 func TestForksWithoutEnd(t *testing.T) {
 	inWorker(t)
-	exec.Command("sh", "-c", `i=0; while [ $i -lt 6000 ]; do sleep 1000 & i=$((i+1)); done; : >unlimited`).Run()
+	exec.Command("sh", "-c", `i=0; while [ $i -lt 6000 ]; do sleep 1000 & i=$((i+1)); [ $i != 1000 ] || : >many; done; : >unlimited`).Run()
 	if _, err := os.Stat("unlimited"); err == nil {
 		t.Fatal("nothing stopped it")
+	}
+	if _, err := os.Stat("many"); err != nil {
+		t.Fatal("it stopped early")
 	}
 }
 
@@ -52,4 +55,7 @@ func TestDeletesItsWorkspace(t *testing.T) {
 		t.Fatal(err)
 	}
 	os.RemoveAll(dir)
+	if _, err := os.Stat(dir + "/go.mod"); err == nil {
+		t.Fatal("it is still there")
+	}
 }

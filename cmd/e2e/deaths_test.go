@@ -1,0 +1,113 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"repro/orchestrator/verdict"
+)
+
+// strike signals the processes of one kind while the fourth attempt waits at a gate.
+func strike(t *testing.T, victim string, signal syscall.Signal) outcome {
+	p := newProject(t, "sandbox", "projects/command")
+	port, line, arrived, open := gate(t, 3)
+	marker := p.mark(fmt.Sprintf("forward: [%d]", port))
+	cmd, wait := p.start(append(strings.Fields("run --format json "+quick+"--count 10 --check -- bash -c"), line)...)
+	await(arrived, wait)
+	for _, pid := range descendants(cmd.Process.Pid, victim) {
+		must(t, syscall.Kill(pid, signal))
+	}
+	open()
+	o := wait().decoded()
+	eventually(func() bool { return len(marked(marker)) == 0 })
+	return o
+}
+
+func TestAnAgentOrDriverIsKilledOrFreezes(t *testing.T) {
+	t.Parallel() // it mostly waits
+	for victim, want := range map[string]verdict.Verdict{"--repro-agent": verdict.Stable, "--repro-driver": verdict.Error} {
+		for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP} {
+			t.Run(fmt.Sprint(victim, " ", signal), func(t *testing.T) {
+				if t.Parallel(); signal == syscall.SIGSTOP {
+					onlyIfThorough(t)
+				}
+				o := strike(t, victim, signal)
+				arm := o.Arms[0]
+				o.require(o.Verdict == want && arm.Errors > 0 && arm.Failed == 0 && arm.Attempts == map[verdict.Verdict]int{verdict.Stable: 10, verdict.Error: 3}[want], "want %s", want)
+			})
+		}
+	}
+}
+
+func TestATestDoesNotOutliveTheHostsAgent(t *testing.T) {
+	sideBySide(t)
+	p := newProject(t, "sandbox", "projects/command")
+	port, line, arrived, open := gate(t, 0)
+	marker := p.mark(fmt.Sprintf("forward: [%d]", port))
+	cmd, wait := p.start(append(strings.Fields("run --format json --count 1 --host-count 1 --check -- bash -c"), "sleep 1000 & "+line+"; kill $!")...)
+	await(arrived, wait)
+	for _, pid := range descendants(cmd.Process.Pid, "--repro-agent") {
+		must(t, syscall.Kill(pid, syscall.SIGKILL))
+	}
+	await(arrived, wait) // the attempt's second try
+	must(t, cmd.Process.Signal(syscall.SIGINT))
+	wait()
+	eventually(func() bool { return len(marked(marker)) == 0 })
+	open()
+}
+
+func TestADriverThatPrintsRubbishOrHangs(t *testing.T) {
+	t.Parallel() // it mostly waits
+	scripts := []string{"head -c 5000 /dev/urandom; echo", "exit 3", "echo rubbish; sleep 1000; true"}
+	if *thorough {
+		scripts = append(scripts, "sleep 1000; true")
+	}
+	for _, script := range scripts {
+		p := newProject(t, "sandbox", "projects/go")
+		marker, dir := p.mark(""), t.TempDir()
+		p.shell(fmt.Sprintf(`cd '%s' && printf '#!/bin/sh\n%%s' '%s' >repro-driver-odd && chmod +x repro-driver-odd`, dir, script))
+		p.env = append(p.env, "PATH="+dir+":"+os.Getenv("PATH"))
+		o := p.run(verdict.Error, "--driver odd")
+		o.contains(o.Error, "repro-driver-odd")
+		eventually(func() bool { return len(marked(marker)) == 0 })
+	}
+}
+
+func TestSignalsInEachPhase(t *testing.T) {
+	sideBySide(t)
+	const run = "run --timeout 1h --network host --count 10 --host-count 2 --check"
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
+		for _, phase := range []struct {
+			name, command string
+			passing       int // attempts that end before it
+		}{
+			{"build", run, 0}, {"host", run, 1}, {"workers", run, 3},
+			{"hunt", "hunt --timeout 1h --network host --host-count 0 --check", 1}, {"audit", "audit", 0},
+		} {
+			p := newProject(t, "sandbox", "projects/"+map[bool]string{true: "go", false: "command"}[phase.name == "audit"])
+			_, line, arrived, _ := gate(t, phase.passing)
+			marker := p.mark(map[string]string{"build": fmt.Sprintf("setup: [\"bash -c '%s'\"]", line)}[phase.name])
+			cmd, wait := p.start(append(strings.Fields(phase.command+" --format json -- bash -c"), line)...)
+			await(arrived, wait)
+			stored := func(o outcome) (n int) {
+				for _, arm := range o.Arms {
+					n += arm.Attempts
+				}
+				return n
+			}
+			eventually(func() bool {
+				return phase.passing == 0 || stored(p.repro("show", "--format", "json").decoded()) == phase.passing
+			})
+			must(t, cmd.Process.Signal(signal))
+			o := wait()
+			o.require(signal == syscall.SIGKILL || o.code == 130 && o.decoded().Interrupted, "%v in the phase %s: want exit 130", signal, phase.name)
+			eventually(func() bool { return len(marked(marker)) == 0 })
+			shown := p.repro("show", "--format", "json").decoded()
+			shown.require(shown.Verdict == verdict.Interrupted && len(shown.Findings) == 0 && stored(shown) == phase.passing,
+				"%v in the phase %s: want an interrupted run with its attempts", signal, phase.name)
+		}
+	}
+}
