@@ -80,6 +80,8 @@ func TestCargoAfterAnEdit(t *testing.T) {
 	p.run(verdict.Stable, quick+"--count 1 tests::passes")
 	p.appendLine("src/lib.rs", "#[test] fn added() {}")
 	p.run(verdict.Stable, quick+"--count 1 added")
+	p.appendLine("src/lib.rs", `#[test] fn lean() { assert!(std::fs::read_dir("target/debug/incremental").unwrap().next().is_none()); }`)
+	p.run(verdict.Stable, quick+"--count 1 lean") // the compiler's state is in no snapshot, and leaves no broken link
 
 	// This build script reads more than it tells cargo.
 	p.write("build.rs", `fn main() {

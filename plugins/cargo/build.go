@@ -25,7 +25,9 @@ type template struct {
 const (
 	doLocate = iota
 	doRestore
+	doLink
 	doCompile
+	doUnlink
 	doSave
 	doRecord
 	doDumper
@@ -87,7 +89,11 @@ func (b *building) env() []string {
 	if !b.inWorker() {
 		return nil
 	}
-	return []string{onPath(b.Sysroot), "CARGO_HOME=" + path.Dir(b.configFile()), "CARGO_NET_OFFLINE=true", "CARGO_INCREMENTAL=0"}
+	env := []string{onPath(b.Sysroot), "CARGO_HOME=" + path.Dir(b.configFile()), "CARGO_NET_OFFLINE=true"}
+	if b.sel.Install { // a user's command would write incremental state in each attempt, and never read it
+		env = append(env, "CARGO_INCREMENTAL=0")
+	}
+	return env
 }
 
 // command returns the present step's command, or nil if this build needs none.
@@ -109,6 +115,8 @@ func (b *building) command() (*plugins.Command, error) {
 		run.Dir = b.turn.Layout.Root
 	case b.Step == doCompile:
 		run.Argv = b.cargoTest("--no-run", "--message-format=json")
+	case (b.Step == doLink || b.Step == doUnlink) && b.inWorker() && !b.sel.Install:
+		run.Argv, run.Dir = b.linkIncremental(b.Step == doLink), b.turn.Layout.Root
 	case b.Step == doSave && b.inWorker() && b.Compiled.NewDependencies:
 		run.Argv = b.save()
 	case b.Step == doRecord && launchable:

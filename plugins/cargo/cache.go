@@ -23,6 +23,16 @@ func (b *building) cacheDir() string {
 	return path.Join(b.turn.Layout.Cache, "cargo", fmt.Sprintf("%.8x", sha256.Sum256([]byte(b.targetDir()))))
 }
 
+// linkIncremental lends cargo a folder of the compile cache for rustc's incremental state, or takes it back.
+// That state is too large for a snapshot, and rustc judges it by content.
+func (b *building) linkIncremental(lend bool) []string {
+	link := path.Join(b.targetDir(), "debug/incremental")
+	if !lend {
+		return []string{"rm", "-rf", link}
+	}
+	return shell(`mkdir -p "$1" "${2%/*}" && rm -rf "$2" && ln -s "$1" "$2"`, b.cacheDir()+"-incremental", link)
+}
+
 // save returns the command that renews the cache. Without its fingerprints a package is always built again.
 func (b *building) save() []string {
 	args := []string{b.cacheDir(), b.targetDir(), "-path", "./tmp"}

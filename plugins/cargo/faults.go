@@ -24,6 +24,7 @@ var faults = []struct {
 	{regexp.MustCompile(`target may not be installed`), "Add the target with `rustup target add`, or use an image that has it"},
 	{regexp.MustCompile(`(?i)no space left on device|disk quota exceeded`), "Free some disk space; `repro clean` removes repro's caches"},
 	{regexp.MustCompile(`signal: 9|Cannot allocate memory|out of memory`), "The compiler ran out of memory"},
+	{regexp.MustCompile(`internal compiler error|the compiler unexpectedly panicked`), "The compiler crashed; `repro clean` removes its incremental state"},
 	{regexp.MustCompile("linker `.*` not found"), "Install a C compiler, or use an image that has one"},
 	{
 		regexp.MustCompile(`(?m)^error: (?:unexpected argument|invalid value|a value is required|the argument|[Cc]an't skip running doc|no \w+ target named|package ID spec|.*(?:contains?|have) (?:this|these|the) features?)`),
