@@ -9,12 +9,14 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 )
@@ -56,6 +58,7 @@ type Client struct {
 	cmd      *exec.Cmd
 	lifeline *os.File
 	name     string
+	hung     atomic.Bool // so that only one call waits for it
 }
 
 // Start launches a driver's program. The caller must close it.
@@ -140,12 +143,18 @@ func call[T any](ctx context.Context, c *Client, method string, request any) (T,
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
 	var reply wrapperspb.BytesValue
+	if c.hung.Load() {
+		cancel()
+	}
 	if err = c.conn.Invoke(limited, "/"+service+"/"+method, wrapperspb.Bytes(data), &reply); err == nil {
 		err = json.Unmarshal(reply.GetValue(), &a)
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return a.Value, context.Cause(ctx)
+	case err != nil && (c.hung.Load() || status.Code(err) == codes.DeadlineExceeded):
+		c.hung.Store(true)
+		return a.Value, fmt.Errorf("the driver %s gave no answer for %s", c.name, callTimeout)
 	case err != nil:
 		return a.Value, fmt.Errorf("the driver %s failed in %s: %s", c.name, method, status.Convert(err).Message())
 	case a.Usage:

@@ -272,8 +272,18 @@ func huntsWithPauses(p *project) {
 		p.run(verdict.Stable, "TestTrivial --stall random --count 10 --host-count 0")
 		return
 	}
-	found = p.hunt(verdict.Flaky, ample+"./earlydone TestRace --host-count 0 --delay off")
-	causes := found.only("earlydone.TestRace").Causes
+	// A stall holds a thread at a system call, so its race needs one in the window.
+	p.write("saved/saved_test.go", `package saved
+		import ("os"; "testing"; "time")
+		func TestSaved(t *testing.T) {
+			name := t.TempDir() + "/state"
+			go os.WriteFile(name, []byte("whole"), 0o644)
+			time.Sleep(30 * time.Millisecond)
+			if text, _ := os.ReadFile(name); string(text) != "whole" { t.Fatal("not saved") }
+		}`)
+	p.commit()
+	found = p.hunt(verdict.Flaky, ample+"./saved TestSaved --host-count 0 --delay off")
+	causes := found.only("saved.TestSaved").Causes
 	found.require(len(causes) > 0 && causes[0].Kind == "stall", "want a stall as the cause")
 }
 
