@@ -190,7 +190,7 @@ func (a *arm) account(ctx context.Context, at *attempt, process plugins.Process,
 // receipt masks a case's text, and signs it if it is a failure.
 func (s *session) receipt(unit string, c plugins.Case, log []byte) record.Case {
 	unmatched := s.Match != nil && !s.Match.MatchString(c.Message) || s.wanted != nil && c.Kind != "" && !s.wanted(c, log)
-	c.Message = s.masker.Mask(c.Message)
+	c.Message, c.Stack = s.masker.Mask(c.Message), ""
 	for i, word := range c.Target {
 		c.Target[i] = s.masker.MaskName(word)
 	}

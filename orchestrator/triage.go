@@ -222,6 +222,10 @@ func same(f plugins.Sighting, named []string, c plugins.Case, log []byte) bool {
 	if f.Partial {
 		own = own[:min(len(own), len(logged))]
 	}
+	// The output may hold other failures, in files of the same name too.
+	if file, _, _ := strings.Cut(f.Place, ":"); strings.Contains(c.Stack, "("+file+":") {
+		log = []byte(c.Stack)
+	}
 	place := f.Place == "" || bytes.Contains(log, fmt.Append(nil, f.Place, ")")) || bytes.Contains(log, fmt.Append(nil, f.Place, ":"))
 	// A log may name only what the test is part of.
 	rest, within := strings.CutPrefix(c.Test, f.Test)

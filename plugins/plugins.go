@@ -358,6 +358,8 @@ type Case struct {
 	Kind     string `json:"kind,omitempty"`
 	Function string `json:"function,omitempty"` // the project's first function in the stack
 	Message  string `json:"message,omitempty"`  // why it failed, or was skipped
+	// Stack, which is optional and not stored, tells its Sighting.Place from that of another failure in the same output.
+	Stack string `json:"stack,omitempty"`
 	// Target spells the test as `repro run` takes it. It is needed for failures only.
 	Target []string `json:"target,omitempty"`
 }

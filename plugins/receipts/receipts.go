@@ -166,7 +166,7 @@ func (b *builder) lineage(e Event) (names []string, ok bool) {
 }
 
 func (b *builder) add(e Event, kind, function string) {
-	c := plugins.Case{Test: cmp.Or(e.Test, b.Unit), Status: e.Status, Kind: kind, Function: function, Message: e.Message}
+	c := plugins.Case{Test: cmp.Or(e.Test, b.Unit), Status: e.Status, Kind: kind, Function: function, Message: e.Message, Stack: e.Stack}
 	if e.Test == "" {
 		b.cases = append(b.cases, c)
 		return
