@@ -69,7 +69,7 @@ func (s *session) redetect(ctx context.Context) error {
 	s.query = query
 	var asking errgroup.Group
 	for _, source := range s.Drivers {
-		if source.RunsCommands && s.Command != nil || !source.RunsCommands && hasAny(query.Files, source.Files) {
+		if source.RunsCommands && s.Command != nil || !source.RunsCommands && hasAny(query.Files, source.Known.Files) {
 			d := &driver{DriverSource: source, stop: func() {}}
 			s.drivers = append(s.drivers, d)
 			asking.Go(func() error { return d.ask(ctx, query) })

@@ -85,8 +85,8 @@ type Services struct {
 
 // A DriverSource is a driver that can be started.
 type DriverSource struct {
-	// Files, if known beforehand, are the driver's Info.Files. They spare starting it in vain.
-	Files []string
+	// Known, if it has a name, is what the driver would describe. That spares starting it in vain.
+	Known plugins.Info
 	// Version changes with the driver's code, unless Services.Version does.
 	Version string
 	// RunsCommands marks the driver that takes Options.Command.

@@ -98,6 +98,9 @@ func signsOf(ctx context.Context, sources []DriverSource) (names []string, signs
 	names, signs = make([]string, len(sources)), make([][]string, len(sources))
 	var asking sync.WaitGroup
 	for i, source := range sources {
+		if names[i], signs[i] = source.Known.Name, source.Known.Signs; names[i] != "" {
+			continue
+		}
 		asking.Go(func() {
 			if d, stop, err := source.Start(); err == nil {
 				info, _ := d.Describe(ctx)

@@ -114,7 +114,7 @@ func BenchmarkTriageOfALargeLog(b *testing.B) {
 	took := timed(func() {
 		cmd = p.command("triage", "../large.log")
 		must(b, cmd.Start())
-		megabytes = peakMegabytes(cmd, 200*time.Millisecond)
+		megabytes = peakMegabytes(cmd, 20*time.Millisecond)
 	})
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(took.Seconds(), "s")

@@ -87,7 +87,7 @@ func (a *app) driverSources(ctx context.Context) (sources []orchestrator.DriverS
 	}
 	for name, driver := range builtinDrivers {
 		info, _ := driver.Describe(ctx)
-		all[name] = orchestrator.DriverSource{Files: info.Files, RunsCommands: name == commandDriver, Start: start(self, driverArg, name)}
+		all[name] = orchestrator.DriverSource{Known: info, RunsCommands: name == commandDriver, Start: start(self, driverArg, name)}
 	}
 	names, named := slices.Sorted(maps.Keys(all)), strings.ToLower(a.Driver)
 	if named != "" && !slices.Contains(names, named) {

@@ -11,13 +11,15 @@ import (
 
 const cargoManifest = "Cargo.toml"
 
+var missingInfo = plugins.Info{Name: "cargo", Files: []string{cargoManifest}}
+
 // withMissing stands in for the cargo driver if that is not installed, so that no Rust suite is dropped in silence.
 func (a *app) withMissing(sources []orchestrator.DriverSource) []orchestrator.DriverSource {
 	if self, _ := os.Executable(); a.Driver != "" || externalDrivers(self)["cargo"] != "" {
 		return sources
 	}
 	return append(sources, orchestrator.DriverSource{
-		Files: []string{cargoManifest}, Start: func() (plugins.Driver, func(), error) { return missingCargo{}, func() {}, nil },
+		Known: missingInfo, Start: func() (plugins.Driver, func(), error) { return missingCargo{}, func() {}, nil },
 	})
 }
 
@@ -25,7 +27,7 @@ func (a *app) withMissing(sources []orchestrator.DriverSource) []orchestrator.Dr
 type missingCargo struct{ plugins.Driver }
 
 func (missingCargo) Describe(context.Context) (plugins.Info, error) {
-	return plugins.Info{Name: "cargo"}, nil
+	return missingInfo, nil
 }
 
 func (missingCargo) Detect(_ context.Context, q plugins.Query) (plugins.Detection, error) {
