@@ -15,7 +15,7 @@ type specimen struct {
 	driver, folder, image string
 	// twin is set if its run on Docker, which needs an image of its own, is left to `make test-all`.
 	twin bool
-	// brief is set if another driver, which shares its launcher, covers quotas, hangs and orders in CI.
+	// brief leaves quotas, hangs and orders to `make test-all`, as CI has no time for them.
 	brief bool
 	// prepare, if set, does what a developer has done before running tests, such as installing dependencies.
 	prepare func(*project)

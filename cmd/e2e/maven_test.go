@@ -26,7 +26,7 @@ func TestMavenConforms(t *testing.T) {
 	sideBySide(t, "maven")
 	const class = "com.acme.SpecimenTest#"
 	conform(t, specimen{
-		driver: "maven", folder: "maven", image: "jvm", ran: 12, twin: true,
+		driver: "maven", folder: "maven", image: "jvm", ran: 12, twin: true, brief: true,
 		prepare: func(p *project) {
 			ownRepository(p)
 			p.write("lib/src/main/java/Chain.java", `class Chain { Object deep = new StringBuilder()`+strings.Repeat(".append(1)", 1500)+"; }")
