@@ -3,7 +3,7 @@ PREFIX ?= $(HOME)/.local
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 AGENTS := workers/agentbin/bin/agent-amd64 workers/agentbin/bin/agent-arm64
 TOOLS := $(CURDIR)/bin/tools
-STRESS := golang.org/x/tools/cmd/stress@v0.53.0
+STRESS := golang.org/x/tools/cmd/stress@v0.54.0
 
 # With the same settings, building, checking and testing compile the libraries once. The tests' own projects get neither.
 SETTINGS := CGO_ENABLED=0 GOFLAGS='$(GOFLAGS) -trimpath'

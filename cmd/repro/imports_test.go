@@ -11,7 +11,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	layers := map[string]int{"cmd": 3, "orchestrator": 2, "workers": 1, "plugins": 1, "profiles": 0}
 	backends := []string{"repro/workers/docker", "repro/workers/sandbox", "repro/workers/host", "repro/workers/kubernetes"}
 	homes := map[string]string{
-		"github.com/docker/docker/": "repro/workers/docker", "github.com/docker/cli/": "repro/workers/docker", "modernc.org/": "repro/orchestrator/store",
+		"github.com/moby/moby/": "repro/workers/docker", "github.com/docker/cli/": "repro/workers/docker", "modernc.org/": "repro/orchestrator/store",
 		"github.com/hashicorp/": "repro/plugins", "github.com/spf13/viper": "repro/cmd/internal/config", "github.com/olekukonko/": "repro/orchestrator/report",
 		"k8s.io/": "repro/workers/kubernetes",
 	}

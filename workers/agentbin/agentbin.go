@@ -84,7 +84,7 @@ func compile(ctx context.Context, dir, out, arch string) error {
 	}
 	err := os.CopyFS(filepath.Join(dir, "workers"), workers.AgentSource)
 	for name, text := range map[string]string{
-		"go.mod":  fmt.Sprintf("module repro\ngo 1.26.0\nrequire %s %s\n", sys.Path, sys.Version),
+		"go.mod":  fmt.Sprintf("module repro\ngo 1.27.0\nrequire %s %s\n", sys.Path, sys.Version),
 		"go.sum":  fmt.Sprintf("%s %s %s\n", sys.Path, sys.Version, sys.Sum),
 		"main.go": "package main\nimport \"repro/workers/agent\"\nfunc main() { agent.Main() }\n",
 	} {

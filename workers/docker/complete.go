@@ -10,7 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/docker/docker/api/types/network"
+	"github.com/moby/moby/api/types/network"
+	"github.com/moby/moby/client"
 
 	"repro/workers"
 	"repro/workers/wire"
@@ -119,7 +120,7 @@ func (b *Backend) fetchNetwork(ctx context.Context) string {
 	if b.Fetch.Network != "" {
 		return b.Fetch.Network
 	}
-	if _, err := b.api.NetworkInspect(ctx, network.NetworkBridge, network.InspectOptions{}); err != nil {
+	if _, err := b.api.NetworkInspect(ctx, network.NetworkBridge, client.NetworkInspectOptions{}); err != nil {
 		return network.NetworkHost
 	}
 	return network.NetworkBridge

@@ -11,6 +11,7 @@ import (
 	"github.com/docker/cli/cli/command"
 	"github.com/docker/cli/cli/config"
 	cliflags "github.com/docker/cli/cli/flags"
+	"github.com/moby/moby/client"
 	"github.com/spf13/pflag"
 )
 
@@ -62,7 +63,7 @@ func (b *Backend) connect() (err error) {
 
 // Ping returns nil if the engine answers.
 func (b *Backend) Ping(ctx context.Context) error {
-	_, err := b.pinger.Ping(ctx)
+	_, err := b.pinger.Ping(ctx, client.PingOptions{})
 	return err
 }
 

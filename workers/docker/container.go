@@ -8,10 +8,11 @@ import (
 	"math"
 	"time"
 
-	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/api/types/mount"
-	"github.com/docker/docker/api/types/network"
-	"github.com/docker/docker/pkg/stdcopy"
+	"github.com/moby/moby/api/pkg/stdcopy"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/mount"
+	"github.com/moby/moby/api/types/network"
+	"github.com/moby/moby/client"
 
 	"repro/workers"
 	"repro/workers/agent"
@@ -82,7 +83,7 @@ func (b *Backend) run(ctx context.Context, s spec) (id string, _ *workers.Agent,
 	steady, cancel := context.WithTimeout(context.WithoutCancel(ctx), engineTimeout)
 	defer cancel()
 	config, host := s.configs()
-	created, err := b.api.ContainerCreate(steady, config, host, nil, nil, "")
+	created, err := b.api.ContainerCreate(steady, client.ContainerCreateOptions{Config: config, HostConfig: host})
 	if err != nil {
 		return "", nil, fmt.Errorf("create a container: %w", err)
 	}
@@ -99,11 +100,11 @@ func (b *Backend) run(ctx context.Context, s spec) (id string, _ *workers.Agent,
 	}
 	steady, cancel = context.WithTimeout(context.WithoutCancel(ctx), engineTimeout)
 	defer cancel()
-	stream, err := b.api.ContainerAttach(steady, id, container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
+	stream, err := b.api.ContainerAttach(steady, id, client.ContainerAttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
 	if err != nil {
 		return "", nil, fmt.Errorf("attach to a container: %w", err)
 	}
-	if err := b.api.ContainerStart(steady, id, container.StartOptions{}); err != nil {
+	if _, err := b.api.ContainerStart(steady, id, client.ContainerStartOptions{}); err != nil {
 		stream.Close()
 		return "", nil, fmt.Errorf("start a container: %w", err)
 	}
@@ -132,7 +133,7 @@ func (b *Backend) run(ctx context.Context, s spec) (id string, _ *workers.Agent,
 func (b *Backend) remove(id string) {
 	ctx, cancel := context.WithTimeout(context.Background(), engineTimeout/4)
 	defer cancel()
-	if b.api.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true}) != nil {
+	if _, err := b.api.ContainerRemove(ctx, id, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true}); err != nil {
 		b.awaitRemoval(id, engineTimeout/4) // it may be removing itself
 	}
 }
@@ -140,11 +141,11 @@ func (b *Backend) remove(id string) {
 func (b *Backend) awaitRemoval(id string, patience time.Duration) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	removed, failed := b.api.ContainerWait(ctx, id, container.WaitConditionRemoved)
+	wait := b.api.ContainerWait(ctx, id, client.ContainerWaitOptions{Condition: container.WaitConditionRemoved})
 	select {
-	case <-removed:
+	case <-wait.Result:
 		return true
-	case err := <-failed:
+	case err := <-wait.Error:
 		return !errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil // unknown to the engine, or the engine is gone
 	}
 }

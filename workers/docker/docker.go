@@ -16,7 +16,7 @@ import (
 
 	"github.com/docker/cli/cli/command"
 	"github.com/docker/cli/cli/config/configfile"
-	"github.com/docker/docker/client"
+	"github.com/moby/moby/client"
 
 	"repro/workers"
 	"repro/workers/agentbin"
@@ -71,7 +71,7 @@ func New(ctx context.Context, options Options) (*Backend, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	ping, err := b.api.Ping(ctx)
+	ping, err := b.api.Ping(ctx, client.PingOptions{NegotiateAPIVersion: true})
 	if err != nil {
 		b.Disconnect()
 		remedy := "Start it, or use --backend sandbox"
@@ -85,7 +85,6 @@ func New(ctx context.Context, options Options) (*Backend, error) {
 	if ping.OSType != "" && ping.OSType != "linux" {
 		return nil, fmt.Errorf("the Docker engine at %s runs %s containers; switch it to Linux ones", b.machine, ping.OSType)
 	}
-	b.api.NegotiateAPIVersionPing(ping)
 	return b, nil
 }
 
@@ -101,7 +100,7 @@ func (b *Backend) local() bool { return strings.HasPrefix(b.machine, "unix://") 
 func (b *Backend) Architecture(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	version, err := b.api.ServerVersion(ctx)
+	version, err := b.api.ServerVersion(ctx, client.ServerVersionOptions{})
 	return version.Arch, err
 }
 
@@ -110,7 +109,8 @@ func (b *Backend) Slots() int { return int(b.slots.Load()) }
 
 // Describe says what the engine is, and how it throttles.
 func (b *Backend) Describe(ctx context.Context) (string, error) {
-	info, err := b.api.Info(ctx)
+	answer, err := b.api.Info(ctx, client.InfoOptions{})
+	info := answer.Info
 	quotas := "quotas through cgroups"
 	if !info.CPUCfsQuota {
 		quotas = "quotas by pausing, as it has no CPU controller"

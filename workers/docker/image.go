@@ -13,11 +13,10 @@ import (
 
 	"github.com/containerd/errdefs"
 	"github.com/docker/cli/cli/command"
-	"github.com/docker/docker/api/types/build"
-	"github.com/docker/docker/api/types/image"
-	"github.com/docker/docker/api/types/registry"
-	"github.com/docker/docker/pkg/jsonmessage"
 	"github.com/moby/go-archive"
+	"github.com/moby/moby/api/types/jsonstream"
+	"github.com/moby/moby/api/types/registry"
+	"github.com/moby/moby/client"
 	"github.com/moby/patternmatcher/ignorefile"
 
 	"repro/workers"
@@ -86,14 +85,14 @@ func (b *Backend) pull(ctx context.Context, name string) error {
 		return err
 	}
 	b.Reporter.Status("pulling " + name)
-	stream, err := b.api.ImagePull(ctx, name, image.PullOptions{RegistryAuth: auth})
+	stream, err := b.api.ImagePull(ctx, name, client.ImagePullOptions{RegistryAuth: auth})
 	if err != nil {
 		return err
 	}
-	layers := map[string]jsonmessage.JSONProgress{}
+	layers := map[string]jsonstream.Progress{}
 	var done, total int64
 	defer func() { b.Reporter.Transfer(name, total, total) }()
-	return follow(stream, func(m jsonmessage.JSONMessage) {
+	return follow(stream, func(m jsonstream.Message) {
 		if m.Status != "Downloading" || m.Progress == nil || m.Progress.Total <= 0 {
 			return
 		}
@@ -106,10 +105,10 @@ func (b *Backend) pull(ctx context.Context, name string) error {
 }
 
 // follow reads the engine's account of a pull or build, which also carries its error.
-func follow(stream io.ReadCloser, each func(jsonmessage.JSONMessage)) error {
+func follow(stream io.ReadCloser, each func(jsonstream.Message)) error {
 	defer func() { _ = stream.Close() }()
 	for dec := json.NewDecoder(stream); ; {
-		var m jsonmessage.JSONMessage
+		var m jsonstream.Message
 		switch err := dec.Decode(&m); {
 		case errors.Is(err, io.EOF):
 			return nil
@@ -149,12 +148,12 @@ func (b *Backend) buildImage(ctx context.Context, d workers.Dockerfile, tag stri
 	}
 	defer func() { _ = files.Close() }()
 	// No labels: they would give each checkout a new image, where the engine's cache gives the same.
-	response, err := b.api.ImageBuild(ctx, files, build.ImageBuildOptions{
+	response, err := b.api.ImageBuild(ctx, files, client.ImageBuildOptions{
 		Dockerfile: file, Tags: []string{tag}, ForceRemove: true, NetworkMode: b.fetchNetwork(ctx), AuthConfigs: b.credentials(),
 	})
 	log := &workers.Tail{}
 	if err == nil {
-		err = follow(response.Body, func(m jsonmessage.JSONMessage) { _, _ = io.WriteString(log, m.Stream) })
+		err = follow(response.Body, func(m jsonstream.Message) { _, _ = io.WriteString(log, m.Stream) })
 	}
 	if err != nil {
 		return workers.Image{}, fmt.Errorf("build %s: %w\n%s", d.Path, err, log)

@@ -6,7 +6,7 @@ import (
 	"net"
 	"net/http"
 
-	"github.com/docker/docker/client"
+	"github.com/moby/moby/client"
 )
 
 // maxCalls bounds the calls that are under way at once, so that a burst reuses connections.
@@ -34,9 +34,9 @@ func (l link) client(base client.APIClient, headers map[string]string, dial dial
 		MaxConnsPerHost: maxCalls, MaxIdleConnsPerHost: maxCalls, DisableCompression: true,
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return l.dial(ctx, dial) },
 	}
-	return client.NewClientWithOpts(
+	return client.New(
 		client.WithHost(base.DaemonHost()), client.WithHTTPClient(&http.Client{Transport: transport, CheckRedirect: client.CheckRedirect}),
-		client.WithHTTPHeaders(headers), client.WithVersionFromEnv(), client.WithAPIVersionNegotiation(),
+		client.WithHTTPHeaders(headers), client.WithAPIVersionFromEnv(),
 	)
 }
 

@@ -12,9 +12,10 @@ import (
 	"path"
 	"strings"
 
-	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/api/types/mount"
 	"github.com/moby/go-archive"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/mount"
+	"github.com/moby/moby/client"
 
 	"repro/workers"
 	"repro/workers/agent"
@@ -39,8 +40,8 @@ func (b *Backend) Find(ctx context.Context, key string, source workers.Source) (
 		return workers.Snapshot{}, false
 	}
 	// Dependencies expire apart from the snapshot, and tests may need them.
-	deps, err := b.api.VolumeInspect(ctx, depsVolume(source))
-	if err != nil || deps.Labels[labelExpires] != image.Config.Labels[labelDeps] {
+	deps, err := b.api.VolumeInspect(ctx, depsVolume(source), client.VolumeInspectOptions{})
+	if err != nil || deps.Volume.Labels[labelExpires] != image.Config.Labels[labelDeps] {
 		return workers.Snapshot{}, false
 	}
 	meta, err := base64.StdEncoding.DecodeString(image.Config.Labels[labelMeta])
@@ -120,12 +121,12 @@ func (b *Backend) keep(ctx context.Context, id string, builder *workers.Agent, b
 	if err != nil {
 		return workers.Snapshot{}, err
 	}
-	deps, err := b.api.VolumeInspect(ctx, depsVolume(source))
+	deps, err := b.api.VolumeInspect(ctx, depsVolume(source), client.VolumeInspectOptions{})
 	if err != nil {
 		return workers.Snapshot{}, err
 	}
 	marks := labels(kindSnapshot, workers.KeptFor)
-	marks[labelMeta], marks[labelDeps] = base64.StdEncoding.EncodeToString(meta), deps.Labels[labelExpires]
+	marks[labelMeta], marks[labelDeps] = base64.StdEncoding.EncodeToString(meta), deps.Volume.Labels[labelExpires]
 	committed, err := b.commit(ctx, id, base.ID, snapshotTag(key), marks)
 	return workers.Snapshot{ID: committed, Image: base.Image, Source: source, Layout: source.Layout(), Meta: meta}, err
 }
@@ -137,7 +138,7 @@ func (b *Backend) commit(ctx context.Context, id, base, tag string, marks map[st
 		return "", err
 	}
 	marks[labelBaseSize] = fmt.Sprint(from.Size)
-	made, err := b.api.ContainerCommit(ctx, id, container.CommitOptions{Reference: tag, Config: &container.Config{Labels: marks}})
+	made, err := b.api.ContainerCommit(ctx, id, client.ContainerCommitOptions{Reference: tag, Config: &container.Config{Labels: marks}})
 	if err != nil {
 		return "", fmt.Errorf("commit %s: %w", tag, err)
 	}
@@ -172,7 +173,8 @@ func (b *Backend) put(ctx context.Context, id, from string, files []string, to s
 	if err != nil {
 		return err
 	}
-	return errors.Join(b.api.CopyToContainer(ctx, id, to, stream, container.CopyToContainerOptions{}), stream.Close())
+	_, err = b.api.CopyToContainer(ctx, id, client.CopyToContainerOptions{DestinationPath: to, Content: stream})
+	return errors.Join(err, stream.Close())
 }
 
 // putAgent copies in the agent for the image's architecture, and further files as putFiles does.
@@ -209,5 +211,6 @@ func (b *Backend) putFiles(ctx context.Context, id string, files map[string]stri
 	if err := w.Close(); err != nil {
 		return err
 	}
-	return b.api.CopyToContainer(ctx, id, "/", &buf, container.CopyToContainerOptions{})
+	_, err := b.api.CopyToContainer(ctx, id, client.CopyToContainerOptions{DestinationPath: "/", Content: &buf})
+	return err
 }

@@ -7,10 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/api/types/filters"
-	"github.com/docker/docker/api/types/image"
-	volumes "github.com/docker/docker/api/types/volume"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/client"
 
 	"repro/workers"
 )
@@ -51,9 +49,9 @@ func expired(marks map[string]string) bool {
 // that no running command uses. The engine refuses to remove what is in use.
 func (b *Backend) Tidy(ctx context.Context, everything bool) (workers.Tidied, error) {
 	var tidied workers.Tidied
-	ours := filters.NewArgs(filters.Arg("label", labelOwner))
-	containers, err1 := b.api.ContainerList(ctx, container.ListOptions{All: true, Filters: ours})
-	for _, c := range containers {
+	ours := client.Filters{}.Add("label", labelOwner)
+	containers, err1 := b.api.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: ours})
+	for _, c := range containers.Items {
 		// A user's own container inherits a snapshot's labels, but not these kinds.
 		mine := c.Labels[labelOwner] == kindSlot || c.Labels[labelOwner] == kindBuilder
 		abandoned := c.State != container.StateRunning && (everything || time.Since(time.Unix(c.Created, 0)) > startGrace)
@@ -63,11 +61,11 @@ func (b *Backend) Tidy(ctx context.Context, everything bool) (workers.Tidied, er
 		}
 	}
 
-	images, err2 := b.api.ImageList(ctx, image.ListOptions{Filters: ours})
-	built, err3 := b.api.ImageList(ctx, image.ListOptions{Filters: filters.NewArgs(filters.Arg("reference", dockerfileRepo))})
+	images, err2 := b.api.ImageList(ctx, client.ImageListOptions{Filters: ours})
+	built, err3 := b.api.ImageList(ctx, client.ImageListOptions{Filters: client.Filters{}.Add("reference", dockerfileRepo)})
 	var snapshots []workers.Kept
 	var bases []string
-	for _, i := range images {
+	for _, i := range images.Items {
 		base, _ := strconv.ParseInt(i.Labels[labelBaseSize], 10, 64)
 		if i.Labels[labelOwner] == kindSnapshot {
 			snapshots = append(snapshots, workers.Kept{ID: i.ID, Used: time.Unix(i.Created, 0), Size: i.Size - base})
@@ -75,7 +73,7 @@ func (b *Backend) Tidy(ctx context.Context, everything bool) (workers.Tidied, er
 			bases = append(bases, i.ID)
 		}
 	}
-	for _, i := range built {
+	for _, i := range built.Items {
 		for _, tag := range i.RepoTags {
 			if strings.HasPrefix(tag, dockerfileRepo+":") && (everything || time.Since(time.Unix(i.Created, 0)) > cacheLife) {
 				bases = append(bases, tag)
@@ -85,9 +83,12 @@ func (b *Backend) Tidy(ctx context.Context, everything bool) (workers.Tidied, er
 	tidied.Snapshots = b.removeImages(ctx, workers.Evict(snapshots, everything))
 	tidied.Caches = b.removeImages(ctx, bases)
 
-	list, err4 := b.api.VolumeList(ctx, volumes.ListOptions{Filters: ours})
-	for _, v := range list.Volumes {
-		if (everything || expired(v.Labels)) && b.api.VolumeRemove(ctx, v.Name, false) == nil {
+	list, err4 := b.api.VolumeList(ctx, client.VolumeListOptions{Filters: ours})
+	for _, v := range list.Items {
+		if !everything && !expired(v.Labels) {
+			continue
+		}
+		if _, err := b.api.VolumeRemove(ctx, v.Name, client.VolumeRemoveOptions{}); err == nil {
 			tidied.Caches++
 		}
 	}
@@ -96,7 +97,7 @@ func (b *Backend) Tidy(ctx context.Context, everything bool) (workers.Tidied, er
 
 func (b *Backend) removeImages(ctx context.Context, ids []string) (removed int) {
 	for _, id := range ids {
-		if _, err := b.api.ImageRemove(ctx, id, image.RemoveOptions{PruneChildren: true}); err == nil {
+		if _, err := b.api.ImageRemove(ctx, id, client.ImageRemoveOptions{PruneChildren: true}); err == nil {
 			removed++
 		}
 	}
