@@ -40,7 +40,7 @@ func (sl *slot) Run(ctx context.Context, ticket schedule.Ticket) (attempt, sched
 	a, s := sl.arm, sl.arm.session
 	// The seed depends on the attempt's place in its arm, and not on which slot runs it or when.
 	random := rand.New(rand.NewPCG(uint64(s.Seed), uint64(a.Index)<<32|uint64(ticket.Index)))
-	at := attempt{Attempt: record.Attempt{Arm: a.Index, Seed: 1 + random.Int64N(1<<31-1), Machine: sl.machine.Name}}
+	at := attempt{Arm: a.Index, Seed: 1 + random.Int64N(1<<31-1), Machine: sl.machine.Name}
 	c := a.condition
 	at.Seed = cmp.Or(c.Seed, at.Seed)
 	plans := a.plans(at.Seed, ticket.Index)

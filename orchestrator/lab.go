@@ -103,7 +103,7 @@ func (l *lab) Run(ctx context.Context, orders ...hunt.Order) ([]hunt.Batch, erro
 		if b.Observed = a.Observed; len(a.processes) == 0 || len(a.unbuilt) > 0 {
 			for range o.Count {
 				if len(a.unbuilt) > 0 {
-					b.Attempts = append(b.Attempts, hunt.Attempt{Attempt: record.Attempt{Cases: a.unbuilt}})
+					b.Attempts = append(b.Attempts, hunt.Attempt{Cases: a.unbuilt})
 				}
 			}
 			if ended[i] = len(a.processes) == 0 || !l.lenient; ended[i] {

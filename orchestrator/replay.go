@@ -48,7 +48,7 @@ func Replay(ctx context.Context, services Services, options Options, r recipe.Re
 		// Enough for some twenty failures.
 		orders := []hunt.Order{{Condition: condition, Name: condition.Profile.Name, Count: cmp.Or(s.Count, min(1000, 20*r.Attempts/r.Failed))}}
 		if s.HostCount > 0 {
-			if orders = slices.Insert(orders, 0, hunt.Order{Condition: hunt.Condition{Host: true}, Count: s.HostCount}); r.Host {
+			if orders = slices.Insert(orders, 0, hunt.Order{Host: true, Count: s.HostCount}); r.Host {
 				orders = orders[:1]
 			}
 		}
@@ -167,10 +167,8 @@ func (l *lab) shell(ctx context.Context, c hunt.Condition, t Terminal) error {
 	}
 	last := commands[len(commands)-1]
 	shell := wire.Shell{
-		Command: wire.Command{
-			Argv: []string{"sh", "-c", "if command -v bash >/dev/null; then exec bash; else exec sh; fi"}, Dir: last.Dir,
-			Env: slices.Concat(last.Env, []string{"PATH=$PATH:" + wire.ToolsDir, "TERM=xterm"}),
-		},
+		Argv: []string{"sh", "-c", "if command -v bash >/dev/null; then exec bash; else exec sh; fi"}, Dir: last.Dir,
+		Env:  slices.Concat(last.Env, []string{"PATH=$PATH:" + wire.ToolsDir, "TERM=xterm"}),
 		Rows: t.Rows, Columns: t.Columns,
 		Files: append(slices.Clip(c.Left),
 			wire.File{Path: wire.ToolsDir + "/" + testCommand, Mode: 0o755, Data: []byte(script + "exit $status\n")},

@@ -98,7 +98,7 @@ func (n *night) cleanPass(ctx context.Context) error {
 	since, _ := n.Store.LastCommit(ctx, "sweep")
 	changed, base := n.Repo.Changed(ctx, since), n.Profiles[0]
 	for _, p := range n.projects {
-		f := &field{lab: n.newLab(p), Planner: sweep.Planner{Seed: n.Seed}}
+		f := &field{lab: n.newLab(p), Seed: n.Seed}
 		f.out, f.lenient, f.hunting = n.HuntOptions, true, f.plan(ctx, n.given)
 		f.hunting.HostCount, n.fields = n.HostCount, append(n.fields, f)
 		a, err := n.workerArm(ctx, p, base)
@@ -107,7 +107,7 @@ func (n *night) cleanPass(ctx context.Context) error {
 		}
 		var batches []hunt.Batch
 		if err == nil {
-			batches, err = f.Run(ctx, hunt.Order{Condition: hunt.Condition{Profile: base}, Name: base.Name, Count: 1})
+			batches, err = f.Run(ctx, hunt.Order{Profile: base, Name: base.Name, Count: 1})
 		}
 		if err != nil {
 			return err
@@ -214,7 +214,7 @@ func (n *night) explore(ctx context.Context) error {
 }
 
 func (n *night) round(ctx context.Context, f *field, r sweep.Round) error {
-	o := hunt.Order{Condition: hunt.Condition{Profile: r.Profile, Only: r.Tests}, Name: r.Profile.Name, Check: record.Search}
+	o := hunt.Order{Profile: r.Profile, Only: r.Tests, Name: r.Profile.Name, Check: record.Search}
 	// Building is no part of a round's time.
 	ready, err := f.Run(ctx, o)
 	if err != nil {

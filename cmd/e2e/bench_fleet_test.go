@@ -47,8 +47,8 @@ func (s simulatedSlot) Run(context.Context, schedule.Ticket) (record.Attempt, sc
 	}
 	time.Sleep(fleetLatency + s.attempt)
 	s.busy.Add(int64(s.attempt))
-	cases := []record.Case{{Case: plugins.Case{Test: "bus.TestSend", Status: plugins.Passed}, Unit: "bus"}}
-	return record.Attempt{Machine: s.machine.Name, Wall: s.attempt, Units: []string{"bus"}, Cases: cases}, schedule.Usage{Cost: schedule.Cost{Wall: s.attempt, CPU: s.attempt}}, nil
+	cases := []record.Case{{Test: "bus.TestSend", Status: plugins.Passed, Unit: "bus"}}
+	return record.Attempt{Machine: s.machine.Name, Wall: s.attempt, Units: []string{"bus"}, Cases: cases}, schedule.Usage{Wall: s.attempt, CPU: s.attempt}, nil
 }
 
 // open takes the machine with the fewest slots, as a fleet of engines does.

@@ -32,7 +32,7 @@ func fillStore(b *testing.B, dir string) {
 		w, err := runs.Begin(run)
 		must(b, err)
 		for n := range tests * arms {
-			c := record.Case{Case: plugins.Case{Test: fmt.Sprintf("big.Test%03d", n/arms), Status: plugins.Passed}, Unit: "big"}
+			c := record.Case{Test: fmt.Sprintf("big.Test%03d", n/arms), Status: plugins.Passed, Unit: "big"}
 			if n < flaky*arms && (n+night)%7 == 0 {
 				c.Status, c.Signature = plugins.Failed, c.Test
 			}

@@ -124,7 +124,7 @@ func shareOf(ctx context.Context, share float64) (context.Context, context.Cance
 // look runs the target on the host and in a clean worker, until each has that many attempts.
 func (h *hunter) look(ctx context.Context, count int) error {
 	if h.HostCount > 0 {
-		if err := h.extend(ctx, &h.host, Order{Condition: Condition{Host: true}, Name: profiles.HostName}, count); err != nil {
+		if err := h.extend(ctx, &h.host, Order{Host: true, Name: profiles.HostName}, count); err != nil {
 			return err
 		}
 	}

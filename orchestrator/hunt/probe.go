@@ -28,7 +28,7 @@ func (c *chase) probe(ctx context.Context, condition Condition, n int, leads []*
 		rounds := slices.DeleteFunc(slices.Clone(a.Cases), func(round record.Case) bool { return round.Test != c.Failure.Test })
 		for i := 1; i < min(len(rounds), 1+each); i++ {
 			l := leads[(a.Index*each+i-1)%len(leads)]
-			if l.Of++; c.fails(Attempt{Attempt: record.Attempt{Cases: rounds[i : i+1]}}) {
+			if l.Of++; c.fails(Attempt{Cases: rounds[i : i+1]}) {
 				l.Failed++
 			}
 		}

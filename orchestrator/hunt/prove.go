@@ -108,7 +108,7 @@ func (c *chase) prove(ctx context.Context, shortest profiles.Plan) (bool, error)
 
 // keepIfBetter is for a plan that is not confirmed.
 func (c *chase) keepIfBetter(plan profiles.Plan, rate stats.Rate) {
-	known, own := lead{Rate: stats.Rate{Failed: c.Failed, Of: c.Attempts}}, lead{Rate: rate}
+	known, own := lead{Failed: c.Failed, Of: c.Attempts}, lead{Rate: rate}
 	if len(c.Causes) == 0 && rate.Failed > 0 && own.chance() > known.chance() {
 		c.keep(plan, rate)
 	}

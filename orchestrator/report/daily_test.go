@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"repro/orchestrator/cilog"
 	"repro/orchestrator/record"
 	"repro/orchestrator/verdict"
 )
@@ -60,7 +59,7 @@ func triageResult(v verdict.Verdict) verdict.Result {
 	r := verdict.Result{
 		ID: "7f3b", Command: "triage", Verdict: v, Summary: "the answer of triage", Started: tonight, Arms: []verdict.Arm{arm("runner", 300, 0)},
 		Triage: &record.Triage{
-			Facts:     cilog.Facts{System: "GitHub Actions", Commit: "94ed98b", Runner: "ubuntu-24.04", CPUs: 4, Memory: 16 << 30},
+			System: "GitHub Actions", Commit: "94ed98b", Runner: "ubuntu-24.04", CPUs: 4, Memory: 16 << 30,
 			Sightings: []*record.Sighting{{Test: "bus.TestSend", Signature: "ab12", Message: "second frame never arrived", Attempts: 300}},
 		},
 		Findings: []verdict.Finding{{Test: "bus.TestSend", Verdict: verdict.Flaky, Signature: "0dd0", Summary: "bus.TestSend fails in another way", Failed: 2, Attempts: 9, Unmatched: true}},

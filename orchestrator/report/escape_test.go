@@ -14,7 +14,6 @@ import (
 	"golang.org/x/net/html"
 	"pgregory.net/rapid"
 
-	"repro/orchestrator/cilog"
 	"repro/orchestrator/record"
 	"repro/orchestrator/verdict"
 	_ "repro/testdata/seeded"
@@ -40,14 +39,14 @@ func filled(text string) verdict.Result {
 		Arms: []verdict.Arm{{Profile: text, Project: text, Attempts: 1}, {Profile: text}}, Findings: []verdict.Finding{f, other, hollow, hollow},
 		Earlier: []record.Tracked{{Key: text, Test: text, State: record.Gone}},
 		Triage: &record.Triage{
-			Facts:     cilog.Facts{System: text, Commit: text, Runner: text, Trouble: text, Why: text, Toolchains: map[string]string{text: text}},
+			System: text, Commit: text, Runner: text, Trouble: text, Why: text, Toolchains: map[string]string{text: text},
 			Sightings: []*record.Sighting{{Test: text, Message: text}},
 		},
 	}
 }
 
 func filledExtras(text string) Extras {
-	night := record.Night{Date: day(tonight), Profile: text, Rate: record.Rate{Failed: 1, Attempts: 2}}
+	night := record.Night{Date: day(tonight), Profile: text, Failed: 1, Attempts: 2}
 	return Extras{Logs: map[int]string{1: text}, History: record.History{Tests: []record.TestHistory{{Test: text, Nights: []record.Night{night}}}}}
 }
 

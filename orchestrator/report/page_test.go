@@ -38,7 +38,7 @@ func sweepExtras() Extras {
 		h := record.TestHistory{Test: name}
 		for n := 13; n >= -1; n-- {
 			for _, p := range []string{"clean", "delays", "foreign", "one-core", "shuffled", "starved"} {
-				night := record.Night{Date: day(ago(n)), Profile: p, Rate: record.Rate{Attempts: 200}}
+				night := record.Night{Date: day(ago(n)), Profile: p, Attempts: 200}
 				if p == profile {
 					night.Failed = failed(n)
 				}

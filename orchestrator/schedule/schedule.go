@@ -171,7 +171,7 @@ func Run[T any](ctx context.Context, arms []Arm[T], options Options) error {
 	b := &batch[T]{Options: options, ctx: ctx, events: make(chan func()), rested: make(chan struct{}, 1), machines: map[string]*machine[T]{}}
 	b.meet(options.Machine)
 	for _, arm := range arms {
-		q := &queue[T]{Arm: arm, load: load{cpus: arm.CPUs}}
+		q := &queue[T]{Arm: arm, cpus: arm.CPUs}
 		for _, cost := range arm.Like {
 			q.add(cost)
 		}

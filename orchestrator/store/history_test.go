@@ -53,8 +53,8 @@ func (g *going) arm(profile string, check record.Check, attempts ...string) *goi
 	for _, text := range attempts {
 		g.attempts++
 		a := record.Attempt{Number: g.attempts, Arm: arm.Index, Units: []string{"p"}, Log: text}
-		for _, name := range strings.Fields(text) {
-			c := record.Case{Case: plugins.Case{Test: "p." + strings.TrimLeft(name, "!~"), Status: plugins.Passed}, Unit: "p"}
+		for name := range strings.FieldsSeq(text) {
+			c := record.Case{Test: "p." + strings.TrimLeft(name, "!~"), Status: plugins.Passed, Unit: "p"}
 			switch name[0] {
 			case '!':
 				c.Status, c.Kind, c.Signature = plugins.Failed, plugins.KindAssertion, strings.ToLower(name[1:])

@@ -37,7 +37,7 @@ type transfer struct {
 
 // Merge adds the runs of the store in dir, with their recipes: all of them or, on an error, none. It changes nothing in dir.
 func (s *Store) Merge(ctx context.Context, dir string) (Merged, error) {
-	m := &merge{Merged: Merged{Renamed: map[string]string{}}, mover: mover{from: dir, to: s.dir, ids: map[string]string{}}}
+	m := &merge{Renamed: map[string]string{}, from: dir, to: s.dir, ids: map[string]string{}}
 	if err := m.into(ctx, s); err != nil {
 		return Merged{}, fmt.Errorf("merge %s: %w", dir, err)
 	}

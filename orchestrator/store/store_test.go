@@ -11,7 +11,6 @@ import (
 
 	"repro/orchestrator/record"
 	"repro/orchestrator/verdict"
-	"repro/plugins"
 )
 
 func mustOpen(t *testing.T, dir string) *Store {
@@ -42,7 +41,7 @@ func TestCommandsShareAStore(t *testing.T) {
 				return
 			}
 			for n := 1; n <= 500; n++ {
-				w.Add(record.Attempt{Number: n, Log: "\xff" + run.ID, Cases: []record.Case{{Case: plugins.Case{Test: "T"}}}})
+				w.Add(record.Attempt{Number: n, Log: "\xff" + run.ID, Cases: []record.Case{{Test: "T"}}})
 			}
 			err = w.Finish(run, verdict.Result{ID: run.ID})
 			_, a, readErr := s.Attempt(t.Context(), strings.ToUpper(run.ID), 500)

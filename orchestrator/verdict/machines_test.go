@@ -17,7 +17,7 @@ func TestAFailureOnOneMachine(t *testing.T) {
 			for i := range 50 {
 				a := record.Attempt{Machine: machine}
 				if i < failures {
-					a.Cases = []record.Case{{Case: plugins.Case{Test: "t", Status: plugins.Failed}, Signature: "s"}}
+					a.Cases = []record.Case{{Test: "t", Status: plugins.Failed, Signature: "s"}}
 				}
 				arm.Add(a)
 			}
@@ -25,7 +25,7 @@ func TestAFailureOnOneMachine(t *testing.T) {
 		// An arm that had one machine, and a far higher rate, says nothing of machines.
 		single := &record.Arm{}
 		for range 30 {
-			single.Add(record.Attempt{Machine: "a", Cases: []record.Case{{Case: plugins.Case{Test: "t", Status: plugins.Failed}, Signature: "s"}}})
+			single.Add(record.Attempt{Machine: "a", Cases: []record.Case{{Test: "t", Status: plugins.Failed, Signature: "s"}}})
 		}
 		f := Finding{Signature: "s"}
 		if describeMachines(&record.Run{Arms: []*record.Arm{arm, single}}, &f); f.Machine != c.machine || len(f.Causes) != c.causes {

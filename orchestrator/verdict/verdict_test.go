@@ -18,7 +18,7 @@ type story struct {
 }
 
 func newStory() *story {
-	return &story{Run: record.Run{ID: "7f3a", HostLooks: 2, Projects: []record.Project{{Driver: "go", Dir: ".", Tests: []string{"u.T"}}}}}
+	return &story{ID: "7f3a", HostLooks: 2, Projects: []record.Project{{Driver: "go", Dir: ".", Tests: []string{"u.T"}}}}
 }
 
 // arm adds an arm with factor=value settings, or the host's, with so many failures among its attempts.
@@ -41,7 +41,7 @@ func (s *story) check(of *record.Arm, check record.Check, settings string, faile
 
 func (s *story) add(a *record.Arm, failed, of int, packed bool) {
 	for i := range of {
-		c := record.Case{Unit: "u", Case: plugins.Case{Test: "u.T", Status: plugins.Passed}}
+		c := record.Case{Unit: "u", Test: "u.T", Status: plugins.Passed}
 		if i < failed {
 			c.Status, c.Kind, c.Signature = plugins.Failed, plugins.KindAssertion, "sig"
 		}
@@ -146,7 +146,7 @@ func TestFailFastHasNoPValue(t *testing.T) {
 func TestHarnessFaults(t *testing.T) {
 	s := newStory()
 	s.Error = "the engine died\nStart it"
-	s.arm("cpus=2", 0, 0).Unbuilt = []record.Case{{Unit: "u", Signature: "b", Case: plugins.Case{Test: "u", Kind: plugins.KindBuild}}}
+	s.arm("cpus=2", 0, 0).Unbuilt = []record.Case{{Unit: "u", Signature: "b", Test: "u", Kind: plugins.KindBuild}}
 	if r := s.want(t, Error, "the engine died", ""); r.ExitCode() != 4 || len(r.Findings) > 0 {
 		t.Errorf("%+v", r)
 	}
@@ -162,9 +162,9 @@ func TestAbsentSubtests(t *testing.T) {
 	for there, want := range map[string]Verdict{"a": Hollow, "x y": Stable, "a b": Stable} {
 		s := newStory()
 		for settings, names := range map[string]string{"host": "a b", "cpus=2": there} {
-			cases := []record.Case{{Unit: "u", Case: plugins.Case{Test: "u.T", Status: plugins.Passed, Group: true}}}
+			cases := []record.Case{{Unit: "u", Test: "u.T", Status: plugins.Passed, Group: true}}
 			for name := range strings.FieldsSeq(names) {
-				cases = append(cases, record.Case{Unit: "u", Case: plugins.Case{Test: "u.T/" + name, Parent: "u.T", Status: plugins.Passed}})
+				cases = append(cases, record.Case{Unit: "u", Test: "u.T/" + name, Parent: "u.T", Status: plugins.Passed})
 			}
 			s.arm(settings, 0, 0).Add(record.Attempt{Number: 1, Units: []string{"u"}, Cases: cases})
 		}
@@ -226,7 +226,7 @@ func TestRandomMessagesAreOneFailure(t *testing.T) {
 	s.arm("umask=022", 0, 60)
 	a := s.arm("umask=077", 0, 34)
 	for i := range 26 {
-		c := record.Case{Unit: "u", Signature: strconv.Itoa(i), Case: plugins.Case{Test: "u.T", Status: plugins.Failed, Kind: plugins.KindAssertion}}
+		c := record.Case{Unit: "u", Signature: strconv.Itoa(i), Test: "u.T", Status: plugins.Failed, Kind: plugins.KindAssertion}
 		a.Add(record.Attempt{Number: 100 + i, Units: []string{"u"}, Cases: []record.Case{c}})
 	}
 	if r := s.want(t, Flaky, "under umask=077 and not", "umask"); len(r.Findings) != 1 || r.Findings[0].Failed != 26 {

@@ -28,7 +28,7 @@ func ended(name, how, stdout string) string {
 
 func parse(t rapid.TB, output plugins.Output, log string) (cases []string) {
 	c := parseContext{Unit: "src/lib.rs", Tests: map[string]test{}, Crates: []string{"shop"}}
-	for _, name := range strings.Fields("a b c d") {
+	for name := range strings.FieldsSeq("a b c d") {
 		c.Tests[name] = test{Name: name}
 	}
 	output.Context, output.Log = plugins.Pack(c), []byte(log)
@@ -65,7 +65,7 @@ stack of thread 'b':
 		{log: suiteStarted + started("a") + ended("a", "failed", "") + ended("a", "ok", "") + suiteEnded, want: "a pass"},
 		{log: suiteStarted + ended("a", "ok", "") + suiteEnded},
 	} {
-		got := strings.Join(parse(t, plugins.Output{Result: plugins.Result{ExitCode: c.exit}, Stopped: c.stopped}, c.log), "; ")
+		got := strings.Join(parse(t, plugins.Output{ExitCode: c.exit, Stopped: c.stopped}, c.log), "; ")
 		if got != c.want {
 			t.Errorf("%s\ngot %q, want %q", c.log, got, c.want)
 		}

@@ -34,7 +34,7 @@ type triager struct {
 }
 
 func triage(turn plugins.Turn) []plugins.Sighting {
-	t := &triager{search: search{index: newIndex(turn.Source, turn.Log.Files)}, at: map[string]int{}}
+	t := &triager{index: newIndex(turn.Source, turn.Log.Files), at: map[string]int{}}
 	whole := strings.Join(turn.Log.Excerpts, "\n\n")
 	for _, excerpt := range turn.Log.Excerpts {
 		t.read(excerpt, whole)
@@ -76,7 +76,7 @@ func (t *triager) read(excerpt, whole string) {
 			flush()
 			from = origin{m[2], strings.ReplaceAll(m[1], `\`, "/")}
 		} else if m := overflow.FindStringSubmatch(line); m != nil && captured == "" {
-			t.add(plugins.Sighting{Case: plugins.Case{Test: m[1], Kind: plugins.KindExit}}, from, t.sorted)
+			t.add(plugins.Sighting{Test: m[1], Kind: plugins.KindExit}, from, t.sorted)
 		} else if summaryLine.MatchString(line) && captured == "" {
 			flush()
 			from = origin{}
@@ -89,7 +89,7 @@ func (t *triager) read(excerpt, whole string) {
 
 // explained words a failure from its captured output or, failing that, from its thread's panic in the rest of the log.
 func explained(name, output, rest string) plugins.Sighting {
-	s := plugins.Sighting{Case: plugins.Case{Test: name, Kind: plugins.KindAssertion}}
+	s := plugins.Sighting{Test: name, Kind: plugins.KindAssertion}
 	if m := unmetNote.FindStringSubmatch(output); m != nil {
 		s.Message = strings.TrimSpace(m[1])
 	} else if panicked.MatchString(output) || strings.Contains("\n"+output, "\nError: ") {

@@ -68,8 +68,8 @@ func (Driver) Launch(_ context.Context, request plugins.LaunchRequest) ([]plugin
 	// Through a shell, a program that the worker lacks is the command's failure and not the harness's.
 	argv := slices.Concat([]string{"sh", "-c", `exec "$@"`, "sh"}, j.Argv, request.TestArgs)
 	p := plugins.Process{
-		Command: plugins.Command{Argv: argv, Dir: dir, Env: request.Built.Env},
-		Unit:    j.unit(), Program: cmp.Or(request.Built.Program, "sh"), DumpSignal: int(syscall.SIGQUIT), Context: request.Project.Filter,
+		Argv: argv, Dir: dir, Env: request.Built.Env,
+		Unit: j.unit(), Program: cmp.Or(request.Built.Program, "sh"), DumpSignal: int(syscall.SIGQUIT), Context: request.Project.Filter,
 	}
 	for _, pattern := range j.Reports {
 		if !path.IsAbs(pattern) {

@@ -15,7 +15,7 @@ import (
 
 // parse writes the marker as ^, and each case as test:status, with its kind and function if it has a reason.
 func parse(t interface{ Fatal(...any) }, log string, output plugins.Output, tests ...string) string {
-	output.Context = plugins.Pack(parseContext{pkg: pkg{Unit: "p", Tests: tests}, Root: "/src", Module: "example.com/m"})
+	output.Context = plugins.Pack(parseContext{Unit: "p", Tests: tests, Root: "/src", Module: "example.com/m"})
 	output.Log = []byte(strings.ReplaceAll(log, "^", marker))
 	report, err := Driver{}.Parse(context.Background(), output)
 	if err != nil {
@@ -28,7 +28,7 @@ func parse(t interface{ Fatal(...any) }, log string, output plugins.Output, test
 	return strings.Join(cases, " ")
 }
 
-func exit(code int) plugins.Output { return plugins.Output{Result: plugins.Result{ExitCode: code}} }
+func exit(code int) plugins.Output { return plugins.Output{ExitCode: code} }
 
 const (
 	passA = "^=== RUN   A\n^--- PASS: A (0.00s)\n"

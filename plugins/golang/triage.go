@@ -156,7 +156,7 @@ func (t *triager) sight(name string, a *account) {
 	if !ok {
 		return
 	}
-	c := parseContext{pkg: pkg{Dir: dir, Unit: t.unit(dir)}, Root: ownRoot, Module: ownRoot, Source: path.Join(t.root, dir)}
+	c := parseContext{Dir: dir, Unit: t.unit(dir), Root: ownRoot, Module: ownRoot, Source: path.Join(t.root, dir)}
 	for _, r := range a.failures(c, t.testsOf(dir), t.rehome) {
 		s := plugins.Sighting{Case: c.caseOf(r), Dir: ".", Seed: a.seed, Replays: a.seed != 0}
 		if s.Target = []string{s.Test}; r.name == "" {

@@ -270,7 +270,7 @@ func (a *account) blame(c parseContext, tests []string, rehome func(string) stri
 	a.loose.Reset()
 	a.loose.WriteString(loose)
 	a.last = rehome(a.dump())
-	blamed := c.explainEnd(a.transcript, plugins.Output{Result: plugins.Result{ExitCode: 1}})
+	blamed := c.explainEnd(a.transcript, plugins.Output{ExitCode: 1})
 	for _, r := range blamed {
 		switch {
 		case r.kind == plugins.KindHang && (a.cut || r.function == ""):

@@ -107,7 +107,7 @@ func TestTheBestTaskExplainsATest(t *testing.T) {
 		s := session{invocation: parseInvocation(strings.Fields(c.command)), Outcomes: map[string]string{":app:test": c.usual, ":app:slow": c.slow}}
 		all := census{}
 		for _, name := range []string{"slow", "test"} {
-			test := jvm.Test{Declared: plugins.Declared{Test: "shop.CartTest#adds", Unit: ":app:" + name}}
+			test := jvm.Test{Test: "shop.CartTest#adds", Unit: ":app:" + name}
 			if name == "test" && !c.both {
 				test.Why = plugins.Reason{Name: "tag filter", OnPurpose: true}
 			}

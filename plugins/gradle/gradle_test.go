@@ -81,8 +81,8 @@ func TestFilterPatterns(t *testing.T) {
 
 func TestNamedTestRunsInTheTaskWhoseFilterAdmitsIt(t *testing.T) {
 	forks := []jvm.Fork{
-		task{Fork: jvm.Fork{Unit: ":test", Home: "/"}, NotMatching: []string{"*IT"}}.fork("/"),
-		task{Fork: jvm.Fork{Unit: ":it", Home: "/"}, Matching: []string{"*IT"}}.fork("/"),
+		task{Unit: ":test", Home: "/", NotMatching: []string{"*IT"}}.fork("/"),
+		task{Unit: ":it", Home: "/", Matching: []string{"*IT"}}.fork("/"),
 	}
 	for i := range forks {
 		forks[i].Prepared = jvm.Prepared{Classes: []string{"CartIT"}, Included: []string{"CartIT"}}
@@ -131,7 +131,7 @@ func TestOnlyCodeIsBlamedForAFailedBuild(t *testing.T) {
 
 func TestOnlyTheUsersOwnFilesAreBorrowed(t *testing.T) {
 	t.Setenv("HOME", tree(t, map[string]string{".m2/repository/com/acme/own/1/own-1.pom": ""}))
-	s := stage{Turn: plugins.Turn{Layout: plugins.Layout{Root: "/copy", Out: "/my out"}}}
+	s := stage{Layout: plugins.Layout{Root: "/copy", Out: "/my out"}}
 	for name, want := range map[string]bool{"own": true, "typo": false} {
 		log := fmt.Sprintf("   > Could not find com.acme:%[1]s:1.\n     Searched in the following locations:\n       - file:/my%%20out/gradle/m2/com/acme/%[1]s/1/%[1]s-1.pom\n", name)
 		if s.isBorrowed(log) != want || !slices.Equal(missingIn(log), []string{"com.acme:" + name + ":1"}) {
@@ -155,7 +155,7 @@ func TestThroughGradleCountsWhatARetryHid(t *testing.T) {
 	report := `<testsuite><testcase classname="shop.CartTest" name="Adds an item"><failure message="first try">
 	at shop.Cart.add(Cart.java:3)</failure></testcase><testcase classname="shop.CartTest" name="Adds an item"/></testsuite>`
 	task := through{Task: ":test", Share: jvm.Share{Tests: []string{named}}, Packages: []string{"shop"}}
-	cases := task.parse(plugins.Output{Result: plugins.Result{Files: map[string][]byte{"a.xml": []byte(report)}}}).Cases
+	cases := task.parse(plugins.Output{Files: map[string][]byte{"a.xml": []byte(report)}}).Cases
 	if len(cases) != 3 || cases[0].Test != named || cases[1].Status != plugins.Failed || cases[1].Parent != named || cases[1].Target[0] != named {
 		t.Errorf("got %+v", cases)
 	}

@@ -20,7 +20,7 @@ var scripts embed.FS
 
 // Driver returns the driver.
 func Driver() node.Driver {
-	return node.Driver{Runner: node.Runner{
+	return node.Driver{
 		Name: "jest", Scripts: scripts, Args: args, Warms: true, NoFiles: "No tests found",
 		Module: "@jest/globals", Include: []string{"**/__tests__/**/*.?([mc])[jt]s?(x)", "**/?(*.)+(spec|test).?([mc])[jt]s?(x)"}, IncludeKey: "testMatch, testRegex or roots",
 		Selects: selects, InJUnit: inJUnit, Signs: signs, Failures: failures,
@@ -29,7 +29,7 @@ func Driver() node.Driver {
 			--logHeapUsage --noStackTrace --expand -e --randomize --runTestsByPath --notify --errorOnDeprecated`),
 		Unwanted: strings.Fields(`--watch --watchAll -u --updateSnapshot -o --onlyChanged -f --onlyFailures --lastCommit --changedSince
 			--json --outputFile --reporters -b --bail --notify`),
-	}}
+	}
 }
 
 var coverage = regexp.MustCompile(`^--(no-)?(coverage|collectCoverage)(=|$)`)

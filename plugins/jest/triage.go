@@ -107,8 +107,8 @@ func explain(titles string, lines []string, cut bool) node.Failure {
 	f.Message, f.Partial = strings.TrimSpace(errorClass.ReplaceAllString(text, "")), inMessage && cut
 	if m := thrown.FindStringSubmatch(f.Message); m != nil { // a string, as for a timeout
 		f.Message = unquote.Replace(m[1])
-	} else if strings.HasPrefix(f.Message, `thrown: "`) {
-		f.Message, f.Partial = unquote.Replace(strings.TrimPrefix(f.Message, `thrown: "`)), true
+	} else if after, ok := strings.CutPrefix(f.Message, `thrown: "`); ok {
+		f.Message, f.Partial = unquote.Replace(after), true
 	} else if strings.HasPrefix(f.Message, "thrown: ") { // Jest and Node spell a value differently
 		f.Message, f.Partial = "thrown:", true
 	}

@@ -149,8 +149,8 @@ func (s *scope) isTestCase() bool {
 
 func (d discovery) test(m candidate, kind Kind, root string) Test {
 	t := Test{
-		Declared: plugins.Declared{Test: m.in.Name + "#" + m.Name, Why: cmp.Or(m.disabled(kind), m.fault(kind))},
-		Kind:     kind, Class: m.in.Name, Root: root, Tags: d.tags(m, kind), Excuse: m.excuse(kind),
+		Test: m.in.Name + "#" + m.Name, Why: cmp.Or(m.disabled(kind), m.fault(kind)),
+		Kind: kind, Class: m.in.Name, Root: root, Tags: d.tags(m, kind), Excuse: m.excuse(kind),
 		Source: sourceOf(m.owner), Line: m.Line,
 	}
 	t.Spellings = d.spellings(m, t)

@@ -43,7 +43,7 @@ func Sightings(turn plugins.Turn, logged []Logged) (found []plugins.Sighting) {
 			continue
 		}
 		seen[name], detailed[Outermost(t.class)] = true, !l.Spare
-		s := plugins.Sighting{Case: plugins.Case{Test: name, Status: plugins.Failed, Target: []string{name}}, Dir: ".", Place: l.Place}
+		s := plugins.Sighting{Test: name, Status: plugins.Failed, Target: []string{name}, Dir: ".", Place: l.Place}
 		if t.method != "" { // a class's own failure is of one kind before its tests, and of another after
 			s.Kind = plugins.KindAssertion
 		}

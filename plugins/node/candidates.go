@@ -81,7 +81,7 @@ func modulePaths(from, module string) (names []string) {
 		return nil
 	}
 	stem := sourceFile.ReplaceAllString(path.Join(path.Dir(from), module), "")
-	for _, ending := range strings.Fields(".ts .tsx .js .jsx .mts .mjs .cts .cjs /index.ts /index.js") {
+	for ending := range strings.FieldsSeq(".ts .tsx .js .jsx .mts .mjs .cts .cjs /index.ts /index.js") {
 		names = append(names, stem+ending)
 	}
 	return names

@@ -81,7 +81,7 @@ func TestNoSuiteIsLostInSilence(t *testing.T) {
 		query.Files = append(query.Files, name)
 	}
 	slices.Sort(query.Files)
-	found, err := Driver{Runner: Runner{Name: "jest"}}.Detect(t.Context(), query)
+	found, err := Driver{Name: "jest"}.Detect(t.Context(), query)
 	if err != nil || len(found.Projects) != 1 {
 		t.Fatalf("%+v, %v", found, err)
 	}

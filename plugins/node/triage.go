@@ -61,7 +61,7 @@ func (d Driver) triage(turn plugins.Turn) (step plugins.Step) {
 			continue
 		}
 		name := t.nameOf(f, file)
-		s := plugins.Sighting{Case: plugins.Case{Test: name, Status: plugins.Failed, Kind: f.Kind, Target: []string{name}}, Dir: ".", Seed: f.Seed}
+		s := plugins.Sighting{Test: name, Status: plugins.Failed, Kind: f.Kind, Target: []string{name}, Dir: ".", Seed: f.Seed}
 		if owner, _ := t.suiteOf(file); f.Unhandled {
 			s.Test = d.unit(owner.Dir)
 		}

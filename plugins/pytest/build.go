@@ -86,10 +86,8 @@ func onHost(turn plugins.Turn, sel selection) (template, []task) {
 		return t, nil
 	}
 	return t, []task{{
-		Command: plugins.Command{
-			Argv:  []string{python, "-c", findPytest},
-			Write: scripts(turn.Layout, launcherSources...),
-		},
+		Argv:   []string{python, "-c", findPytest},
+		Write:  scripts(turn.Layout, launcherSources...),
 		remedy: "Activate the environment that you test in, or leave out the host arm with --host-count 0",
 	}}
 }
@@ -114,10 +112,8 @@ func inWorker(turn plugins.Turn, state fetched) (template, []task) {
 	}
 	install := []string{python, "-m", "pip", "--isolated", "install", "--quiet", "--disable-pip-version-check", "--no-cache-dir", "--no-index", "--no-deps"}
 	tasks := []task{{
-		Command: plugins.Command{
-			Argv:  append([]string{basePython(turn), script(layout, "repro_venv.py"), venv, path.Join(wheels, "run"), path.Join(layout.Cache, "pytest")}, install...),
-			Write: scripts(layout, append([]string{"repro_venv.py", "repro_warm.py"}, launcherSources...)...),
-		},
+		Argv:   append([]string{basePython(turn), script(layout, "repro_venv.py"), venv, path.Join(wheels, "run"), path.Join(layout.Cache, "pytest")}, install...),
+		Write:  scripts(layout, append([]string{"repro_venv.py", "repro_warm.py"}, launcherSources...)...),
 		remedy: "No virtual environment could be made. Python needs its venv module, which Debian packages as python3-venv",
 	}}
 	warm := []string{python, script(layout, "repro_warm.py")}
@@ -130,12 +126,12 @@ func inWorker(turn plugins.Turn, state fetched) (template, []task) {
 		editable := slices.Concat(install, []string{"--use-pep517", "--find-links", path.Join(wheels, "build"), "--editable", dir})
 		switch warm = append(warm, dir); {
 		case l.Required:
-			tasks = append(tasks, task{Command: plugins.Command{Argv: editable, Env: t.Env}, unit: unitOf(turn.Project.Dir)})
+			tasks = append(tasks, task{Argv: editable, Env: t.Env, unit: unitOf(turn.Project.Dir)})
 		case l.Buildable:
 			either := fmt.Sprintf(`dir=$1; shift; "$@" || "$1" -c '%s' "$dir"`, addSources)
-			tasks = append(tasks, task{Command: plugins.Command{Argv: slices.Concat([]string{"sh", "-c", either, "sh", dir}, editable), Env: t.Env}})
+			tasks = append(tasks, task{Argv: slices.Concat([]string{"sh", "-c", either, "sh", dir}, editable), Env: t.Env})
 		case l.Dir != turn.Project.Dir:
-			tasks = append(tasks, task{Command: plugins.Command{Argv: []string{python, "-c", addSources, dir}}})
+			tasks = append(tasks, task{Argv: []string{python, "-c", addSources, dir}})
 		}
 	}
 	if len(turn.Edited) > 0 {
@@ -144,5 +140,5 @@ func inWorker(turn plugins.Turn, state fetched) (template, []task) {
 			tasks = nil
 		}
 	}
-	return t, append(tasks, task{Command: plugins.Command{Argv: warm, Env: t.Env}})
+	return t, append(tasks, task{Argv: warm, Env: t.Env})
 }

@@ -98,7 +98,7 @@ func TestAHangNamesTheProjectsFunction(t *testing.T) {
 			"Current thread 0x02 (most recent call first):\n" + strings.Repeat(other, rapid.IntRange(0, 3).Draw(t, "depth")) +
 			`  File "/caf\xe9/bus.py", line 7 in ` + function + "\n" + `  File "/caf\xe9/test_a.py", line 2 in test_a` + "\n"
 		report, err := Driver{}.Parse(context.Background(), plugins.Output{
-			Context: plugins.Pack(parseContext{Root: "/café"}), Result: plugins.Result{Log: []byte(log)}, Stopped: plugins.KindHang,
+			Context: plugins.Pack(parseContext{Root: "/café"}), Log: []byte(log), Stopped: plugins.KindHang,
 		})
 		if err != nil || len(report.Cases) != 1 || report.Cases[0].Function != "bus."+function {
 			t.Fatalf("got %+v, %v", report, err)

@@ -47,7 +47,7 @@ func readCases(layout plugins.Layout, unit string) ([]plugins.Case, error) {
 	records, err := readRecords(layout, ".receipts")
 	// A run that ended early shows in the tests that lack receipts.
 	done := receipts.Marker + string(plugins.Pack(receipts.Event{Event: "done"})) + "\n"
-	output := plugins.Output{Result: plugins.Result{Log: append(slices.Concat(records...), done...)}}
+	output := plugins.Output{Log: append(slices.Concat(records...), done...)}
 	return receipts.Reader{Unit: unit}.Read(output).Cases, err
 }
 

@@ -98,7 +98,7 @@ func publicIndexes(settings map[string]string) string {
 	conf := "[global]\n"
 	for _, key := range []string{"index-url", "extra-index-url"} {
 		var kept []string
-		for _, address := range strings.Fields(settings[key]) {
+		for address := range strings.FieldsSeq(settings[key]) {
 			if u, err := url.Parse(address); err == nil && u.Host != "" {
 				// An address that is no use without its key still keeps pip from the public index.
 				public := url.URL{Scheme: u.Scheme, Host: u.Host, Path: token.ReplaceAllStringFunc(u.Path, withoutKey)}

@@ -30,7 +30,7 @@ func triage(turn plugins.Turn) (step plugins.Step) {
 		file, ok := t.fileOf(f)
 		name := strings.TrimSuffix(file+"::"+f.id, "::")
 		if ok && plugins.Plausible(name) && !strings.HasPrefix(f.id, "-") && !seen[name] {
-			s := plugins.Sighting{Case: plugins.Case{Test: name, Status: plugins.Failed, Target: []string{name}}, Dir: ".", Seed: f.seed}
+			s := plugins.Sighting{Test: name, Status: plugins.Failed, Target: []string{name}, Dir: ".", Seed: f.seed}
 			t.explain(&s, f, file)
 			seen[name], step.Sightings = true, append(step.Sightings, s)
 		}

@@ -69,7 +69,7 @@ func TestRead(t *testing.T) {
 		"two spellings of one test": {steps: "start:a pass:a start:b", named: "a A", exit: 1, want: "A A>a=pass"},
 	} {
 		reader := Reader{Unit: "unit", Named: strings.Fields(c.named), Means: strings.EqualFold}
-		report := reader.Read(plugins.Output{Result: plugins.Result{Log: transcript(c.steps), ExitCode: c.exit}, Stopped: c.stopped})
+		report := reader.Read(plugins.Output{Log: transcript(c.steps), ExitCode: c.exit, Stopped: c.stopped})
 		if got := summary(report); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
@@ -82,7 +82,7 @@ func TestReadExplains(t *testing.T) {
 	report := Reader{
 		Named: []string{"other"}, Function: strings.ToUpper,
 		Blocked: func(dump, test string) (string, string) { return "wait", test + " in " + strings.TrimSpace(dump) },
-	}.Read(plugins.Output{Result: plugins.Result{Log: []byte(log)}, Stopped: plugins.KindHang, All: true})
+	}.Read(plugins.Output{Log: []byte(log), Stopped: plugins.KindHang, All: true})
 	var got []string
 	for _, c := range report.Cases {
 		got = append(got, fmt.Sprint(c.Target, c.Function, "/", c.Message))
@@ -107,7 +107,7 @@ func TestNoiseChangesNothingAndNoCutIsGreen(t *testing.T) {
 		}
 		add("done")
 		read := func(log []byte) string {
-			return summary(Reader{Unit: "unit"}.Read(plugins.Output{Result: plugins.Result{Log: log}}))
+			return summary(Reader{Unit: "unit"}.Read(plugins.Output{Log: log}))
 		}
 		if got := read(log); got != strings.Join(want, " ") {
 			t.Fatalf("got %q, want %q", got, want)

@@ -19,7 +19,7 @@ var scripts embed.FS
 
 // Driver returns the driver.
 func Driver() node.Driver {
-	return node.Driver{Runner: node.Runner{
+	return node.Driver{
 		Name: "vitest", Scripts: scripts, Args: args, NoFiles: "No test files found",
 		Once: []string{"run"}, Module: "vitest", Include: []string{"**/*.{test,spec}.?(c|m)[jt]s?(x)"}, IncludeKey: "test.include",
 		Selects: selects, InJUnit: inJUnit, Signs: signs, Failures: failures,
@@ -27,7 +27,7 @@ func Driver() node.Driver {
 		Switches: strings.Fields(`--run --watch -w --ui --open --update -u --coverage --coverage.enabled --globals --dom --silent --isolate --typecheck
 			--passWithNoTests --allowOnly --logHeapUsage --hideSkippedTests --fileParallelism --color --sequence.shuffle --sequence.concurrent`),
 		Unwanted: strings.Fields("--run --watch -w --ui --open --update -u --changed --bail --reporter --outputFile --cache --no-cache"),
-	}}
+	}
 }
 
 func args(run node.Run) []string {

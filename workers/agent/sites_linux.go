@@ -56,7 +56,7 @@ func (s *sites) visit(roles []string, moment string) (length time.Duration) {
 func (s *sites) named(name string) *site {
 	if s.reached[name] == nil {
 		own := slices.DeleteFunc(slices.Clone(s.holds), func(h wire.Hold) bool { return h.Site != name })
-		s.reached[name] = &site{Visit: wire.Visit{Site: name}, holds: own}
+		s.reached[name] = &site{Site: name, holds: own}
 	}
 	return s.reached[name]
 }

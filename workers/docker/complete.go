@@ -48,7 +48,7 @@ func (b *Backend) complete(ctx context.Context, base workers.Image) (workers.Ima
 
 func completed(base workers.Image, id, lacks string) workers.Image {
 	image := workers.Image{Name: base.Name, ID: id}
-	for _, item := range strings.Fields(lacks) {
+	for item := range strings.FieldsSeq(lacks) {
 		image.Lacks = append(image.Lacks, lackNames[item])
 	}
 	return image

@@ -61,7 +61,7 @@ func (s spec) configs() (*container.Config, *container.HostConfig) {
 	host := &container.HostConfig{
 		AutoRemove: true, Init: new(false), LogConfig: container.LogConfig{Type: "none"},
 		NetworkMode: container.NetworkMode(s.network), Mounts: s.mounts,
-		Resources: container.Resources{PidsLimit: new(int64(workers.MaxProcesses)), Memory: s.limits.Memory, MemorySwap: s.limits.Memory},
+		PidsLimit: new(int64(workers.MaxProcesses)), Memory: s.limits.Memory, MemorySwap: s.limits.Memory,
 	}
 	if s.network == "" {
 		// Unlike the network "none" alone, this skips the engine's network hook, much of a start's cost.

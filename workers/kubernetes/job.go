@@ -58,7 +58,7 @@ var accounts = map[string]string{
 
 func (b *Backend) job(s spec) batch.Job {
 	labels := map[string]string{labelOwner: s.kind}
-	template := core.PodTemplateSpec{ObjectMeta: meta.ObjectMeta{Labels: labels}, Spec: core.PodSpec{
+	template := core.PodTemplateSpec{Labels: labels, Spec: core.PodSpec{
 		RestartPolicy: core.RestartPolicyNever, Hostname: wire.Hostname,
 		AutomountServiceAccountToken: new(false), EnableServiceLinks: new(false),
 		// The agent outlasts SIGTERM, which a test may send it too.
@@ -82,7 +82,7 @@ func (b *Backend) job(s spec) batch.Job {
 	addVolumes(&template)
 	b.place(&template.Spec, s.arch)
 	return batch.Job{
-		ObjectMeta: meta.ObjectMeta{GenerateName: "repro-" + s.kind + "-", Labels: labels},
+		GenerateName: "repro-" + s.kind + "-", Labels: labels,
 		Spec: batch.JobSpec{
 			Template: template, BackoffLimit: new(int32(0)), ActiveDeadlineSeconds: new(int64(lease.Seconds())),
 			TTLSecondsAfterFinished: new(int32(afterlife.Seconds())),
@@ -109,7 +109,7 @@ func addVolumes(t *core.PodTemplateSpec) {
 	mounts := &t.Spec.Containers[0].VolumeMounts
 	for i, dir := range []string{wire.BaseDir, wire.HomeDir, "/tmp", "/var/tmp"} {
 		name := fmt.Sprint("empty-", i)
-		t.Spec.Volumes = append(t.Spec.Volumes, core.Volume{Name: name, VolumeSource: core.VolumeSource{EmptyDir: &core.EmptyDirVolumeSource{}}})
+		t.Spec.Volumes = append(t.Spec.Volumes, core.Volume{Name: name, EmptyDir: &core.EmptyDirVolumeSource{}})
 		*mounts = append(*mounts, core.VolumeMount{Name: name, MountPath: dir})
 	}
 	// Files made from annotations need no ConfigMap, and so no permission for one.
@@ -120,7 +120,7 @@ func addVolumes(t *core.PodTemplateSpec) {
 		files.Items = append(files.Items, core.DownwardAPIVolumeFile{Path: name, FieldRef: &core.ObjectFieldSelector{FieldPath: "metadata.annotations['repro." + name + "']"}})
 		*mounts = append(*mounts, core.VolumeMount{Name: "accounts", SubPath: name, MountPath: "/etc/" + name, ReadOnly: true})
 	}
-	t.Spec.Volumes = append(t.Spec.Volumes, core.Volume{Name: "accounts", VolumeSource: core.VolumeSource{DownwardAPI: files}})
+	t.Spec.Volumes = append(t.Spec.Volumes, core.Volume{Name: "accounts", DownwardAPI: files})
 }
 
 // place applies the user's settings.

@@ -72,15 +72,13 @@ func Load(flags *pflag.FlagSet, repo checkout.Repo, args []string) (Settings, er
 	s := Settings{
 		Format: r.choice("format"), Backend: r.choice("backend"), Store: r.text("store"), Driver: r.text("driver"),
 		Out: r.text("out"), Catalog: profiles.Builtin(), Fetch: r.fetch(repo.Root),
-		Options: orchestrator.Options{
-			Targets: targets, TargetDir: repo.Dir, Rev: r.text("rev"),
-			Count: r.number("count", 0, 1, maxCount), HostCount: r.number("host-count", -1, 0, maxCount), Jobs: r.number("jobs", 0, 1, maxJobs),
-			Timeout: r.duration("timeout"), Budget: r.duration("budget"), MaxStall: r.duration("max-stall"), FailFast: r.toggle("fail-fast"),
-			Seed:      int64(r.number("seed", 1+rand.IntN(math.MaxInt32), 0, math.MaxInt)),
-			BuildArgs: r.list("build-arg"), TestArgs: r.list("test-arg"),
-			Images: f.images, ScriptDir: f.dir, Setup: r.raw("setup"), BeforeEach: r.raw("before-each"),
-			PassEnv: r.variables("pass-env", r.raw("pass-env")), Excuses: f.excuses,
-		},
+		Targets: targets, TargetDir: repo.Dir, Rev: r.text("rev"),
+		Count: r.number("count", 0, 1, maxCount), HostCount: r.number("host-count", -1, 0, maxCount), Jobs: r.number("jobs", 0, 1, maxJobs),
+		Timeout: r.duration("timeout"), Budget: r.duration("budget"), MaxStall: r.duration("max-stall"), FailFast: r.toggle("fail-fast"),
+		Seed:      int64(r.number("seed", 1+rand.IntN(math.MaxInt32), 0, math.MaxInt)),
+		BuildArgs: r.list("build-arg"), TestArgs: r.list("test-arg"),
+		Images: f.images, ScriptDir: f.dir, Setup: r.raw("setup"), BeforeEach: r.raw("before-each"),
+		PassEnv: r.variables("pass-env", r.raw("pass-env")), Excuses: f.excuses,
 	}
 	if len(f.values)+len(f.images)+len(f.profiles)+len(f.fetch)+len(f.excuses) > 0 || !reflect.ValueOf(f.kubernetes).IsZero() {
 		s.File = f.name

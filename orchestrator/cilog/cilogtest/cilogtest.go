@@ -5,6 +5,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -26,8 +27,8 @@ func Wrappings(output, commit string) map[string][]byte {
 	steps, other := githubSteps(lines, commit, true), githubSteps([]string{"no issues"}, strings.Repeat("0", 40), false)
 	job, passed := strings.Join(steps, ""), strings.Join(other, "")
 	var stepFiles []string
-	for i := len(steps) - 1; i >= 0; i-- { // 8 to 11 sort otherwise as text
-		stepFiles = append(stepFiles, fmt.Sprintf("test/%d_Step.txt", i+8), bom+steps[i])
+	for i, step := range slices.Backward(steps) { // 8 to 11 sort otherwise as text
+		stepFiles = append(stepFiles, fmt.Sprintf("test/%d_Step.txt", i+8), bom+step)
 	}
 	return map[string][]byte{
 		"plain":              []byte(output),
