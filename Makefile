@@ -3,6 +3,7 @@ PREFIX ?= $(HOME)/.local
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 AGENTS := workers/agentbin/bin/agent-amd64 workers/agentbin/bin/agent-arm64
 TOOLS := $(CURDIR)/bin/tools
+LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 STRESS := golang.org/x/tools/cmd/stress@v0.54.0
 
 # With the same settings, building, checking and testing compile the libraries once. The tests' own projects get neither.
@@ -59,10 +60,10 @@ test-all:
 	.ci/install
 	$(TEST) -timeout=180m ./cmd/e2e -thorough
 
+# The linter reads only code that is no newer than the Go that built it, so it is built here.
 lint: $(AGENTS)
-	.ci/install
 	$(SETTINGS) go vet ./...
-	$(SETTINGS) PATH="$$PATH:/var/tmp/repro-test-tools/bin" golangci-lint run ./... ./testdata/seeded
+	$(SETTINGS) go run $(LINTER) run ./... ./testdata/seeded
 
 # Whole commands beside their peers. BENCH picks some by pattern.
 BENCH ?= .

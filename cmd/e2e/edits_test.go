@@ -102,7 +102,7 @@ func TestJVMBuildsKeepNothingStale(t *testing.T) {
 	const test = `class StaleTest { @org.junit.jupiter.api.Test void one() { assert new java.io.File("seen").list().length == 1; } }`
 	for driver, c := range map[string]struct{ module, script, at, step string }{
 		"gradle": {".", "build.gradle", "test {", `compileTestJava.doFirst { mkdir("seen/${file('src/test/java/StaleTest.java').length()}") }` + "\ntest {"},
-		"maven": {"app", "app/pom.xml", "<plugins>", `<plugins><plugin><artifactId>maven-antrun-plugin</artifactId><version>3.1.0</version>
+		"maven": {"app", "app/pom.xml", "<plugins>", `<plugins><plugin><artifactId>maven-antrun-plugin</artifactId><version>3.2.0</version>
 			<executions><execution><phase>compile</phase><goals><goal>run</goal></goals><configuration><target>
 			<length file="src/test/java/StaleTest.java" property="size"/><mkdir dir="seen/${size}"/></target></configuration></execution></executions></plugin>`},
 	} {

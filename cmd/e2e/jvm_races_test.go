@@ -24,7 +24,7 @@ func TestHuntPointsAtAJVMRaceBesideJaCoCoAndMockito(t *testing.T) {
 	sideBySide(t)
 	p := newProjectIn(t, "sandbox", "projects/jvm-races", "")
 	p.replace("pom.xml", "</dependencies>", `<dependency>
-		<groupId>org.mockito</groupId><artifactId>mockito-core</artifactId><version>5.14.2</version><scope>test</scope></dependency></dependencies>`)
+		<groupId>org.mockito</groupId><artifactId>mockito-core</artifactId><version>5.25.0</version><scope>test</scope></dependency></dependencies>`)
 	p.write("src/test/java/busidle/SpyTest.java", `package busidle;
 		import static org.mockito.Mockito.*;
 		class SpyTest { @org.junit.jupiter.api.Test void spies() {
@@ -35,7 +35,7 @@ func TestHuntPointsAtAJVMRaceBesideJaCoCoAndMockito(t *testing.T) {
 			verify(bus).publish("a");
 			verify(heard).run();
 		} }`)
-	p.replace("pom.xml", "</plugins>", `<plugin><groupId>org.jacoco</groupId><artifactId>jacoco-maven-plugin</artifactId><version>0.8.12</version>
+	p.replace("pom.xml", "</plugins>", `<plugin><groupId>org.jacoco</groupId><artifactId>jacoco-maven-plugin</artifactId><version>0.8.16</version>
 		<executions><execution><goals><goal>prepare-agent</goal></goals></execution></executions></plugin></plugins>`)
 	p.run(verdict.Stable, "SpyTest --delay random --count 3 --jobs 1 --host-count 0")
 	if shown := p.repro("show", "--attempt", "3"); !strings.Contains(shown.stdout, "Its pauses: busidle.") {
@@ -82,7 +82,7 @@ func TestTriageNamesAJVMRacesLine(t *testing.T) {
 	p.write(".gitignore", "build\n.gradle")
 	p.write("build.gradle", `allprojects { apply plugin: 'java'; repositories.mavenCentral() }
 		dependencies {
-			testImplementation project(':core'), 'org.junit.jupiter:junit-jupiter:5.13.4'
+			testImplementation project(':core'), 'org.junit.jupiter:junit-jupiter:6.1.3'
 			testRuntimeOnly 'org.junit.platform:junit-platform-launcher'
 		}
 		test.useJUnitPlatform()`)

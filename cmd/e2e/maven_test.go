@@ -46,7 +46,7 @@ func TestMavenFailsafe(t *testing.T) {
 
 	// With Jupiter's API and no engine, Surefire still runs JUnit 4 tests. Each target needs a receipt.
 	p.replace("lib/pom.xml", "<dependencies>", `<dependencies><dependency>
-		<groupId>org.junit.jupiter</groupId><artifactId>junit-jupiter-api</artifactId><version>5.14.5</version><scope>test</scope></dependency>`)
+		<groupId>org.junit.jupiter</groupId><artifactId>junit-jupiter-api</artifactId><version>6.1.3</version><scope>test</scope></dependency>`)
 	p.run(verdict.Stable, quick+"--count 1 PackagedIT LibTest")
 
 	// With a set-up phase it runs through Maven, whose rerun must not hide the first try.

@@ -3,8 +3,8 @@
 sweep:
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
-  # The image needs Go 1.26, git and make for repro, and your project's own toolchain.
-  image: golang:1.26
+  # The image needs Go 1.27, git and make for repro, and your project's own toolchain.
+  image: golang:1.27
   # The engine for the attempts. It needs a runner that allows privileged services.
   services:
     - name: docker:dind

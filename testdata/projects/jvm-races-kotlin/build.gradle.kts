@@ -1,7 +1,7 @@
-plugins { kotlin("jvm") version "2.2.21" }
+plugins { kotlin("jvm") version "2.5.0" }
 
 repositories { mavenCentral() }
 
-dependencies { testImplementation("org.junit.jupiter:junit-jupiter:6.0.1") }
+dependencies { testImplementation("org.junit.jupiter:junit-jupiter:6.1.3") }
 
 tasks.test { useJUnitPlatform() }

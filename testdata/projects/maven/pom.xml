@@ -9,8 +9,7 @@
     <module>app</module>
   </modules>
   <properties>
-    <maven.compiler.source>8</maven.compiler.source>
-    <maven.compiler.target>8</maven.compiler.target>
+    <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <late>-Dfrom.argline="two words"</late>
   </properties>
@@ -18,7 +17,7 @@
     <plugins>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
-        <version>3.5.2</version>
+        <version>3.7.0</version>
         <configuration>
           <rerunFailingTestsCount>2</rerunFailingTestsCount>
           <testFailureIgnore>true</testFailureIgnore>

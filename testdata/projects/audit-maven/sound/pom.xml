@@ -3,7 +3,7 @@
   <parent><groupId>com.acme</groupId><artifactId>audited</artifactId><version>1</version></parent>
   <artifactId>sound</artifactId>
   <dependencies>
-    <dependency><groupId>org.junit.vintage</groupId><artifactId>junit-vintage-engine</artifactId><version>5.11.4</version><scope>test</scope></dependency>
+    <dependency><groupId>org.junit.vintage</groupId><artifactId>junit-vintage-engine</artifactId><version>6.1.3</version><scope>test</scope></dependency>
   </dependencies>
   <build>
     <plugins>
