@@ -204,7 +204,7 @@ func (s *session) receipt(unit string, c plugins.Case, log []byte) record.Case {
 }
 
 func (a *arm) logOf(process plugins.Process, r wire.Result) string {
-	log := string(r.Log)
+	log := plugins.Unmarker(process.Markup).Replace(string(r.Log))
 	if process.Marker != "" {
 		parts := strings.Split(log, process.Marker)
 		for i := 1; i < len(parts) && process.HideMarked; i++ {

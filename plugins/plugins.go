@@ -294,6 +294,8 @@ type Process struct {
 	Ends string `json:"ends,omitempty"`
 	// HideMarked leaves those lines out of the log that people read.
 	HideMarked bool `json:"hide_marked"`
+	// Markup maps any other codes in its output to what people should read in their place.
+	Markup map[string]string `json:"markup,omitempty"`
 	// DumpSignal, if not 0, makes a hung process print its stacks.
 	DumpSignal int `json:"dump_signal"`
 	// Expect names the tests that it must start. One that it does not makes the run hollow.

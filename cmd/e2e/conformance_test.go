@@ -77,7 +77,9 @@ func (s specimen) wholeSuite(p *project) {
 	for _, f := range o.Findings {
 		if failing = append(failing, f.Test); f.Test == s.fails {
 			o.contains(f.Message, "got 1, want 2")
-			o.contains(p.log(o, f), "got 1, want 2")
+			log := p.log(o, f)
+			o.contains(log, "got 1, want 2")
+			o.require(!strings.ContainsAny(f.Message+log, "\x0e\x0f\x16\x1e"), "a tool's own codes are shown")
 		}
 	}
 	want := slices.Compact([]string{s.fails, cmp.Or(s.retried, s.fails)})

@@ -21,7 +21,7 @@ var faults = []struct {
 	{regexp.MustCompile(`no space left on device|disk quota exceeded`), "Free some disk space; `repro clean` removes repro's caches"},
 	{regexp.MustCompile(`signal: killed|cannot allocate memory|out of memory`), "The compiler ran out of memory"},
 	{regexp.MustCompile(`-race requires cgo|-race is not supported|runtime/race`), "The race detector needs cgo, a C compiler and a supported C library"},
-	{regexp.MustCompile(`C compiler ".*" not found`), "Install a C compiler, or use an image that has one"},
+	{regexp.MustCompile(`C compiler ".*" not found|(?m)^# runtime/cgo$`), "Install a working C compiler, or use an image that has one"},
 	{regexp.MustCompile(`flag provided but not defined|invalid value ".*" for flag|(?m)^(go: )?-\S+ (is )?not supported|(?m)^usage: go `), "Check --build-arg; flags for the tests themselves go in --test-arg"},
 }
 

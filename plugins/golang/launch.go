@@ -71,7 +71,7 @@ func (Driver) Launch(_ context.Context, request plugins.LaunchRequest) ([]plugin
 		}
 		argv := []string{bin.Path, "-test.v=test2json", "-test.paniconexit0", "-test.timeout=" + limit.String()}
 		p := plugins.Process{
-			Unit: bin.Unit, Program: bin.Path, Marker: marker, Begins: marker + "=== RUN", DumpSignal: int(syscall.SIGQUIT), Expect: qualify(bin.Unit, bin.Tests...),
+			Unit: bin.Unit, Program: bin.Path, Marker: marker, Markup: markup, Begins: marker + "=== RUN", DumpSignal: int(syscall.SIGQUIT), Expect: qualify(bin.Unit, bin.Tests...),
 			Context: plugins.Pack(parseContext{
 				pkg: bin.pkg, Root: t.Layout.Root, Module: bin.Module, Source: path.Join(t.Source, bin.Dir), Race: t.Race, Alone: alone, Filtered: filters && len(bin.Tests) == 0,
 			}),

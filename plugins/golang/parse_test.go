@@ -3,6 +3,10 @@ package golang
 import (
 	"context"
 	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -69,6 +73,43 @@ func TestParse(t *testing.T) {
 				t.Errorf("%s: got %q, want %q from %q", name, got, c.want, log)
 			}
 		}
+	}
+}
+
+// The go command itself shows how it marks what a test logs.
+func TestAMessageIsTheErrorAsItWasWritten(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{"go.mod": "module example.com/m\n", "a_test.go": `package m
+		import "testing"
+		func TestAmongLogs(t *testing.T) {
+			t.Log("before")
+			t.Error("got 1")
+			t.Log("after")
+		}
+		func TestParent(t *testing.T) {
+			t.Error("its own")
+			t.Run("child", func(t *testing.T) { t.Fatal("the child's") })
+		}
+		func TestQuoting(t *testing.T) { t.Error("saw\x16=== RUN   TestQuoting/phantom") }`} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if out, err := exec.Command("go", "-C", dir, "test", "-c", "-vet=off", "-o", "m.test").CombinedOutput(); err != nil {
+		t.Fatal(err, string(out))
+	}
+	log, _ := exec.Command(dir+"/m.test", "-test.v=test2json").Output()
+	report, err := Driver{}.Parse(t.Context(), plugins.Output{Log: log, ExitCode: 1, Context: plugins.Pack(parseContext{Unit: "m", Source: dir})})
+	got := map[string]string{}
+	for _, c := range report.Cases {
+		got[c.Test] = c.Message
+	}
+	want := map[string]string{
+		"m.TestAmongLogs": "a_test.go:5: got 1", "m.TestParent": "a_test.go:9: its own", "m.TestParent/child": "a_test.go:10: the child's",
+		"m.TestQuoting": "a_test.go:12: saw=== RUN   TestQuoting/phantom",
+	}
+	if err != nil || !maps.Equal(got, want) {
+		t.Errorf("got %q, %v from %q", got, err, log)
 	}
 }
 

@@ -11,6 +11,12 @@ import (
 // marker starts each framing line of -test.v=test2json.
 const marker = "\x16"
 
+// Since Go 1.27, testing also brackets each error with ^O and ^N, and escapes all its codes in what a test logs.
+var (
+	markup   = map[string]string{"\x0f": "", "\x0e": "", "\x1b\x0f": "", "\x1b\x0e": "", "\x1b" + marker: "", "\x1b\x1b": "\x1b"}
+	unmarker = plugins.Unmarker(markup)
+)
+
 // A run is one run of one test, as far as the output tells.
 type run struct {
 	name     string
@@ -46,7 +52,7 @@ var (
 func read(log string) *transcript {
 	t := &transcript{open: map[string]*run{}, nested: map[string]int{}}
 	var current *run
-	for i, part := range strings.Split(log, marker) {
+	for i, part := range strings.Split(unmarker.Replace(log), marker) {
 		line, rest, _ := strings.Cut(part, "\n")
 		// t.Log indents what it is given, such as a child process's framing lines.
 		if i > 0 && !logged(t.last) && !t.isNested(line) && t.frame(line, &current) {
