@@ -1,0 +1,65 @@
+package sandbox
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// systemExtras lists the folders outside /usr that the system's own programs rest on:
+// those of the loader's configuration below etc, and those of the C compilers on a search path.
+func systemExtras(ctx context.Context, etc, searchPath string) []string {
+	dirs := slices.Concat(libraryDirs(etc), compilerDirs(ctx, "cc", searchPath), compilerDirs(ctx, "gcc", searchPath))
+	slices.Sort(dirs)
+	return slices.DeleteFunc(slices.Compact(dirs), func(dir string) bool {
+		target, err := filepath.EvalSymlinks(dir)
+		return err != nil || shown.MatchString(target) || shown.MatchString(dir)
+	})
+}
+
+var shown = regexp.MustCompile(`^/((usr|lib\w*|nix)(/|$)|$)`)
+
+func libraryDirs(etc string) (dirs []string) {
+	files, _ := filepath.Glob(filepath.Join(etc, "ld.so.conf.d/*.conf"))
+	for _, file := range append(files, filepath.Join(etc, "ld.so.conf")) {
+		text, _ := os.ReadFile(file)
+		for line := range strings.Lines(string(text)) {
+			if line, _, _ = strings.Cut(line, "#"); filepath.IsAbs(strings.TrimSpace(line)) {
+				dirs = append(dirs, filepath.Clean(strings.TrimSpace(line)))
+			}
+		}
+	}
+	return dirs
+}
+
+// installedAt matches the prefix of GCC or Clang, and then GCC's target.
+var installedAt = regexp.MustCompile(`(?m)^(?:install: |libraries: =)(/[^:\n]*?)/lib(?:64)?/(?:gcc/([^/\n]+)|clang)/`)
+
+// compilerDirs asks the compiler itself, which sees through links and wrappers.
+// It names only parts of the prefix, which may be the user's home.
+func compilerDirs(ctx context.Context, name, searchPath string) (dirs []string) {
+	for _, folder := range filepath.SplitList(searchPath) {
+		program := filepath.Join(folder, name)
+		target, err := filepath.EvalSymlinks(program)
+		if err != nil {
+			continue
+		}
+		if filepath.Dir(target) == "/usr/bin" { // the distribution's own
+			return nil
+		}
+		ask := exec.CommandContext(ctx, program, "-print-search-dirs")
+		ask.Env = []string{"PATH=" + searchPath}
+		out, _ := ask.Output()
+		if m := installedAt.FindStringSubmatch(string(out)); m != nil {
+			for part := range strings.FieldsSeq("bin include lib lib64 libexec " + m[2]) {
+				dirs = append(dirs, filepath.Join(m[1], part))
+			}
+		}
+		break
+	}
+	return dirs
+}
