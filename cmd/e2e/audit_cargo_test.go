@@ -35,3 +35,14 @@ func TestAuditCargo(t *testing.T) {
 	reported.blames(verdict.Undiscovered, "not reported", "tests::panics")
 	reported.counts(4, 1, 1)
 }
+
+func TestAuditCargoWithASharedLibrary(t *testing.T) {
+	sideBySide(t)
+	p := newProject(t, "sandbox", "projects/cargo")
+	p.write("Cargo.toml", "package = {name = 'shared', edition = '2024'}\nlib = {crate-type = ['dylib'], doctest = false}\n")
+	p.write("src/lib.rs", "pub fn answer() -> u8 { 42 }")
+	p.write("tests/links.rs", "#[test] fn links() { assert_eq!(shared::answer(), 42) }")
+	p.commit()
+	p.env = append(p.env, "RUSTFLAGS=-Cprefer-dynamic")
+	p.audit(verdict.Stable, "").counts(1, 0, 0)
+}

@@ -118,7 +118,7 @@ func TestCargoDependencies(t *testing.T) {
 	p.env = append(p.env, "CARGO_HOME="+home)
 	configure := func(config, dependency string) {
 		must(t, os.WriteFile(filepath.Join(home, "config.toml"), []byte(config), 0o644))
-		p.write("Cargo.toml", "[package]\nname = \"asker\"\nversion = \"0.1.0\"\nedition = \"2021\"\n[dependencies]\nanswer = "+dependency+"\n")
+		p.write("Cargo.toml", "[package]\nname = \"asker\"\nversion = \"0.1.0\"\nedition = \"2024\"\n[dependencies]\nanswer = "+dependency+"\n")
 	}
 	const mirror = "source.crates-io.replace-with = \"mirror\"\nsource.mirror.registry = %q\n"
 	p.write("src/lib.rs", "#[test]\nfn asks() { assert_eq!(answer::IT, 42) }\n")
@@ -132,6 +132,9 @@ func TestCargoDependencies(t *testing.T) {
 	p.run(verdict.Stable, quick+"--count 1")
 	p.run(verdict.Stable, quick+"--count 1 --check -- cargo test")
 	// The compile cache now holds the dependency, and must not hold the test.
+	if kept := p.shell(`find "$XDG_CACHE_HOME"/repro/sandbox/caches/*/cargo -name '*-incremental' -prune -o -type f -print`); !strings.Contains(kept, "libanswer") || strings.Contains(kept, "asker") {
+		t.Errorf("the cache holds\n%s", kept)
+	}
 	p.write("src/lib.rs", "#[test]\nfn asks() { assert_eq!(answer::IT, 41) }\n")
 	p.run(verdict.Broken, quick+"--count 5")
 

@@ -34,10 +34,11 @@ func (b *building) linkIncremental(lend bool) []string {
 }
 
 // save returns the command that renews the cache. Without its fingerprints a package is always built again.
+// Older releases keep those in NAME-HASH, and newer ones in build/NAME/HASH.
 func (b *building) save() []string {
-	args := []string{b.cacheDir(), b.targetDir(), "-path", "./tmp"}
+	args, hash := []string{b.cacheDir(), b.targetDir(), "-path", "./tmp"}, strings.Repeat("[0-9a-f]", 16)
 	for _, name := range b.Compiled.Packages {
-		args = append(args, "-o", "-name", name+"-"+strings.Repeat("[0-9a-f]", 16))
+		args = append(args, "-o", "-name", name+"-"+hash, "-o", "-path", "*/build/"+name+"/"+hash)
 	}
 	for _, file := range b.Compiled.Files {
 		args = append(args, "-o", "-path", "."+strings.TrimPrefix(file, b.targetDir()))

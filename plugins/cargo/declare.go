@@ -107,9 +107,14 @@ func (d *declaring) prepare(turn plugins.Turn, sel selection) (err error) {
 }
 
 // listScript prints each executable's tests and then its ignored ones, each list ended by a zero byte. The tests of a macro need Rust's libraries.
+// A crate's shared library lies beside the executable or, where cargo gives each crate a folder, in that.
 const listScript = `libraries=$(rustc --print target-libdir)
 for executable; do
-	export LD_LIBRARY_PATH="${executable%/*}:$libraries:$LD_LIBRARY_PATH" DYLD_FALLBACK_LIBRARY_PATH="${executable%/*}:$libraries"
+	folders=${executable%/*}
+	for shared in "${folders%/*/*/out}"/*/*/out/lib*.so "${folders%/*/*/out}"/*/*/out/lib*.dylib; do
+		[ ! -e "$shared" ] || folders=$folders:${shared%/*}
+	done
+	export LD_LIBRARY_PATH="$folders:$libraries:$LD_LIBRARY_PATH" DYLD_FALLBACK_LIBRARY_PATH="$folders:$libraries"
 	"$executable" --list || exit; printf '\0'; "$executable" --list --ignored; printf '\0'
 done`
 

@@ -24,7 +24,7 @@ type printout struct {
 
 var (
 	colour      = regexp.MustCompile(`\x1b(?:\[[0-9;]*[A-Za-z]|\(B)|\x0f|\r`)
-	runningLine = regexp.MustCompile("^ +(?:Running (?:[^`].*\\.rs \\((.+-[0-9a-f]{16})\\)$|`(?:[\\w-]+=(?:'[^']*'|\\\\.|[^ '])* )*'?(/.*?/(?:deps|examples)/\\w+-[0-9a-f]{16})[ '`])|Doc-tests )")
+	runningLine = regexp.MustCompile("^ +(?:Running (?:[^`].*\\.rs \\((.+-[0-9a-f]{16})\\)$|`(?:[\\w-]+=(?:'[^']*'|\\\\.|[^ '])* )*'?(/.*?/(?:deps|examples|[0-9a-f]{16}/out)/\\w+-[0-9a-f]{16})[ '`])|Doc-tests )")
 	beganLine   = regexp.MustCompile(`^running (\d+) tests?$`)
 	resultLine  = regexp.MustCompile(`test (\S+|\S+ - .*?\(line \d+\))(?: - (?:should panic|compile fail|compile))? \.\.\. (?:(ok|FAILED|ignored)(?:, (.*))?$)?`)
 	summaryLine = regexp.MustCompile(`^test result: \w+\. \d+ passed; \d+ failed; (\d+) ignored; \d+ measured; (\d+) filtered out`)

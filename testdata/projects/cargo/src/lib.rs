@@ -47,7 +47,7 @@ mod tests {
         text.lines().find(|line| line.starts_with("nr_throttled")).map(String::from)
     }
 
-    extern "C" {
+    unsafe extern "C" {
         /// The process's CPU time, in microseconds.
         fn clock() -> std::ffi::c_long;
     }
