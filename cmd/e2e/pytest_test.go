@@ -92,6 +92,13 @@ func TestPytestCases(t *testing.T) {
 		o := within(t).run(verdict.Stable, "--repeat 3 --host-count 0 --count 1 tests/more/test_process.py test_fresh")
 		o.require(o.Arms[0].TestsRun == 3, "want three receipts")
 	})
+	t.Run("a failed subtest is not held against later repeats", func(t *testing.T) {
+		p := within(t)
+		p.write("tests/test_first.py", "runs = []\ndef test_first(subtests):\n    runs.append(1)\n    with subtests.test():\n        assert len(runs) > 1\n")
+		p.commit()
+		o := p.run(verdict.Broken, "--repeat 3 --host-count 0 --count 5 test_first")
+		o.contains(o.only("tests/test_first.py::test_first").Message, "assert 1 > 1")
+	})
 	t.Run("hashes follow the seed", func(t *testing.T) {
 		const args = "--env CASE_HASH=1 --host-count 0 --count 10 --seed 1 test_hash"
 		first, second := within(t).run(verdict.Flaky, args), within(t).run(verdict.Flaky, args)

@@ -109,6 +109,9 @@ func (t triager) explain(s *plugins.Sighting, f logged, file string) {
 	if text == "" {
 		return // it may as well have hung, or ended its worker
 	}
+	if f.subtest != "" {
+		text = "in subtest " + f.subtest + ": " + text
+	}
 	if s.Kind = plugins.KindAssertion; f.phase != "" {
 		text = "in " + f.phase + ": " + text
 	}

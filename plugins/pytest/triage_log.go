@@ -9,12 +9,13 @@ import (
 )
 
 // The line with the root is in a session's header, as the seed is. Underscores head a traceback, and E marks its error.
-var signs = []string{"rootdir: ", "___ ", "E   ", "short test summary info", " FAILED "}
+var signs = []string{"rootdir: ", "___ ", "E   ", "short test summary info", " FAILED ", "SUBFAILED"}
 
 // A logged is a failure as pytest printed it.
 type logged struct {
 	file, id string // the parts of its node id. A file that failed to load has no id.
 	phase    string // setup or teardown, or empty for the test itself
+	subtest  string // as pytest describes it
 	folder   string // pytest's root on the CI machine
 	seed     int64
 	calls    []printedCall // outermost first
@@ -34,11 +35,15 @@ func (f logged) passesThrough(file string) bool {
 
 const nodeID = `(\S.*?\.(?:py|rst|txt|md))(?:::([^\s\[]+(?:\[.*?\])?(?:@\S+)?))?`
 
+// subtest matches a subtest's message, its values, or both.
+const subtest = `[\[(].*?[\])]`
+
 var (
 	partLine     = regexp.MustCompile(`^=+ (.+?) =+$`)
 	headLine     = regexp.MustCompile(`^_+ (?:ERROR at (setup|teardown) of |ERROR (collecting) )?(.*[^_ ].*?) _+$`)
-	summaryLine  = regexp.MustCompile(`^(FAILED|ERROR)\s+` + nodeID + `(?:\s+- (.*))?$`)
-	progressLine = regexp.MustCompile(`^` + nodeID + `(?: <- \S+)?\s+(FAILED|ERROR)(?:\s+\[.*\])?$`)
+	summaryLine  = regexp.MustCompile(`^(FAILED|ERROR|SUBFAILED(?:\[.*?\])? ?(?:\(.*?\))?)\s+` + nodeID + `(?:\s+- (.*))?$`)
+	progressLine = regexp.MustCompile(`^` + nodeID + `(?: <- \S+)?\s+(FAILED|ERROR|SUBFAILED` + subtest + `)(?:\s+\[.*\])?$`)
+	subtestHead  = regexp.MustCompile(`^([^\s\[]+(?:\[.*?\])?) (` + subtest + `)$`)
 	workerPrefix = regexp.MustCompile(`^\[gw\d+\]\s+(\[[ \d%/]+\]\s+)?`)
 	rootLine     = regexp.MustCompile(`^rootdir: (.+?)(?:, \w+: .*)?$`)
 	seedLine     = regexp.MustCompile(`^Using --random(?:ly|-order)-seed=(\d+)`)
@@ -86,6 +91,8 @@ func (s *printedSession) read(line string) {
 		f := logged{file: m[2], id: withoutGroup(m[3]), error: strings.TrimSpace(cutOff.ReplaceAllString(m[4], "")), partial: true}
 		if m[1] == "ERROR" {
 			f.phase = unknownPhase
+		} else if described, ok := strings.CutPrefix(m[1], "SUBFAILED"); ok {
+			f.subtest = strings.TrimSpace(described)
 		}
 		if plain == line {
 			s.summed = append(s.summed, f)
@@ -113,8 +120,12 @@ func (s *printedSession) section(head, lines []string) {
 	}
 	f := logged{phase: head[1], file: head[3]}
 	if head[2] == "" {
-		function, _, _ := strings.Cut(head[3], "[")
-		f.file, f.id = "", strings.ReplaceAll(function, ".", "::")+head[3][len(function):]
+		name := head[3]
+		if m := subtestHead.FindStringSubmatch(name); m != nil {
+			name, f.subtest = m[1], m[2]
+		}
+		function, _, _ := strings.Cut(name, "[")
+		f.file, f.id = "", strings.ReplaceAll(function, ".", "::")+name[len(function):]
 	}
 	end := slices.IndexFunc(lines, func(line string) bool {
 		line = strings.TrimSpace(line)

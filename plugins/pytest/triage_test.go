@@ -127,6 +127,11 @@ func TestLogsOfAMonorepo(t *testing.T) {
 		{"installed", head + ".tox/py/lib/python3.12/site-packages/api/db.py:7: in get\nE   KeyError: 1\n=== 1 failed ===", "api/tests/test_a.py::test_api|db.get|db.py:7: KeyError: 1"},
 		{"a library", head + "/usr/lib/python3/dist-packages/other/db.py:7: in get\nE   KeyError: 1", "api/tests/test_a.py::test_api|test_a.test_api|test_a.py:2: KeyError: 1…"},
 		{"no innermost place", head + "    def get():\n>       raise KeyError(1)\nE       KeyError: 1", "api/tests/test_a.py::test_api||"},
+		{"a subtest", "=== FAILURES ===\n___ test_api [a b] (i=1) ___\ntests/test_a.py:2: in test_api\nE   assert 0\n___ test_api ___\ncontains 1 failed subtest\n" +
+			"=== short test summary info ===\nSUBFAILED[a b] (i=1) tests/test_a.py::test_api - assert 0\nFAILED tests/test_a.py::test_api - contains 1 failed subtest",
+			"api/tests/test_a.py::test_api|test_a.test_api|test_a.py:2: in subtest [a b] (i=1): assert 0"},
+		{"only a subtest's summary", "SUBFAILED(p=(1, 2)) tests/test_a.py::test_api[x y]", "api/tests/test_a.py::test_api[x y]||"},
+		{"a subtest under -v", "tests/test_a.py::test_api SUBFAILED(i=1) [ 50%]", "api/tests/test_a.py::test_api||"},
 		{"dash", "FAILED api/tests/test_a.py::--pdb", ""},
 		{"control character", "FAILED api/tests/test_a.py::test_api[\x07]", ""},
 		{"too long", "FAILED api/tests/test_a.py::test_api[" + strings.Repeat("a", 1024) + "]", ""},

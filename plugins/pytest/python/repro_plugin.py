@@ -10,6 +10,7 @@ import json
 import os
 import random
 import signal
+import sys
 import time
 from typing import Any, Iterator
 
@@ -139,6 +140,9 @@ class Arrangement:
 def renew(item: Any, doctest_globals: dict[str, Any] | None) -> None:
     """Drops what pytest keeps of a run, so that the next has a new instance of the test's class."""
     item._report_sections.clear()
+    failed_subtests = getattr(sys.modules.get("_pytest.subtests"), "failed_subtests_key", None)  # since pytest 9
+    if failed_subtests is not None:
+        item.config.stash.get(failed_subtests, {}).clear()
     if doctest_globals is not None:
         item.dtest.globs = dict(doctest_globals)
     elif getattr(item, "cls", None):
