@@ -17,9 +17,9 @@ func npmInstall(p *project) {
 	p.shell("npm install --no-package-lock --prefer-offline --no-audit --no-fund")
 }
 
-func conformOnNode(t *testing.T, driver string) {
+func conformOnNode(t *testing.T, driver string, prepare func(*project)) {
 	conform(t, specimen{
-		driver: driver, folder: driver, image: "node", prepare: npmInstall, ran: 9, twin: true, brief: driver == "jest",
+		driver: driver, folder: driver, image: "node", prepare: prepare, ran: 9, twin: true, brief: driver == "jest",
 		passes: nodeSpecimen + "group > passes", misspelt: nodeSpecimen + "group > pases", skips: nodeSpecimen + "group > skips",
 		fails: nodeSpecimen + "group > fails", retried: "src/retry.test.js > is retried", hangs: nodeSpecimen + "hangs",
 		victim: nodeSpecimen + "victim", once: nodeSpecimen + "once", throttled: nodeSpecimen + "throttled",
@@ -28,12 +28,22 @@ func conformOnNode(t *testing.T, driver string) {
 
 func TestVitestConforms(t *testing.T) {
 	sideBySide(t)
-	conformOnNode(t, "vitest")
+	conformOnNode(t, "vitest", npmInstall)
+}
+
+func TestVitest4Conforms(t *testing.T) {
+	onlyIfThorough(t)
+	sideBySide(t)
+	conformOnNode(t, "vitest", func(p *project) {
+		p.shell("npm pkg set devDependencies.vitest=4.1.12")
+		p.commit()
+		npmInstall(p)
+	})
 }
 
 func TestJestConforms(t *testing.T) {
 	sideBySide(t)
-	conformOnNode(t, "jest")
+	conformOnNode(t, "jest", npmInstall)
 }
 
 // The traps share one project, as each change to it costs an install.
@@ -94,11 +104,13 @@ func TestNodeCommands(t *testing.T) {
 // Neither pnpm nor Yarn is on PATH. The member's test needs a sibling and a published package.
 func TestNodeManagers(t *testing.T) {
 	sideBySide(t)
+	const workspace = "printf 'packages:\n  - packages/*\n' >pnpm-workspace.yaml && "
 	for name, c := range map[string]struct{ lock, sibling string }{
 		"npm":   {"npm install --package-lock-only", "*"},
-		"pnpm":  {"printf 'packages:\n  - packages/*\n' >pnpm-workspace.yaml && npx -y pnpm@9 install --lockfile-only", "workspace:*"},
+		"pnpm":  {workspace + `npm pkg set --json devEngines.packageManager='{"name": "pnpm", "version": "12.31.0", "onFail": "error"}' && cd .. && npx -y pnpm@12.31.0 -C "$0" install --lockfile-only`, "workspace:*"},
+		"pnpm9": {workspace + "npx -y pnpm@9 install --lockfile-only", "workspace:*"},
 		"yarn":  {"npx -y yarn@1 install", "*"},
-		"berry": {"touch yarn.lock && YARN_ENABLE_IMMUTABLE_INSTALLS=0 npx -y -p @yarnpkg/cli-dist@4 yarn install --mode=update-lockfile", "workspace:*"},
+		"berry": {"touch yarn.lock && YARN_ENABLE_IMMUTABLE_INSTALLS=0 npx -y -p @yarnpkg/cli-dist@4.13.0 yarn install --mode=update-lockfile", "workspace:*"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if name != "npm" && name != "pnpm" {

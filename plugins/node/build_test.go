@@ -1,6 +1,8 @@
 package node
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -41,6 +43,33 @@ func TestAnInstallThatMayReadCodeIsKnown(t *testing.T) {
 		r := &repository{root: t.TempDir(), packages: map[string]manifest{".": {Workspaces: []byte(`["packages/*"]`)}, "packages/a": member}}
 		if got := r.installOf(".").ReadsCode; err != nil || got != want {
 			t.Errorf("%s: got %v, %v", text, got, err)
+		}
+	}
+}
+
+func TestAManagersReleaseReadsItsFiles(t *testing.T) {
+	const nine = "lockfileVersion: '9.0'\n"
+	for _, c := range []struct{ manifest, file, lockfile, workspace, want string }{
+		{`{}`, "pnpm-lock.yaml", nine, "packages: [a]\r\ncatalog: {}\r\n", "pnpm@9"},
+		{`{}`, "pnpm-lock.yaml", nine, "minimumReleaseAge: 1440\n", "pnpm@10"},
+		{`{}`, "pnpm-lock.yaml", "---\n" + nine + "---\n" + nine, "", "pnpm@12"},
+		{`{"devEngines": {"packageManager": {"name": "pnpm", "version": "^12.3.0"}}}`, "pnpm-lock.yaml", nine, "", "pnpm@^12.3.0"},
+		{`{"devEngines": {"packageManager": [{"name": "pnpm", "version": ">=8"}]}}`, "pnpm-lock.yaml", nine, "", "pnpm@9"},
+		{`{"packageManager": "pnpm@11.1.0+sha512.1", "devEngines": {"packageManager": {"name": "pnpm"}}}`, "pnpm-lock.yaml", nine, "", "pnpm@11.1.0"},
+		{`{}`, "yarn.lock", "__metadata:\n  version: 8\n", "", "berry@4.13.0"},
+		{`{}`, "yarn.lock", "__metadata:\n  version: 10\n", "", "berry@4"},
+	} {
+		query := plugins.Query{Root: t.TempDir()}
+		for name, text := range map[string]string{manifestName: c.manifest, c.file: c.lockfile, "pnpm-workspace.yaml": c.workspace} {
+			if text == "" {
+				continue
+			}
+			if query.Files = append(query.Files, name); os.WriteFile(filepath.Join(query.Root, name), []byte(text), 0o644) != nil {
+				t.Fatal("cannot write", name)
+			}
+		}
+		if in := newRepository(query).installOf("."); in.Manager+"@"+in.Version != c.want {
+			t.Errorf("%+v: got %+v", c, in)
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // choosesFiles matches the flags of either runner that may leave files out.
-var choosesFiles = regexp.MustCompile(`^(-[cr]$|--(shard|config|root|dir|project|exclude|test-?(Path|path|Match|Regex)|(select|ignore)Projects|modulePath|findRelated|filter))`)
+var choosesFiles = regexp.MustCompile(`^(-[cpr]$|--(shard|config|root|dir|project|exclude|test-?(Path|path|Match|Regex)|(select|ignore)Projects|modulePath|findRelated|filter))`)
 
 // An auditor lists the tests of one suite.
 type auditor struct {

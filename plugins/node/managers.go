@@ -28,6 +28,8 @@ type install struct {
 	Empty, OwnRegistry bool
 	// ReadsCode is set if it may compile or copy the project's own code.
 	ReadsCode bool
+	// BarsNpm is set if devEngines makes npm refuse to run its scripts.
+	BarsNpm bool
 }
 
 var lockfiles = []struct{ manager, name string }{
@@ -45,12 +47,12 @@ func (r *repository) lockfile(dir string) string {
 }
 
 var (
-	pinned       = regexp.MustCompile(`^(npm|pnpm|yarn)@(\d[\w.-]*)`)
+	pinned       = regexp.MustCompile(`^(npm|pnpm|yarn)@([\^~]?\d[\w.-]*)?`)
 	pnpmFormat   = regexp.MustCompile(`lockfileVersion: ['"]?([\d.]+)`)
-	pnpm10       = regexp.MustCompile(`(?m)^(onlyBuiltDependencies|allowBuilds|overrides|patchedDependencies|nodeLinker):`)
+	setting      = regexp.MustCompile(`(?m)^(\w+):`)
 	berryFormat  = regexp.MustCompile(`__metadata:\s+version: (\d+)`)
 	pnpmByFormat = map[string]string{"5.3": "6", "5.4": "7", "6.0": "8", "6.1": "8", "9.0": "9"}
-	yarnByFormat = map[string]string{"4": "2", "5": "3", "6": "3"}
+	yarnByFormat = map[string]string{"4": "2", "5": "3", "6": "3", "8": "4.13.0", "9": "4.14.1"}
 )
 
 // installOf chooses the manager that package.json pins, or else one that writes the lockfile's format.
@@ -59,18 +61,15 @@ func (r *repository) installOf(dir string) install {
 	in := install{Dir: dir, Manager: cmp.Or(r.lockfile(dir), npm)}
 	in.Empty = len(m.Dependencies)+len(m.DevDependencies)+len(m.OptionalDependencies)+len(r.members(dir)) == 0
 	in.ReadsCode = r.installReadsCode(dir)
-	if pin := pinned.FindStringSubmatch(m.PackageManager); pin != nil {
+	if pin := pinned.FindStringSubmatch(m.pin()); pin != nil {
 		in.Manager, in.Version = pin[1], pin[2]
 	} else if r.has(dir, "pnpm-workspace.yaml") {
 		in.Manager = pnpm
 	}
+	in.BarsNpm = in.Manager != npm && m.DevEngines.PackageManager != nil
 	switch in.Manager {
 	case pnpm:
-		byFormat := "10"
-		if format := pnpmFormat.FindStringSubmatch(r.read(dir, "pnpm-lock.yaml")); format != nil && !pnpm10.MatchString(r.read(dir, "pnpm-workspace.yaml")) {
-			byFormat = cmp.Or(pnpmByFormat[format[1]], byFormat)
-		}
-		in.Version = cmp.Or(in.Version, byFormat)
+		in.Version = cmp.Or(in.Version, pnpmFor(r.read(dir, "pnpm-lock.yaml"), r.read(dir, "pnpm-workspace.yaml")))
 	case yarn:
 		if format := berryFormat.FindStringSubmatch(r.read(dir, "yarn.lock")); format != nil {
 			in.Version = cmp.Or(in.Version, yarnByFormat[format[1]], "4")
@@ -84,6 +83,31 @@ func (r *repository) installOf(dir string) install {
 		}
 	}
 	return in
+}
+
+// pnpmFor names a release that reads both files. Since 9 the lockfile's format has not changed, but the settings have.
+func pnpmFor(lockfile, workspace string) string {
+	release := "10"
+	if format := pnpmFormat.FindStringSubmatch(lockfile); format != nil {
+		release = cmp.Or(pnpmByFormat[format[1]], release)
+	}
+	for _, m := range setting.FindAllStringSubmatch(workspace, -1) {
+		if !slices.Contains([]string{"packages", "catalog", "catalogs"}, m[1]) {
+			release = "10"
+		}
+	}
+	if strings.HasPrefix(strings.TrimPrefix(lockfile, "\ufeff"), "---") { // the first of two documents locks pnpm itself
+		return "12"
+	}
+	return release
+}
+
+// forNpm goes before a command of npm's on the host, whichever manager installed the project.
+func (in install) forNpm() []string {
+	if in.BarsNpm {
+		return []string{"env", "npm_config_force=true"}
+	}
+	return nil
 }
 
 var (
@@ -180,6 +204,9 @@ func (in install) command(turn plugins.Turn, dir, line string) *plugins.Command 
 	if (offline || turn.InImage) && len(registries) > 0 {
 		file := path.Join(layout.Out, "npmrc")
 		c.Write, c.Env = map[string]string{}, append(c.Env, "npm_config_globalconfig="+file)
+		if in.Manager == pnpm { // its later releases read no global file, but take one in place of the user's
+			c.Argv[2] = `[ -f "$HOME/.npmrc" ] || export pnpm_config_npmrc_auth_file="$npm_config_globalconfig"; ` + c.Argv[2]
+		}
 		for _, key := range slices.Sorted(maps.Keys(registries)) {
 			c.Write[file] += key + "=" + registries[key] + "\n"
 		}

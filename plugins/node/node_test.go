@@ -48,6 +48,10 @@ func TestScriptsAreFollowed(t *testing.T) {
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q", got)
 	}
+	got, _ = findInvocation(map[string]string{"test": "node --run jest", "jest": "TZ=UTC pn exec jest -i"}, "test", "jest")
+	if !reflect.DeepEqual(got, invocation{Env: []string{"TZ=UTC"}, Args: []string{"-i"}}) {
+		t.Errorf("got %q through node --run", got)
+	}
 	if _, ok := findInvocation(map[string]string{"test": "npm test"}, "test", "jest"); ok {
 		t.Error("a script that runs itself starts no runner")
 	}

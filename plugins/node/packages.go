@@ -27,8 +27,19 @@ type manifest struct {
 	OptionalDependencies map[string]string
 	Workspaces           json.RawMessage
 	Jest                 json.RawMessage
+	DevEngines           struct{ PackageManager json.RawMessage }
 
 	Bin, Overrides, Resolutions, DependenciesMeta, Pnpm json.RawMessage
+}
+
+// pin returns the manager that it asks for, as name@version. Of several under devEngines, any will do.
+func (m manifest) pin() string {
+	var engines []struct{ Name, Version string }
+	_ = json.Unmarshal([]byte("["+strings.Trim(string(m.DevEngines.PackageManager), "[]")+"]"), &engines)
+	if m.PackageManager == "" && len(engines) > 0 {
+		return engines[0].Name + "@" + engines[0].Version
+	}
+	return m.PackageManager
 }
 
 func (m manifest) needs(name string) bool {

@@ -83,8 +83,8 @@ var (
 	builds = regexp.MustCompile(`\b(build|compile|bundle|generate|codegen|tsc|tsup|rollup|babel|webpack)\b`)
 	checks = regexp.MustCompile(`(?i)lint|check|noEmit|\btest:`)
 	// launchers run the program that follows them, and scriptRunners the scripts.
-	launchers     = []string{"cross-env", "env", "npx", "npm", "pnpm", "yarn", "exec", "node", "nyc", "c8", "dotenv"}
-	scriptRunners = []string{"npm", "pnpm", "yarn", "run-s", "run-p", "npm-run-all", "npm-run-all2"}
+	launchers     = []string{"cross-env", "env", "npx", "npm", "pnpm", "pn", "pnx", "yarn", "exec", "node", "nyc", "c8", "dotenv"}
+	scriptRunners = []string{"npm", "pnpm", "pn", "yarn", "--run", "run-s", "run-p", "npm-run-all", "npm-run-all2"}
 )
 
 // findInvocation follows a script, and then those that it runs, to where it starts a program.
@@ -166,6 +166,8 @@ func unwrap(words []string) (env, nodeFlags, rest []string) {
 			launcher = word
 		case launcher == "node" && len(words) > 1 && slices.Contains([]string{"-r", "--require", "--import", "--loader"}, word):
 			nodeFlags, words = append(nodeFlags, word, words[1]), words[1:]
+		case launcher == "node" && word == "--run":
+			return env, nil, words
 		case launcher == "node" && strings.HasPrefix(word, "-"):
 			nodeFlags = append(nodeFlags, word)
 		case !strings.HasPrefix(word, "-"):

@@ -155,6 +155,7 @@ func TestLogsOfAMonorepo(t *testing.T) {
 		{"by coloured label", "vitest", " FAIL   web  src/a.test.ts > both" + boom, both},
 		{"by annotation", "vitest", "::error file=/ci/packages/web/src/a.test.ts,title=src/a.test.ts > both,line=1,column=1::Error: boom%0A ❯ src/a.test.ts:1:1", both},
 		{"by title", "vitest", " FAIL  src/a.test.ts > in api" + boom, "packages/api/src/a.test.ts > in api|packages/api/src/a.test.ts|boom"},
+		{"retried", "vitest", " FAIL  |web| src/a.test.ts > both (initial run, 2 times in 1st retry of 2nd repeat, 3rd repeat)" + boom, both},
 		{"either package", "vitest", " FAIL  src/a.test.ts > both" + boom, ""},
 		{"another repository", "vitest", " FAIL  src/b.test.ts > both" + boom, ""},
 		{"cut short", "vitest", " FAIL  |web| src/a.test.ts > both\nError: bo", "packages/web/src/a.test.ts > both||bo…"},

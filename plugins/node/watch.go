@@ -78,14 +78,14 @@ func (d Driver) usual(layout plugins.Layout, in install, s suite, paths []string
 	case in.Manager == berry:
 		c.Argv = []string{yarn, "test"}
 	default: // npm comes with Node, and runs a script whoever installed the dependencies
-		c.Argv = []string{npm, "test"}
+		c.Argv = append(in.forNpm(), npm, "test")
 	}
 	return c
 }
 
 // starter starts the installed runner on the host, with the variables of the test script.
 func (d Driver) starter(in install, s suite) []string {
-	argv := []string{"npx", "--no-install", d.Name}
+	argv := append(in.forNpm(), "npx", "--no-install", d.Name)
 	if in.Manager == berry {
 		argv = []string{yarn, d.Name}
 	}

@@ -17,11 +17,14 @@ var signs = []string{"FAIL  ", " × ", "::error file=", "This error originated i
 // subject matches a project's label, which loses its bars under colour, a file, and the titles.
 const subject = `(?:\|(.+?)\|\s+|\[(.+?)\]\s+|(\S.*?)\s{2,})?(\S.*?\.[cm]?[jt]sx?)(?::\d+:\d+)?(?:\s+>\s(.+?)|\s+(\[ .* \]))?`
 
+// tries matches how Vitest 5 names the tries of a test that had an error.
+const tries = `(?:(?:\d+ times in )?(?:initial run|\d+\w\w retry(?: of \d+\w\w repeat)?|\d+\w\w repeat)|\d+ times)`
+
 var (
 	runLine    = regexp.MustCompile(`^(?:RUN|DEV)\s+v\d\S*\s+(.+)`)
 	seedLine   = regexp.MustCompile(`^Running tests with seed "(-?\d+)"`)
 	fileLine   = regexp.MustCompile(`^❯\s+` + subject + `\s+\((\d+) tests?\b`)
-	failLine   = regexp.MustCompile(`^FAIL\s+` + subject + `$`)
+	failLine   = regexp.MustCompile(`^FAIL\s+` + subject + `(?: \(` + tries + `(?:, ` + tries + `)*\))?$`)
 	crossLine  = regexp.MustCompile(`^×\s+` + subject + `(?: \d+ms)?(?: \((?:retry|repeat) x\d+\))*(?: \d+ MB heap used)?$`)
 	annotation = regexp.MustCompile(`^::error file=(.*?),title=(.*?),line=\d+,column=\d+::(.*)`)
 	titleOf    = regexp.MustCompile(`^` + subject + `$`)

@@ -25,8 +25,10 @@ func Driver() node.Driver {
 		Selects: selects, InJUnit: inJUnit, Signs: signs, Failures: failures,
 		Commands: []string{"run", "watch", "dev"},
 		Switches: strings.Fields(`--run --watch -w --ui --open --update -u --coverage --coverage.enabled --globals --dom --silent --isolate --typecheck
-			--passWithNoTests --allowOnly --logHeapUsage --hideSkippedTests --fileParallelism --color --sequence.shuffle --sequence.concurrent`),
-		Unwanted: strings.Fields("--run --watch -w --ui --open --update -u --changed --bail --reporter --outputFile --cache --no-cache"),
+			--passWithNoTests --allowOnly --logHeapUsage --hideSkippedTests --fileParallelism --color --sequence.shuffle --sequence.concurrent
+			--lastFailed --last-failed --sinceLastRun --since-last-run`),
+		Unwanted: strings.Fields(`--run --watch -w --ui --open --update -u --changed --bail --reporter --outputFile --cache --no-cache
+			--lastFailed --last-failed --sinceLastRun --since-last-run`),
 	}
 }
 

@@ -22,7 +22,8 @@ function settings({ config, projects }, filters) {
     })),
     filters,
     pattern: config.testNamePattern?.source,
-    partial: ['shard', 'changed', 'related', 'project'].find((name) => String(config[name] || '') !== '') || (config.typecheck?.only ? 'typecheck.only' : ''),
+    partial: ['shard', 'changed', 'related', 'project', 'lastFailed', 'sinceLastRun'].find((name) => String(config[name] || config.cliOptions?.[name] || '') !== '') ||
+      (config.typecheck?.only ? 'typecheck.only' : ''),
   };
 }
 
