@@ -41,7 +41,7 @@ func TestAuditMaven(t *testing.T) {
 
 	p.shell(`cd faulty/src/test/java/acme && sed -i 's/private //; s/static //; s/int answers.*/void answers() {}/; s/class Inner/@Nested &/' CartTest.java &&
 		sed s/CartShould/AddTest/ CartShould.java > AddTest.java && rm CartShould.java && sed -i s/junit.Test/junit.jupiter.api.Test/ LegacyTest.java`)
-	p.shell(`sed 's/>service</>faulty</' service/pom.xml > faulty/pom.xml && sed -i s/2.12.4/3.5.2/ old/pom.xml`)
+	p.shell(`sed 's/>service</>faulty</' service/pom.xml > faulty/pom.xml && sed -i s/2.12.4/3.7.0/ old/pom.xml`)
 	mended := p.audit(verdict.Stable, "-- mvn -q verify")
 	mended.counts(23, 6, 0)
 	mended.require(mended.Audit.Proved, "the reports are of this run")
@@ -66,9 +66,11 @@ func TestAuditMavenSkipsAndReports(t *testing.T) {
 	sideBySide(t, "maven")
 	p := auditedMaven(t)
 	p.keepModule("service")
-	for _, property := range []string{"maven.test.skip", "skipTests"} {
-		p.audit(verdict.Hollow, "-- mvn verify -D"+property+"=true").blames(verdict.Undiscovered, property, "acme.ServiceTest#starts", "acme.ServiceIT#serves")
-	}
+	p.audit(verdict.Hollow, "-- mvn verify -Dmaven.test.skip=true").blames(verdict.Undiscovered, "maven.test.skip", "acme.ServiceTest#starts", "acme.ServiceIT#serves")
+	skipped := p.audit(verdict.Hollow, "-- mvn verify -DskipTests")
+	skipped.blames(verdict.Undiscovered, "skipTests", "acme.ServiceTest#starts")
+	skipped.counts(1, 0, 1) // Failsafe heeds it only before 3.6
+	p.shell("rm -r service/target/failsafe-reports")
 	p.audit(verdict.Hollow, "-- mvn test -Dtest=ServiceTest#typo").blames(verdict.Undiscovered, "matches no test", "ServiceTest#typo")
 	p.audit(verdict.Stable, "-- mvn test -Dtest=ServiceTest").counts(1, 1, 0)
 	p.audit(verdict.Hollow, "--reports **/TEST-*.xml").blames(verdict.Undiscovered, "Failsafe", "acme.ServiceIT#serves")
@@ -85,7 +87,7 @@ func TestAuditMavenWithOneFramework(t *testing.T) {
 	p.shell(`sed -i '/jupiter\|vintage\|excludedGroups/d' pom.xml sound/pom.xml && cd sound/src/test/java/acme && rm ShapesTest.java SlowTest.java Sample.java`)
 	p.audit(verdict.Stable, "").counts(2, 1, 0)
 
-	p.shell(`rm -r sound/src/test/java/acme/* sound/target && sed -i 's/>junit</>org.testng</; s/>junit</>testng</; s/4.13.2/7.5.1/' pom.xml`)
+	p.shell(`rm -r sound/src/test/java/acme/* sound/target && sed -i 's/>junit</>org.testng</; s/>junit</>testng</; s/4.13.2/7.13.0/' pom.xml`)
 	p.write("sound/src/test/java/acme/NextTest.java", `package acme;
 		import org.testng.annotations.*;
 		@Test public class NextTest {

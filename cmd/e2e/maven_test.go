@@ -73,3 +73,25 @@ func TestMavenNamesAnArtifactThatOnlyTheDeveloperHas(t *testing.T) {
 	o := p.run(verdict.Error, quick+"--count 1 LibTest#one")
 	o.contains(o.stdout, "com.acme:private-parent")
 }
+
+func TestMavenRunsWhatSurefireBringsEnginesFor(t *testing.T) {
+	onlyIfThorough(t)
+	sideBySide(t, "maven")
+	p := auditedMaven(t)
+	p.keepModule("service")
+	p.shell("rm service/src/test/java/acme/ServiceIT.java && sed -i /excludedGroups/d pom.xml")
+	p.replace("pom.xml", "</dependencies>", `<dependency>
+		<groupId>org.testng</groupId><artifactId>testng</artifactId><version>7.13.0</version><scope>test</scope></dependency></dependencies>`)
+	p.write("service/src/test/java/acme/FourTest.java", "package acme; public class FourTest { @org.junit.Test public void four() {} }")
+	p.write("service/src/test/java/acme/NextTest.java", "package acme; public class NextTest { @org.testng.annotations.Test public void next() {} }")
+	p.commit()
+	o := p.run(verdict.Stable, quick+"--count 1 --test-arg=-XX:AOTMode=off")
+	o.require(o.arm("clean").TestsRun == 3, "want a receipt from each framework")
+	p.run(verdict.Stable, quick+"--count 1 FourTest#four NextTest#next")
+
+	// Without Jupiter these go through Maven, which is offline and still needs the engines.
+	p.shell("rm service/src/test/java/acme/ServiceTest.java && sed -i /jupiter/d pom.xml")
+	p.commit()
+	o = p.run(verdict.Stable, quick+"--count 1")
+	o.require(o.arm("clean").TestsRun == 2, "want a receipt from each framework")
+}

@@ -86,10 +86,13 @@ func group(pattern *regexp.Regexp, text string) string {
 
 // images names the official images. A wrapper brings Gradle along, so that a JDK's will do.
 func images(format, version string, java int) map[string][]string {
-	name := fmt.Sprintf(format, version, java)
+	name, older, newer := fmt.Sprintf(format, version, java), "-jammy", "-noble"
+	if java >= 25 {
+		older, newer = "-noble", "-resolute"
+	}
 	return map[string][]string{
 		profiles.LibcDefault: {name}, profiles.LibcMusl: {name + "-alpine"},
-		profiles.LibcOldGlibc: {name + "-jammy"}, profiles.LibcNewGlibc: {name + "-noble"},
+		profiles.LibcOldGlibc: {name + older}, profiles.LibcNewGlibc: {name + newer},
 	}
 }
 

@@ -130,3 +130,11 @@ func TestTheNearestSourceIsAClasssOwn(t *testing.T) {
 		}
 	}
 }
+
+func TestAWaitForADurationIsATimeLimit(t *testing.T) {
+	_, _, sites := instrumented(t, `package repro.launcher;
+		class Shapes { void waits(Thread other) throws Exception { other.join(java.time.Duration.ofMillis(40)); } }`)
+	if !slices.ContainsFunc(sites, func(s plugins.Site) bool { return s.Clock && s.Limit == 40*time.Millisecond }) {
+		t.Errorf("got %+v", sites)
+	}
+}

@@ -81,8 +81,12 @@ func classOf(test string) string {
 
 func (f Fork) process(request plugins.LaunchRequest, share Share, unit string) plugins.Process {
 	profile := request.Profile
+	ours, theirs := slices.Clone(f.Prepared.Args), slices.Concat(f.Args, request.TestArgs)
+	if slices.ContainsFunc(theirs, func(arg string) bool { return strings.HasPrefix(arg, "-XX:AOT") }) { // the JVM refuses those beside an archive
+		ours = slices.DeleteFunc(ours, func(arg string) bool { return strings.HasPrefix(arg, archiveFlag) })
+	}
 	// The project's own arguments come later and win, as they do over a machine's locale.
-	argv := slices.Concat([]string{f.Java}, LocaleArgs(profile), f.Prepared.Args, f.Args, request.TestArgs, []string{mainClass, "file=" + f.Prepared.Settings})
+	argv := slices.Concat([]string{f.Java}, LocaleArgs(profile), ours, theirs, []string{mainClass, "file=" + f.Prepared.Settings})
 	for _, arg := range request.TestArgs {
 		if property, ok := strings.CutPrefix(arg, "-D"); ok {
 			argv = append(argv, setting("property", property)...)

@@ -133,6 +133,8 @@ func (f *Fork) lead(k kit) []string {
 	return append([]string{path.Join(k.Dir, "launcher.jar")}, f.frameworkJars()...)
 }
 
+const archiveFlag = "-XX:SharedArchiveFile="
+
 // longestArg is a little under what Linux allows.
 const longestArg = 120 << 10
 
@@ -142,7 +144,7 @@ func (f *Fork) write(dir string, k kit, layout plugins.Layout) *plugins.Command 
 		lead := f.lead(k)
 		entries = slices.Concat(lead, slices.DeleteFunc(entries, func(entry string) bool { return slices.Contains(lead, entry) }))
 		// Performance counters cost each attempt a mapped file and a sampling task, and only jstat reads them.
-		f.Prepared.Args = []string{"-XX:SharedArchiveFile=" + path.Join(k.Dir, archiveName), "-Xlog:cds*=off", "-XX:-UsePerfData"}
+		f.Prepared.Args = []string{archiveFlag + path.Join(k.Dir, archiveName), "-Xlog:cds*=off", "-XX:-UsePerfData"}
 	}
 	f.Prepared.Settings = path.Join(dir, "settings")
 	files := map[string]string{f.Prepared.Settings: strings.Join(f.settings(), "\n")}

@@ -104,8 +104,9 @@ func (m *module) executions() (all []reach) {
 func (e execution) withDefaults() execution {
 	plugin, test := strings.ToLower(e.plugin()), e.testProperty()
 	on := func(name string) bool { return e.property(name) == "true" }
+	heedsSkipTests := !e.Failsafe || !e.atLeast(3, 6)
 	e.Test, e.Groups, e.ExcludedGroups = cmp.Or(e.Test, e.property(test)), cmp.Or(e.Groups, e.property("groups")), cmp.Or(e.ExcludedGroups, e.property("excludedGroups"))
-	e.Skip, e.SkipTests, e.SkipITs = e.Skip || on("maven.test.skip"), e.SkipTests || on("skipTests"), e.SkipITs || e.Failsafe && on("skipITs")
+	e.Skip, e.SkipTests, e.SkipITs = e.Skip || on("maven.test.skip"), e.SkipTests || heedsSkipTests && on("skipTests"), e.SkipITs || e.Failsafe && on("skipITs")
 	e.ReportsDirectory = cmp.Or(e.ReportsDirectory, path.Join(e.Target, plugin+"-reports"))
 	for _, dir := range []*string{&e.ReportsDirectory, &e.TestClassesDirectory} {
 		if !path.IsAbs(*dir) {

@@ -91,9 +91,13 @@ func images(release string, java int) map[string][]string {
 		}
 		return names
 	}
+	var old []string
+	if java < 25 { // later ones are published on one glibc only
+		old = tags("-focal", "-jammy")
+	}
 	return map[string][]string{
 		profiles.LibcDefault: tags(""), profiles.LibcMusl: tags("-alpine"),
-		profiles.LibcOldGlibc: tags("-focal", "-jammy"), profiles.LibcNewGlibc: tags("-noble"),
+		profiles.LibcOldGlibc: old, profiles.LibcNewGlibc: tags("-noble"),
 	}
 }
 

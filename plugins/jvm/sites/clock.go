@@ -16,9 +16,15 @@ var units = map[string]time.Duration{
 }
 
 var (
-	readsClock  = regexp.MustCompile(`^java\.(lang\.System\.(nanoTime|currentTimeMillis)|time\.\w+\.now)\(`)
-	takesMillis = regexp.MustCompile(`^(.*\.(sleep|wait|join)|org\.mockito\.Mockito\.(timeout|after))\(J\)`)
+	readsClock    = regexp.MustCompile(`^java\.(lang\.System\.(nanoTime|currentTimeMillis)|time\.\w+\.now)\(`)
+	takesMillis   = regexp.MustCompile(`^(.*\.(sleep|wait|join)|org\.mockito\.Mockito\.(timeout|after))\(J\)`)
+	takesDuration = regexp.MustCompile(`\.(sleep|join)\(Ljava/time/Duration;\)`)
 )
+
+var durations = map[string]time.Duration{
+	"java.time.Duration.ofNanos": time.Nanosecond, "java.time.Duration.ofMillis": time.Millisecond,
+	"java.time.Duration.ofSeconds": time.Second, "java.time.Duration.ofMinutes": time.Minute,
+}
 
 // clockAt reports whether the last instruction waits for a time or reads one, and returns that time if it is a constant.
 func clockAt(pool classfile.Pool, code []classfile.Instruction) (limit time.Duration, ok bool) {
@@ -42,6 +48,12 @@ func clockAt(pool classfile.Pool, code []classfile.Instruction) (limit time.Dura
 		return constant(pool, argument(2)) * unit(1), true
 	case takesMillis.MatchString(call):
 		return constant(pool, argument(1)) * time.Millisecond, true
+	case takesDuration.MatchString(call):
+		if argument(1).Op.Invokes() {
+			made := pool.Member(argument(1).Index())
+			limit = constant(pool, argument(2)) * durations[made.Class+"."+made.Name]
+		}
+		return limit, true
 	default:
 		return 0, readsClock.MatchString(call)
 	}

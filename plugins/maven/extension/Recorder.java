@@ -147,13 +147,28 @@ public final class Recorder implements MojoExecutionListener {
                 versions.put(extra.getArtifactId(), extra.getVersion());
             }
         }
-        if (versions.containsKey("junit-jupiter-api") && !versions.containsKey("junit-jupiter-engine")) {
-            files.addAll(resolve(event, "org.junit.jupiter:junit-jupiter-engine:" + versions.get("junit-jupiter-api")));
-            if (versions.containsKey("junit") && !versions.containsKey("junit-vintage-engine")) {
-                files.addAll(resolve(event, "org.junit.vintage:junit-vintage-engine:" + versions.get("junit-jupiter-api")));
-            }
+        String ownJUnit = ownJUnit(event.getMojo());
+        String junit = versions.getOrDefault("junit-jupiter-api", ownJUnit);
+        String jupiter = "org.junit.jupiter:junit-jupiter-engine:" + junit;
+        boolean lacksJupiter = versions.containsKey("junit-jupiter-api") && !versions.containsKey("junit-jupiter-engine");
+        List<String> engines = new ArrayList<>();
+        if (lacksJupiter) {
+            engines.add(jupiter);
+        }
+        Properties settings = (Properties) value(event.getMojo(), "properties");
+        boolean addsVintage = ownJUnit == null ? lacksJupiter : settings == null || !"false".equalsIgnoreCase(settings.getProperty("junit"));
+        if (addsVintage && versions.containsKey("junit") && !versions.containsKey("junit-vintage-engine")) {
+            engines.add("org.junit.vintage:junit-vintage-engine:" + junit);
+        }
+        if (ownJUnit != null && versions.containsKey("testng") && !versions.containsKey("testng-engine")) {
+            engines.add("org.junit.support:testng-engine:1.1.0");
         }
         String platform = versions.getOrDefault("junit-platform-engine", versions.get("junit-platform-commons"));
+        if (platform != null || !files.isEmpty()) { // else the launcher runs JUnit 4 or TestNG itself, which starts sooner
+            for (String engine : engines) {
+                files.addAll(resolve(event, engine));
+            }
+        }
         for (File file : files) {
             if (platform == null && file.getName().startsWith("junit-platform-engine-")) {
                 platform = file.getParentFile().getName();
@@ -164,15 +179,33 @@ public final class Recorder implements MojoExecutionListener {
         }
         // Surefire downloads its provider only when tests run, which they will do offline if they go through Maven.
         if (System.getenv("REPRO_MAVEN_FETCH") != null) {
-            for (String provider : platform != null ? new String[] {"junit-platform"} : new String[] {"junit4", "junit47", "testng"}) {
+            List<String> later = new ArrayList<>(engines);
+            if (ownJUnit != null) {
+                later.add(jupiter);
+            }
+            for (String provider : platform != null || ownJUnit != null ? new String[] {"junit-platform"} : new String[] {"junit4", "junit47", "testng"}) {
+                later.add("org.apache.maven.surefire:surefire-" + provider + ":" + event.getExecution().getVersion());
+            }
+            for (String coordinates : later) {
                 try {
-                    resolve(event, "org.apache.maven.surefire:surefire-" + provider + ":" + event.getExecution().getVersion());
+                    resolve(event, coordinates);
                 } catch (org.eclipse.aether.RepositoryException absent) {
                     continue; // not every version has every provider
                 }
             }
         }
         return files;
+    }
+
+    /** Returns the release of JUnit through which Surefire runs every framework since 3.6, or null for an older one. */
+    private static String ownJUnit(Object mojo) throws java.io.IOException {
+        try (java.io.InputStream in = mojo.getClass().getResourceAsStream("/surefire.junit.version.properties")) {
+            Properties known = new Properties();
+            if (in != null) {
+                known.load(in);
+            }
+            return known.getProperty("junit.version");
+        }
     }
 
     private List<File> resolve(MojoExecutionEvent event, String coordinates) throws org.eclipse.aether.RepositoryException {

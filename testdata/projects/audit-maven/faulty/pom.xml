@@ -6,6 +6,8 @@
   </dependencies>
   <build>
     <plugins>
+      <!-- Later releases add the engine that LegacyTest lacks. -->
+      <plugin><artifactId>maven-surefire-plugin</artifactId><version>3.5.6</version></plugin>
     </plugins>
   </build>
 </project>
