@@ -6,9 +6,11 @@ TOOLS := $(CURDIR)/bin/tools
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 STRESS := golang.org/x/tools/cmd/stress@v0.54.0
 
-# With the same settings, building, checking and testing compile the libraries once. The tests' own projects get neither.
-SETTINGS := CGO_ENABLED=0 GOFLAGS='$(GOFLAGS) -trimpath'
-TEST := CGO_ENABLED=0 go test -trimpath -exec 'env -u CGO_ENABLED' -count=1
+# With the same settings, building, checking and testing compile the libraries once. The tests' own projects get none.
+# Debug information is stripped anyway, and collecting less garbage speeds the compiler and the linter up.
+FLAGS := -trimpath -gcflags=all=-dwarf=false
+SETTINGS := CGO_ENABLED=0 GOGC=300 GOFLAGS='$(GOFLAGS) $(FLAGS)'
+TEST := CGO_ENABLED=0 GOGC=300 go test $(FLAGS) -vet=off -exec 'env -u CGO_ENABLED -u GOGC' -count=1
 BUILD := $(SETTINGS) go build -buildvcs=false -ldflags '-s -w -X main.release=$(VERSION)'
 PROGRAMS := -tags embedagent ./cmd/repro ./cmd/repro-driver-cargo
 
@@ -50,10 +52,11 @@ dist: build
 demo: build
 	bin/repro run -C testdata/examples/bus TestSend --cpus 0.5,2 --count 300 || [ $$? = 1 ]
 
-# One package at a time: a test meets a quota only if the cores are free.
+# The end-to-end tests run alone: a test meets a quota only if the cores are free.
 test:
 	.ci/install
-	$(TEST) -p 1 -timeout=60m ./...
+	$(TEST) $$(go list ./... | grep -v /cmd/e2e)
+	$(TEST) -timeout=60m ./cmd/e2e
 
 # Adds the slow end-to-end tests that CI has no time for.
 test-all:

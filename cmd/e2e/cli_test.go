@@ -85,7 +85,7 @@ func TestLongRunSuggestsABudget(t *testing.T) {
 
 func TestPlainGoBuildWorks(t *testing.T) {
 	plain := filepath.Join(t.TempDir(), "repro")
-	_, err := output([]string{"CGO_ENABLED=0"}, "go", "-C", top, "build", "-trimpath", "-o", plain, "./cmd/repro")
+	_, err := output([]string{"CGO_ENABLED=0"}, "go", "-C", top, "build", "-trimpath", "-gcflags=all=-dwarf=false", "-o", plain, "./cmd/repro")
 	must(t, err)
 	onBoth(t, func(t *testing.T, p *project) {
 		must(t, os.RemoveAll(filepath.Join(scratch, "repro", "agents")))

@@ -43,7 +43,7 @@ func conform(t *testing.T, s specimen) {
 			continue
 		}
 		t.Run(backend, func(t *testing.T) {
-			if backend == "docker" && s.twin {
+			if backend == "docker" && s.twin || backend == "kubernetes" {
 				onlyIfThorough(t)
 			}
 			p := newProjectIn(t, backend, "projects/"+s.folder, s.image)

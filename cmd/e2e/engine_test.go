@@ -143,10 +143,10 @@ func TestPullWithCredentials(t *testing.T) {
 
 func TestImageFromDockerfile(t *testing.T) {
 	sideBySide(t)
-	p := newProject(t, "docker", "projects/cases")
+	p := newProject(t, "docker", "projects/command")
+	p.write("flag/state", "copied")
 	p.write("ci/Dockerfile", "FROM "+image(t, "go")+"\nCOPY flag/state /state\nENV MixedCase=from-image\nUSER 1234\nENTRYPOINT [\"false\"]\n")
 	p.images = "images: {default: {dockerfile: ci/Dockerfile}}\n"
 	p.configure("")
-	o := p.run(verdict.Broken, "TestReport --profile clean --count 5 --host-count 0")
-	o.contains(o.Findings[0].Message, "user=repro", "MixedCase=from-image")
+	p.run(verdict.Stable, quick+"--count 1 --check -- sh -c", `[ "$(id -un) $MixedCase $(cat /state)" = "repro from-image copied" ]`)
 }

@@ -27,6 +27,11 @@ func TestAnArchiveNeedsNoGo(t *testing.T) {
 	p.shell("make -C '" + top + "' dist PLATFORMS=linux-" + runtime.GOARCH + " && tar -xzf '" + top + "'/bin/dist/*.tar.gz -C .. && cd '" + top + "/bin/dist' && sha256sum -c SHA256SUMS")
 	path := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { _, err := os.Stat(dir + "/go"); return err == nil })
 	p.program, p.env = p.dir+"/../repro/bin/repro", append(p.env, "PATH="+strings.Join(path, ":"), "XDG_CACHE_HOME="+t.TempDir())
-	o := p.run(verdict.Stable, quick+"--count 2 SpecimenTest#passes")
+	target := "SpecimenTest#passes"
+	if !*thorough { // with no cache, Maven's downloads take long
+		p.shell("git rm -rq .")
+		target = "--check -- true"
+	}
+	o := p.run(verdict.Stable, quick+"--count 2 "+target)
 	o.require(o.arm("clean").TestsRun == 2, "want a receipt in each attempt")
 }

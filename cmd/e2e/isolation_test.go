@@ -161,6 +161,9 @@ func TestSandboxWithoutRoot(t *testing.T) {
 		home, err := os.MkdirTemp("", "repro-nobody")
 		must(t, err)
 		defer func() { _ = os.RemoveAll(home) }()
+		p.run(verdict.Stable, quick+"--count 1 ./trivial") // so that there is a compiled standard library to hand on
+		// Other tests may remove a file meanwhile, which go then makes again.
+		p.shell(`cd "$XDG_CACHE_HOME" && mkdir ` + home + `/.cache && { cp -a --parents repro/sandbox/caches/*/go ` + home + `/.cache || true; }`)
 		for _, argv := range [][]string{{"cp", "-a", p.dir, home + "/project"}, {"cp", program, home}, {"chown", "-R", fmt.Sprint(nobody, ":", nobody), home}} {
 			_, err := output(nil, argv...)
 			must(t, err)

@@ -264,14 +264,14 @@ func TestKubernetesRefusesRoot(t *testing.T) {
 }
 
 func huntsWithPauses(p *project) {
-	must(p.t, os.CopyFS(p.dir+"/earlydone", os.DirFS(top+"/testdata/projects/races/earlydone")))
-	p.commit()
-	found := p.hunt(verdict.Flaky, ample+"./earlydone TestRace --host-count 0")
-	found.require(p.inWindow(found.only("earlydone.TestRace")), "want a line in the window")
 	if !*thorough {
 		p.run(verdict.Stable, "TestTrivial --stall random --count 10 --host-count 0")
 		return
 	}
+	must(p.t, os.CopyFS(p.dir+"/earlydone", os.DirFS(top+"/testdata/projects/races/earlydone")))
+	p.commit()
+	found := p.hunt(verdict.Flaky, ample+"./earlydone TestRace --host-count 0")
+	found.require(p.inWindow(found.only("earlydone.TestRace")), "want a line in the window")
 	// A stall holds a thread at a system call, so its race needs one in the window.
 	p.write("saved/saved_test.go", `package saved
 		import ("os"; "testing"; "time")

@@ -96,7 +96,7 @@ func TestNodeCommands(t *testing.T) {
 	p.run(verdict.Stable, quick+"--count 1 --check -- npx tsc --noEmit")
 	o = p.run(verdict.Stable, quick+"--count 2 --junit out.xml -- npx mocha --reporter xunit --reporter-option output=out.xml")
 	o.require(o.arm("clean").TestsRun == 2, "want one receipt in each attempt")
-	o = p.repro(strings.Fields("run --format json --count 1 " + quick + "--check -- tsc --noEmit wrong.ts")...).decoded()
+	o = p.repro(strings.Fields("run --format json --count 1 " + quick + "--check -- tsc --noEmit --ignoreConfig wrong.ts")...).decoded()
 	o.require(o.code == 1, "want a failure")
 	o.contains(o.Findings[0].Message, "TS2322")
 }

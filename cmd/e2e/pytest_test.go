@@ -74,7 +74,7 @@ func TestPytestCases(t *testing.T) {
 			o.contains(f.Message, want[f.Test])
 		}
 		o.require(slices.Equal(slices.Sorted(maps.Keys(got)), slices.Sorted(maps.Keys(want))), "want findings for %q", want)
-		o.require(o.arm("clean").TestsRun == 5*14 && o.arm("clean").Skipped == 5, "want 14 receipts and one skip in each attempt")
+		o.require(o.arm("clean").TestsRun == 5*15 && o.arm("clean").Skipped == 5, "want 15 receipts and one skip in each attempt")
 	})
 	t.Run("a package that only the developer has", func(t *testing.T) {
 		o := within(t).run(verdict.Borrowed, "--profile clean --count 5 test_borrows")
@@ -93,11 +93,8 @@ func TestPytestCases(t *testing.T) {
 		o.require(o.Arms[0].TestsRun == 3, "want three receipts")
 	})
 	t.Run("a failed subtest is not held against later repeats", func(t *testing.T) {
-		p := within(t)
-		p.write("tests/test_first.py", "runs = []\ndef test_first(subtests):\n    runs.append(1)\n    with subtests.test():\n        assert len(runs) > 1\n")
-		p.commit()
-		o := p.run(verdict.Broken, "--repeat 3 --host-count 0 --count 5 test_first")
-		o.contains(o.only("tests/test_first.py::test_first").Message, "assert 1 > 1")
+		o := within(t).run(verdict.Broken, "--env CASE_FIRST=1 --repeat 3 --host-count 0 --count 5 test_first")
+		o.contains(o.only("tests/more/test_process.py::test_first").Message, "its first run")
 	})
 	t.Run("hashes follow the seed", func(t *testing.T) {
 		const args = "--env CASE_HASH=1 --host-count 0 --count 10 --seed 1 test_hash"

@@ -52,20 +52,11 @@ func (h *hunter) borrow(ctx context.Context, shows func(Attempt) bool, given []*
 			return nil, err
 		}
 		last := b.Attempts[len(b.Attempts)-1]
-		opened, tooLarge := lender.Lent()
-		if len(tooLarge) > 0 {
+		if _, tooLarge := lender.Lent(); len(tooLarge) > 0 {
 			h.Note("Too large to lend: " + verdict.Some(tooLarge) + ".")
 		}
 		if i := slices.IndexFunc(b.Attempts, shows); i >= 0 {
-			// What was opened is far less than what was listed, and is nearly always enough.
-			if set, err := h.showing(ctx, shows, slices.Concat(given, h.fileChanges(opened, false))); err != nil || len(set) > 0 {
-				return set, err
-			}
-			for _, name := range b.Attempts[i].Listed {
-				lender.File(name)
-			}
-			all, _ := lender.Lent()
-			return h.showing(ctx, shows, slices.Concat(given, h.fileChanges(all, false)))
+			return h.enough(ctx, shows, given, lender, b.Attempts[i].Listed)
 		}
 		ports, outside := lend.Services(ctx, last.Dialed)
 		before := len(given)
@@ -81,6 +72,24 @@ func (h *hunter) borrow(ctx context.Context, shows func(Attempt) bool, given []*
 			return nil, nil
 		}
 	}
+}
+
+// enough lends ever more of what an attempt saw, until the effect shows. What it opened is far less than what it listed, and nearly always does.
+func (h *hunter) enough(ctx context.Context, shows func(Attempt) bool, given []*change, lender *lend.Lender, listed []string) ([]*change, error) {
+	steps := [][]string{nil, listed}
+	if sample := lend.OneOfEachKind(listed); 10*len(sample) < len(listed) {
+		steps = slices.Insert(steps, 1, sample)
+	}
+	for _, names := range steps {
+		for _, name := range names {
+			lender.File(name)
+		}
+		lent, _ := lender.Lent()
+		if set, err := h.showing(ctx, shows, slices.Concat(given, h.fileChanges(lent, false))); err != nil || len(set) > 0 {
+			return set, err
+		}
+	}
+	return nil, nil
 }
 
 // variables returns a change for each of the host's: those that a worker lacks, and those that it has another value for.

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -164,4 +165,19 @@ func (l *Lender) Lent() (files []wire.File, tooLarge []string) {
 		tooLarge = append(tooLarge, name)
 	}
 	return files, tooLarge
+}
+
+// serial matches a word with a digit in it, such as a counter or a hash.
+var serial = regexp.MustCompile(`[[:alnum:]]*\d[[:alnum:]]*`)
+
+// OneOfEachKind keeps the first of the files in each folder whose names differ only by a serial. A pattern seldom tells those apart.
+func OneOfEachKind(files []string) (sample []string) {
+	seen := map[string]bool{}
+	for _, file := range files {
+		dir, name := path.Split(file)
+		if kind := dir + serial.ReplaceAllString(name, "0"); !seen[kind] {
+			seen[kind], sample = true, append(sample, file)
+		}
+	}
+	return sample
 }

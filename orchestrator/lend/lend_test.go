@@ -1,6 +1,10 @@
 package lend
 
-import "testing"
+import (
+	"slices"
+	"strings"
+	"testing"
+)
 
 func TestPathsMapToTheHost(t *testing.T) {
 	m := Map{Workspace: "/repro/snap/src/app", Root: "/srv/code/app", Home: "/users/dev"}
@@ -24,5 +28,12 @@ func TestPathsMapToTheHost(t *testing.T) {
 		if got != want {
 			t.Errorf("%s: got %q, want %q", inWorker, got, want)
 		}
+	}
+}
+
+func TestFilesThatDifferByASerialAreOneKind(t *testing.T) {
+	got := OneOfEachKind(strings.Fields("/c/1/9f3a.bin /c/1/e07b.bin /c/1/e07b.txt /c/1/key.bin /c/2/9f3a.bin /c/2/part-1 /c/2/part-22"))
+	if want := strings.Fields("/c/1/9f3a.bin /c/1/e07b.txt /c/1/key.bin /c/2/9f3a.bin /c/2/part-1"); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }

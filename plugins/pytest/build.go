@@ -139,6 +139,10 @@ func inWorker(turn plugins.Turn, state fetched) (template, []task) {
 		if tasks = tasks[1:]; !slices.ContainsFunc(turn.Edited, func(file string) bool { return !usualTest.MatchString(file) }) {
 			tasks = nil
 		}
+		warm = append(warm[:2], "--edited")
+		for _, file := range turn.Edited {
+			warm = append(warm, path.Join(layout.Root, file))
+		}
 	}
 	return t, append(tasks, task{Argv: warm, Env: t.Env})
 }

@@ -17,6 +17,11 @@ def test_hash() -> None:
     assert not os.environ.get("CASE_HASH") or hash("repro") % 2
 
 
+def test_first(subtests: pytest.Subtests) -> None:
+    with subtests.test():
+        assert not os.environ.pop("CASE_FIRST", None), "its first run"
+
+
 class TestFresh:
     @pytest.fixture
     def items(self) -> list[int]:
