@@ -98,17 +98,14 @@ func (r Recipe) AsProfile() (p profiles.Profile, err error) {
 // Write saves the recipe. As it may hold uncommitted code, only its owner can read it.
 func (r Recipe) Write(path string) error {
 	r.Format = Format
-	var out bytes.Buffer
-	out.WriteString("# `repro replay FILE` makes this test fail again.\n")
-	enc := yaml.NewEncoder(&out)
-	enc.SetIndent(2)
-	if err := errors.Join(enc.Encode(r), enc.Close(), os.MkdirAll(filepath.Dir(path), 0o755)); err != nil {
+	text, err := yaml.Dump(r, yaml.WithV3Defaults(), yaml.WithIndent(2), yaml.WithLineWidth(-1))
+	if err := errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755)); err != nil {
 		return err
 	}
 	if err := os.Chmod(path, 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return os.WriteFile(path, out.Bytes(), 0o600)
+	return os.WriteFile(path, append([]byte("# `repro replay FILE` makes this test fail again.\n"), text...), 0o600)
 }
 
 // Replaceable returns an error if writing a recipe to path would destroy something else.

@@ -47,7 +47,7 @@ func (r *repository) lockfile(dir string) string {
 }
 
 var (
-	pinned       = regexp.MustCompile(`^(npm|pnpm|yarn)@([\^~]?\d[\w.-]*)?`)
+	pinned       = regexp.MustCompile(`^(npm|pnpm|yarn)@((?:[\^~]|>=)?\d[\w.-]*)?`)
 	pnpmFormat   = regexp.MustCompile(`lockfileVersion: ['"]?([\d.]+)`)
 	setting      = regexp.MustCompile(`(?m)^(\w+):`)
 	berryFormat  = regexp.MustCompile(`__metadata:\s+version: (\d+)`)
@@ -61,7 +61,7 @@ func (r *repository) installOf(dir string) install {
 	in := install{Dir: dir, Manager: cmp.Or(r.lockfile(dir), npm)}
 	in.Empty = len(m.Dependencies)+len(m.DevDependencies)+len(m.OptionalDependencies)+len(r.members(dir)) == 0
 	in.ReadsCode = r.installReadsCode(dir)
-	if pin := pinned.FindStringSubmatch(m.pin()); pin != nil {
+	if pin := pinned.FindStringSubmatch(m.pin(r.lockfile(dir))); pin != nil {
 		in.Manager, in.Version = pin[1], pin[2]
 	} else if r.has(dir, "pnpm-workspace.yaml") {
 		in.Manager = pnpm

@@ -32,12 +32,14 @@ type manifest struct {
 	Bin, Overrides, Resolutions, DependenciesMeta, Pnpm json.RawMessage
 }
 
-// pin returns the manager that it asks for, as name@version. Of several under devEngines, any will do.
-func (m manifest) pin() string {
-	var engines []struct{ Name, Version string }
+// pin returns the manager that it asks for, as name@version. Of several under devEngines, it prefers the lockfile's.
+func (m manifest) pin(locked string) string {
+	type engine struct{ Name, Version string }
+	var engines []engine
 	_ = json.Unmarshal([]byte("["+strings.Trim(string(m.DevEngines.PackageManager), "[]")+"]"), &engines)
 	if m.PackageManager == "" && len(engines) > 0 {
-		return engines[0].Name + "@" + engines[0].Version
+		chosen := engines[max(0, slices.IndexFunc(engines, func(e engine) bool { return e.Name == locked }))]
+		return chosen.Name + "@" + chosen.Version
 	}
 	return m.PackageManager
 }

@@ -17,7 +17,7 @@ import (
 const oldest = 14
 
 func major(version string) int {
-	first, _, _ := strings.Cut(strings.TrimLeft(version, "^~"), ".")
+	first, _, _ := strings.Cut(strings.TrimLeft(version, "^~>="), ".")
 	n, _ := strconv.Atoi(first)
 	return n
 }

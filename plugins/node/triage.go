@@ -17,6 +17,8 @@ type Failure struct {
 	// Titles are joined by " > " or " › " or, if Spaced, by spaces alone. A whole file has none.
 	Titles string
 	Spaced bool
+	// Tries follows Titles in the log. It is the runner's remark on retries, unless the title itself ends so.
+	Tries string
 	// Unhandled marks an error that came from File and belongs to no test.
 	Unhandled bool
 	// Folder is where the runner started on the CI machine, and Project its label for the file's project.
@@ -59,6 +61,9 @@ func (d Driver) triage(turn plugins.Turn) (step plugins.Step) {
 		file, ok := t.fileOf(f)
 		if !ok {
 			continue
+		}
+		if whole := f.Titles + f.Tries; f.Tries != "" && (spells(t.titlesOf(file), whole) || t.declares(file, whole) && !t.declares(file, f.Titles)) {
+			f.Titles = whole
 		}
 		name := t.nameOf(f, file)
 		s := plugins.Sighting{Test: name, Status: plugins.Failed, Kind: f.Kind, Target: []string{name}, Dir: ".", Seed: f.Seed}

@@ -133,7 +133,7 @@ func monorepo(t *testing.T, runner string) string {
 	root, files := t.TempDir(), fstest.MapFS{"package.json": {Data: []byte(`{"workspaces":["packages/*"]}`)}}
 	for _, name := range []string{"api", "web"} {
 		files["packages/"+name+"/package.json"] = &fstest.MapFile{Data: fmt.Appendf(nil, `{"name":"@acme/%s","scripts":{"test":%q}}`, name, runner)}
-		files["packages/"+name+"/src/a.test.ts"] = &fstest.MapFile{Data: fmt.Appendf(nil, `test("both", f); test("in %s", f)`, name)}
+		files["packages/"+name+"/src/a.test.ts"] = &fstest.MapFile{Data: fmt.Appendf(nil, `test("both", f); test("in %s", f); test("both (2 times)", f)`, name)}
 	}
 	if err := os.CopyFS(root, files); err != nil {
 		t.Fatal(err)
@@ -156,6 +156,7 @@ func TestLogsOfAMonorepo(t *testing.T) {
 		{"by annotation", "vitest", "::error file=/ci/packages/web/src/a.test.ts,title=src/a.test.ts > both,line=1,column=1::Error: boom%0A ❯ src/a.test.ts:1:1", both},
 		{"by title", "vitest", " FAIL  src/a.test.ts > in api" + boom, "packages/api/src/a.test.ts > in api|packages/api/src/a.test.ts|boom"},
 		{"retried", "vitest", " FAIL  |web| src/a.test.ts > both (initial run, 2 times in 1st retry of 2nd repeat, 3rd repeat)" + boom, both},
+		{"no retry", "vitest", " FAIL  |web| src/a.test.ts > both (2 times)" + boom, strings.Replace(both, "both", "both (2 times)", 1)},
 		{"either package", "vitest", " FAIL  src/a.test.ts > both" + boom, ""},
 		{"another repository", "vitest", " FAIL  src/b.test.ts > both" + boom, ""},
 		{"cut short", "vitest", " FAIL  |web| src/a.test.ts > both\nError: bo", "packages/web/src/a.test.ts > both||bo…"},

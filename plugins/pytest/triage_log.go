@@ -41,7 +41,8 @@ const subtest = `[\[(].*?[\])]`
 var (
 	partLine     = regexp.MustCompile(`^=+ (.+?) =+$`)
 	headLine     = regexp.MustCompile(`^_+ (?:ERROR at (setup|teardown) of |ERROR (collecting) )?(.*[^_ ].*?) _+$`)
-	summaryLine  = regexp.MustCompile(`^(FAILED|ERROR|SUBFAILED(?:\[.*?\])? ?(?:\(.*?\))?)\s+` + nodeID + `(?:\s+- (.*))?$`)
+	summaryLine  = regexp.MustCompile(`^(FAILED|ERROR)\s+` + nodeID + `(?:\s+- (.*))?$`)
+	subtestLine  = regexp.MustCompile(`^SUBFAILED(` + subtest + `)\s+([^\s'"]+::.*)`)
 	progressLine = regexp.MustCompile(`^` + nodeID + `(?: <- \S+)?\s+(FAILED|ERROR|SUBFAILED` + subtest + `)(?:\s+\[.*\])?$`)
 	subtestHead  = regexp.MustCompile(`^([^\s\[]+(?:\[.*?\])?) (` + subtest + `)$`)
 	workerPrefix = regexp.MustCompile(`^\[gw\d+\]\s+(\[[ \d%/]+\]\s+)?`)
@@ -87,12 +88,14 @@ func readLog(excerpts []string) (found []logged) {
 
 func (s *printedSession) read(line string) {
 	plain := workerPrefix.ReplaceAllString(line, "")
-	if m := summaryLine.FindStringSubmatch(plain); m != nil {
-		f := logged{file: m[2], id: withoutGroup(m[3]), error: strings.TrimSpace(cutOff.ReplaceAllString(m[4], "")), partial: true}
+	summary, within := plain, ""
+	if m := subtestLine.FindStringSubmatch(plain); m != nil {
+		summary, within = "FAILED "+m[2], m[1]
+	}
+	if m := summaryLine.FindStringSubmatch(summary); m != nil {
+		f := logged{subtest: within, file: m[2], id: withoutGroup(m[3]), error: strings.TrimSpace(cutOff.ReplaceAllString(m[4], "")), partial: true}
 		if m[1] == "ERROR" {
 			f.phase = unknownPhase
-		} else if described, ok := strings.CutPrefix(m[1], "SUBFAILED"); ok {
-			f.subtest = strings.TrimSpace(described)
 		}
 		if plain == line {
 			s.summed = append(s.summed, f)
@@ -121,7 +124,7 @@ func (s *printedSession) section(head, lines []string) {
 	f := logged{phase: head[1], file: head[3]}
 	if head[2] == "" {
 		name := head[3]
-		if m := subtestHead.FindStringSubmatch(name); m != nil {
+		if m := subtestHead.FindStringSubmatch(name); m != nil && strings.Count(m[1], "[") == strings.Count(m[1], "]") {
 			name, f.subtest = m[1], m[2]
 		}
 		function, _, _ := strings.Cut(name, "[")

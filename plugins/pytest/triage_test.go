@@ -130,8 +130,10 @@ func TestLogsOfAMonorepo(t *testing.T) {
 		{"a subtest", "=== FAILURES ===\n___ test_api [a b] (i=1) ___\ntests/test_a.py:2: in test_api\nE   assert 0\n___ test_api ___\ncontains 1 failed subtest\n" +
 			"=== short test summary info ===\nSUBFAILED[a b] (i=1) tests/test_a.py::test_api - assert 0\nFAILED tests/test_a.py::test_api - contains 1 failed subtest",
 			"api/tests/test_a.py::test_api|test_a.test_api|test_a.py:2: in subtest [a b] (i=1): assert 0"},
-		{"only a subtest's summary", "SUBFAILED(p=(1, 2)) tests/test_a.py::test_api[x y]", "api/tests/test_a.py::test_api[x y]||"},
+		{"only a subtest's summary", "SUBFAILED(p='f(x) + 1') tests/test_a.py::test_api[x y]", "api/tests/test_a.py::test_api[x y]||"},
 		{"a subtest under -v", "tests/test_a.py::test_api SUBFAILED(i=1) [ 50%]", "api/tests/test_a.py::test_api||"},
+		{"no subtest", "=== FAILURES ===\n___ test_api[[1] [2]] ___\ntests/test_a.py:2: in test_api\nE   assert 0\n=== 1 failed ===",
+			"api/tests/test_a.py::test_api[[1] [2]]|test_a.test_api|test_a.py:2: assert 0"},
 		{"dash", "FAILED api/tests/test_a.py::--pdb", ""},
 		{"control character", "FAILED api/tests/test_a.py::test_api[\x07]", ""},
 		{"too long", "FAILED api/tests/test_a.py::test_api[" + strings.Repeat("a", 1024) + "]", ""},

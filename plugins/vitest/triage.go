@@ -24,7 +24,7 @@ var (
 	runLine    = regexp.MustCompile(`^(?:RUN|DEV)\s+v\d\S*\s+(.+)`)
 	seedLine   = regexp.MustCompile(`^Running tests with seed "(-?\d+)"`)
 	fileLine   = regexp.MustCompile(`^❯\s+` + subject + `\s+\((\d+) tests?\b`)
-	failLine   = regexp.MustCompile(`^FAIL\s+` + subject + `(?: \(` + tries + `(?:, ` + tries + `)*\))?$`)
+	failLine   = regexp.MustCompile(`^FAIL\s+` + subject + `( \(` + tries + `(?:, ` + tries + `)*\))?$`)
 	crossLine  = regexp.MustCompile(`^×\s+` + subject + `(?: \d+ms)?(?: \((?:retry|repeat) x\d+\))*(?: \d+ MB heap used)?$`)
 	annotation = regexp.MustCompile(`^::error file=(.*?),title=(.*?),line=\d+,column=\d+::(.*)`)
 	titleOf    = regexp.MustCompile(`^` + subject + `$`)
@@ -113,7 +113,7 @@ func (r *reader) summary(lines []string) []string {
 		// Jest also prints FAIL and a file, but nothing after it.
 		if m := failLine.FindStringSubmatch(strings.TrimSpace(line)); m[5]+m[6] != "" {
 			f := r.named(m)
-			f.Message, f.Partial, f.Frames = shared.Message, shared.Partial, shared.Frames
+			f.Tries, f.Message, f.Partial, f.Frames = m[7], shared.Message, shared.Partial, shared.Frames
 			r.summed = append(r.summed, f)
 		}
 	}

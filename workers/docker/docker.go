@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/containerd/errdefs"
 	"github.com/docker/cli/cli/command"
 	"github.com/docker/cli/cli/config/configfile"
 	"github.com/moby/moby/client"
@@ -75,7 +76,9 @@ func New(ctx context.Context, options Options) (*Backend, error) {
 	if err != nil {
 		b.Disconnect()
 		remedy := "Start it, or use --backend sandbox"
-		if strings.HasPrefix(b.machine, "ssh://") {
+		if errdefs.IsInvalidArgument(err) { // it answered, with an API that is too old
+			remedy = "Upgrade it to Docker 19.03 or later"
+		} else if strings.HasPrefix(b.machine, "ssh://") {
 			remedy = "Check that ssh logs in there without a prompt, and that `docker version` then works"
 		} else if b.OneOfSeveral {
 			remedy = "Start it, or leave it out of --engine"

@@ -138,7 +138,7 @@ func (b *Backend) commit(ctx context.Context, id, base, tag string, marks map[st
 		return "", err
 	}
 	marks[labelBaseSize] = fmt.Sprint(from.Size)
-	made, err := b.api.ContainerCommit(ctx, id, client.ContainerCommitOptions{Reference: tag, Config: &container.Config{Labels: marks}})
+	made, err := b.api.ContainerCommit(ctx, id, client.ContainerCommitOptions{Reference: tag, NoPause: true, Config: &container.Config{Labels: marks}})
 	if err != nil {
 		return "", fmt.Errorf("commit %s: %w", tag, err)
 	}

@@ -12,16 +12,24 @@ import (
 
 // systemExtras lists the folders outside /usr that the system's own programs rest on:
 // those of the loader's configuration below etc, and those of the C compilers on a search path.
-func systemExtras(ctx context.Context, etc, searchPath string) []string {
+// None overlaps a hidden folder, or covers one that a sandbox has for itself.
+func systemExtras(ctx context.Context, etc, searchPath string, hidden []string) []string {
 	dirs := slices.Concat(libraryDirs(etc), compilerDirs(ctx, "cc", searchPath), compilerDirs(ctx, "gcc", searchPath))
 	slices.Sort(dirs)
 	return slices.DeleteFunc(slices.Compact(dirs), func(dir string) bool {
 		target, err := filepath.EvalSymlinks(dir)
-		return err != nil || shown.MatchString(target) || shown.MatchString(dir)
+		return err != nil || taken.MatchString(target) || taken.MatchString(dir) || slices.ContainsFunc(hidden, func(own string) bool {
+			resolved, _ := filepath.EvalSymlinks(own)
+			return overlaps(dir, own) || overlaps(target, resolved)
+		})
 	})
 }
 
-var shown = regexp.MustCompile(`^/((usr|lib\w*|nix)(/|$)|$)`)
+var taken = regexp.MustCompile(`^/((usr|lib(32|64|x32)?|nix)(/|$)|(tmp|var|var/tmp|home)?$)`)
+
+func overlaps(a, b string) bool {
+	return b != "" && (strings.HasPrefix(a+"/", b+"/") || strings.HasPrefix(b, a+"/"))
+}
 
 func libraryDirs(etc string) (dirs []string) {
 	files, _ := filepath.Glob(filepath.Join(etc, "ld.so.conf.d/*.conf"))
@@ -40,7 +48,7 @@ func libraryDirs(etc string) (dirs []string) {
 var installedAt = regexp.MustCompile(`(?m)^(?:install: |libraries: =)(/[^:\n]*?)/lib(?:64)?/(?:gcc/([^/\n]+)|clang)/`)
 
 // compilerDirs asks the compiler itself, which sees through links and wrappers.
-// It names only parts of the prefix, which may be the user's home.
+// It names only parts of the prefix, which other software may share.
 func compilerDirs(ctx context.Context, name, searchPath string) (dirs []string) {
 	for _, folder := range filepath.SplitList(searchPath) {
 		program := filepath.Join(folder, name)
