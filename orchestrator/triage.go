@@ -226,7 +226,7 @@ func same(f plugins.Sighting, named []string, c plugins.Case, log []byte) bool {
 		own = own[:min(len(own), len(logged))]
 	}
 	// The output may hold other failures, in files of the same name too.
-	if file, _, _ := strings.Cut(f.Place, ":"); strings.Contains(c.Stack, "("+file+":") {
+	if c.Stack != "" {
 		log = []byte(c.Stack)
 	}
 	place := f.Place == "" || bytes.Contains(log, fmt.Append(nil, f.Place, ")")) || bytes.Contains(log, fmt.Append(nil, f.Place, ":"))

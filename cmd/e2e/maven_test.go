@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -94,4 +95,23 @@ func TestMavenRunsWhatSurefireBringsEnginesFor(t *testing.T) {
 	p.commit()
 	o = p.run(verdict.Stable, quick+"--count 1")
 	o.require(o.arm("clean").TestsRun == 2, "want a receipt from each framework")
+	p.run(verdict.Stable, quick+"--count 1 --junit **/TEST-*.xml -- mvn test")
+}
+
+func TestTriageTellsClassesOfOneNameApartByTheLine(t *testing.T) {
+	onlyIfThorough(t)
+	sideBySide(t, "maven")
+	p := auditedMaven(t)
+	p.keepModule("service")
+	for name, text := range map[string]string{"first": "%s\n\n", "second": "\n%s\n"} {
+		p.write("service/src/test/java/"+name+"/SameTest.java",
+			"package "+name+"; class SameTest {"+fmt.Sprintf(text, `@org.junit.jupiter.api.Test void fails() { assert false : "no"; }`)+"}")
+	}
+	p.commit()
+	log := "[INFO] Results:\n[INFO] \n[ERROR] Failures: \n[ERROR]   SameTest.fails:2 no\n[INFO] \n[ERROR] Tests run: 1, Failures: 1, Errors: 0, Skipped: 0\n"
+	o := p.triage(1, []byte(log), "--host-count", "0")
+	for _, f := range o.Findings {
+		o.require(f.Unmatched == (f.Test == "first.SameTest#fails"), "only the second fails at the logged line")
+	}
+	o.require(o.Verdict == verdict.Reproduced, "want the second reproduced")
 }

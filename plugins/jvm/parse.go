@@ -31,7 +31,27 @@ func Parse(output plugins.Output) (plugins.Report, error) {
 	if len(c.Named) > 0 {
 		reader.Named = slices.Concat(c.Named, c.Classes)
 	}
-	return reader.Read(output), nil
+	report := reader.Read(output)
+	if slices.ContainsFunc(report.Cases, func(c plugins.Case) bool { return c.Stack != "" }) {
+		traces := printedTraces(string(output.Log))
+		for i, c := range report.Cases {
+			report.Cases[i].Stack = traces[c.Test]
+		}
+	}
+	return report, nil
+}
+
+var failedLine = regexp.MustCompile(`FAILED (.+)\n`)
+
+// printedTraces returns what launcher/Receipts.java printed of each failed test. A receipt has no room for the lines of its stack.
+func printedTraces(log string) map[string]string {
+	traces := map[string]string{}
+	for text := range strings.SplitSeq(log, receipts.Marker) {
+		for _, at := range failedLine.FindAllStringSubmatchIndex(text, 100) {
+			traces[text[at[2]:at[3]]] += text[at[1]:]
+		}
+	}
+	return traces
 }
 
 // frame matches a line of a stack trace or thread dump: the class, after any loader and module, the method and the place.

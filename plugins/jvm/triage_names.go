@@ -1,6 +1,7 @@
 package jvm
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"path/filepath"
@@ -153,6 +154,7 @@ func (r *repository) resolve(l Logged) (resolved, bool) {
 		for _, better := range []func(resolved) bool{
 			func(t resolved) bool { return t.method != "" },
 			func(t resolved) bool { return t.class == word || strings.Contains(l.Trace, t.class+".") },
+			func(t resolved) bool { return r.reaches(t.file, cmp.Or(l.Place, path.Base(t.file)+":"+l.Line)) },
 		} {
 			if slices.ContainsFunc(fits, better) {
 				fits = slices.DeleteFunc(fits, func(t resolved) bool { return !better(t) })
@@ -168,6 +170,12 @@ func (r *repository) resolve(l Logged) (resolved, bool) {
 		return t, true
 	}
 	return resolved{}, false
+}
+
+// reaches reports whether a place, such as BusTest.java:41, is a line that a file has.
+func (r *repository) reaches(file, place string) bool {
+	line, err := strconv.Atoi(strings.TrimPrefix(place, path.Base(file)+":"))
+	return err == nil && line <= strings.Count(r.read(file), "\n")+1
 }
 
 var (

@@ -36,13 +36,16 @@ const recordScript = compileScript + `REPRO_MAVEN_RECORDS=$dir/records ` + exten
 
 const componentsFile = "/classes/META-INF/plexus/components.xml"
 
+// noLockFiles is for attempts, whose repository is read-only. Since 3.10, Maven would write locks there even offline.
+const noLockFiles = "-Daether.syncContext.named.factory=rwlock-local -Daether.syncContext.named.nameMapper=gav"
+
 // common returns the arguments of every Maven command in a stage.
 func common(turn plugins.Turn) []string {
 	args := []string{"-B", "-Dstyle.color=never"}
 	if turn.Layout.Deps != "" {
 		args = append(args, "-Dmaven.repo.local="+repository(turn.Layout))
 		if turn.Stage == plugins.Build {
-			args = append(args, "-o")
+			args = slices.Concat(args, []string{"-o"}, strings.Fields(noLockFiles))
 		}
 	}
 	return append(args, turn.BuildArgs...)
@@ -173,7 +176,7 @@ func build(turn plugins.Turn, sel selection) (plugins.Step, error) {
 func install(turn plugins.Turn) plugins.Step {
 	built := plugins.Built{Program: "java"}
 	if turn.Layout.Deps != "" {
-		built.Env = append(jvm.JavaEnv(turn), "MAVEN_ARGS=-o", "MAVEN_OPTS=-Dmaven.repo.local="+repository(turn.Layout))
+		built.Env = append(jvm.JavaEnv(turn), "MAVEN_ARGS=-o", "MAVEN_OPTS="+noLockFiles+" -Dmaven.repo.local="+repository(turn.Layout))
 	}
 	return plugins.Step{Built: built}
 }
