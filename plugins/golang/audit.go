@@ -107,21 +107,22 @@ func (l *lister) addPackage(m module, p pkg) {
 	files := readPackage(l.turn.Source, p.Dir)
 	hasMain := slices.ContainsFunc(files, func(f sourceFile) bool { return f.has("TestMain") })
 	for _, f := range files {
-		if f.err != nil && l.built == nil && l.includes(f) {
+		included := l.includes(f) // which reads the file again
+		if f.err != nil && l.built == nil && included {
 			l.Unread = append(l.Unread, fmt.Sprintf("the tests of %s cannot be listed: %v", f.name, f.err))
 		}
 		for _, t := range f.tests() {
 			if l.names = append(l.names, t.name); len(p.Tests) > 0 && !slices.Contains(p.Tests, t.name) {
 				continue
 			}
-			d := plugins.Declared{Test: qualify(p.Unit, t.name)[0], Unit: p.Unit, Where: t.where, Why: l.why(m, p, f, t.name, run, hasMain)}
+			d := plugins.Declared{Test: qualify(p.Unit, t.name)[0], Unit: p.Unit, Where: t.where, Why: l.why(m, p, f, t.name, run, hasMain, included)}
 			if l.turn.Subject.Log == "" && l.built == nil || l.gotestsum {
 				d.Spellings = []plugins.Spelling{{Class: importPath, Name: t.name}, {Class: path.Base(importPath), Name: t.name}} // as reporters differ
 			}
 			l.Tests = append(l.Tests, d)
 		}
 		for _, t := range misnamed(f, files) {
-			if len(p.Tests) == 0 && l.includes(f) && l.covers(l.turn, m, p) {
+			if len(p.Tests) == 0 && included && l.covers(l.turn, m, p) {
 				l.Tests = append(l.Tests, plugins.Declared{Test: qualify(p.Unit, t.name)[0], Unit: p.Unit, Where: t.where, Why: plugins.Reason{
 					Name: "lower case after Test", Detail: "go runs no function whose name goes on in lower case after Test", Mend: "Write that letter in upper case.",
 				}})
@@ -131,10 +132,10 @@ func (l *lister) addPackage(m module, p pkg) {
 }
 
 // why explains a test's absence, should it be absent.
-func (l *lister) why(m module, p pkg, f sourceFile, test string, run *packageRun, hasMain bool) plugins.Reason {
+func (l *lister) why(m module, p pkg, f sourceFile, test string, run *packageRun, hasMain, included bool) plugins.Reason {
 	// The command may set tags that repro cannot see, so a package that ran to its end is the better witness.
 	silent := hasMain && run.ended && !run.finished && !run.failed
-	excluded := !l.includes(f) && (!silent || l.direct) || f.constrained() && run.finished && !run.cached && !run.failed
+	excluded := !included && (!silent || l.direct) || f.constrained() && run.finished && !run.cached && !run.failed
 	if l.built != nil {
 		_, has := slices.BinarySearch(l.built[p.Unit], test)
 		excluded = !has
