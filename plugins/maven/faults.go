@@ -2,6 +2,7 @@ package maven
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -72,4 +73,14 @@ func faultIn(r plugins.Result) string {
 		}
 	}
 	return ""
+}
+
+var lacksRepository = regexp.MustCompile(`in offline mode|NamedLockKey`)
+
+// unstarted returns an error if Maven, in an attempt, could not use its repository and so reached no test.
+func unstarted(r plugins.Result) error {
+	if !r.Failed() || len(r.Files) > 0 || !lacksRepository.MatchString(complaints(r)) {
+		return nil
+	}
+	return fmt.Errorf("%s\nAn attempt runs Maven offline. Declare what the tests' plugins download as dependencies of those plugins", complaints(r))
 }

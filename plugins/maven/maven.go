@@ -79,7 +79,7 @@ func (Driver) Launch(_ context.Context, request plugins.LaunchRequest) ([]plugin
 // Parse implements plugins.Driver.
 func (Driver) Parse(_ context.Context, output plugins.Output) (plugins.Report, error) {
 	if c, err := plugins.Unpack[reportContext](output.Context); err == nil && c.ThroughMaven {
-		return c.read(output), nil
+		return c.read(output), unstarted(output.Result)
 	}
 	return jvm.Parse(output)
 }

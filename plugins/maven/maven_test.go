@@ -99,3 +99,12 @@ func TestARebuildRemovesWhatAnEditMayAffect(t *testing.T) {
 		}
 	}
 }
+
+func TestAnArtifactThatAnAttemptLacksIsNoFailureOfATest(t *testing.T) {
+	for line, fault := range map[string]bool{"Cannot access central in offline mode": true, "The forked VM terminated": false} {
+		report, err := Driver{}.Parse(t.Context(), plugins.Output{Context: plugins.Pack(reportContext{ThroughMaven: true}), ExitCode: 1, Log: []byte("[ERROR] " + line)})
+		if (err != nil) != fault || !fault && len(report.Cases) != 1 {
+			t.Errorf("%s: got %+v, %v", line, report, err)
+		}
+	}
+}

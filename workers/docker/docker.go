@@ -76,11 +76,12 @@ func New(ctx context.Context, options Options) (*Backend, error) {
 	if err != nil {
 		b.Disconnect()
 		remedy := "Start it, or use --backend sandbox"
-		if errdefs.IsInvalidArgument(err) { // it answered, with an API that is too old
+		switch {
+		case errdefs.IsInvalidArgument(err): // it answered, with an API that is too old
 			remedy = "Upgrade it to Docker 19.03 or later"
-		} else if strings.HasPrefix(b.machine, "ssh://") {
+		case strings.HasPrefix(b.machine, "ssh://"):
 			remedy = "Check that ssh logs in there without a prompt, and that `docker version` then works"
-		} else if b.OneOfSeveral {
+		case b.OneOfSeveral:
 			remedy = "Start it, or leave it out of --engine"
 		}
 		return nil, fmt.Errorf("the Docker engine at %s does not answer\n%w\n%s", b.machine, err, remedy)
