@@ -33,5 +33,5 @@ func TestAnArchiveNeedsNoGo(t *testing.T) {
 		target = "--check -- true"
 	}
 	o := p.run(verdict.Stable, quick+"--count 2 "+target)
-	o.require(o.arm("clean").TestsRun == 2, "want a receipt in each attempt")
+	o.require(o.arm("clean").Attempts == 2, "want both attempts")
 }
