@@ -64,6 +64,9 @@ testing.suites.register('it', JvmTestSuite) { useJUnitJupiter '5.13.4' }" >> app
 	hidden.blames(verdict.Undiscovered, ":app:it not requested", "shop.OrderIT#ships")
 	hidden.blames(verdict.Undiscovered, "no source set", "old/src/test/kotlin/Lost.kt")
 	hidden.counts(6, 1, 5)
+	if !*thorough {
+		return
+	}
 
 	p.write("app/src/test/java/shop/HiddenTest.java", fmt.Sprintf(hiddenTests, "", "", "org.junit.jupiter.api"))
 	p.shell("rm -r old/src/test/kotlin")
