@@ -57,7 +57,7 @@ func TestMavenFailsafe(t *testing.T) {
 		<plugin><artifactId>maven-resources-plugin</artifactId>
 		<executions><execution><phase>pre-integration-test</phase><goals><goal>testResources</goal></goals></execution></executions>`)
 	o = p.run(verdict.Broken, quick+"--count 1 RetriedIT#retried")
-	o.contains(p.log(o, o.only("com.acme.RetriedIT#retried")), "first try", "maven-failsafe-plugin")
+	o.contains(p.log(o, o.only("com.acme.RetriedIT#retried")), "first try", "failsafe:")
 }
 
 func TestMavenNamesAnArtifactThatOnlyTheDeveloperHas(t *testing.T) {

@@ -1,6 +1,7 @@
 package hunt
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -51,7 +52,16 @@ func (c *chase) prove(ctx context.Context, shortest profiles.Plan) (bool, error)
 	for m < 3*n && with.Failed > 2 && !search.Differs(with, stats.Rate{Of: m}) {
 		m++
 	}
-	idle, err := c.measure(ctx, nil, m, base+" with "+c.factor+"=idle", false)
+	control := base + " with " + c.factor + "=idle"
+	idle, err := c.measure(ctx, nil, m, control, false)
+	// A control that often fails takes more attempts to tell apart. Fresh batches are judged, whatever they show.
+	if err == nil && !search.Differs(with, idle) && search.Differs(with.Add(with), idle.Add(idle)) && c.affords(ctx, 2) {
+		more, err1 := c.measure(ctx, plan, 2*n, name+", again", true)
+		moreIdle, err2 := c.measure(ctx, nil, 3*m, control+", again", false)
+		if err = cmp.Or(err1, err2); err == nil {
+			with, idle = more, moreIdle
+		}
+	}
 	if err == nil && idle.Failed > 0 && !search.Differs(with, idle) {
 		c.Note(fmt.Sprintf("%s also failed in %s attempts under %s=idle, which makes no pause.", c.Failure.Test, idle, c.factor))
 	}
