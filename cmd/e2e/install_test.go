@@ -27,11 +27,11 @@ func TestAnArchiveNeedsNoGo(t *testing.T) {
 	p.shell("make -C '" + top + "' dist PLATFORMS=linux-" + runtime.GOARCH + " && tar -xzf '" + top + "'/bin/dist/*.tar.gz -C .. && cd '" + top + "/bin/dist' && sha256sum -c SHA256SUMS")
 	path := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { _, err := os.Stat(dir + "/go"); return err == nil })
 	p.program, p.env = p.dir+"/../repro/bin/repro", append(p.env, "PATH="+strings.Join(path, ":"), "XDG_CACHE_HOME="+t.TempDir())
-	target := "SpecimenTest#passes"
+	target, receipts := "SpecimenTest#passes", 2
 	if !*thorough { // with no cache, Maven's downloads take long
 		p.shell("git rm -rq .")
-		target = "--check -- true"
+		target, receipts = "--check -- true", 0
 	}
 	o := p.run(verdict.Stable, quick+"--count 2 "+target)
-	o.require(o.arm("clean").Attempts == 2, "want both attempts")
+	o.require(o.arm("clean").Attempts == 2 && o.arm("clean").TestsRun == receipts, "want both attempts, and %d receipts", receipts)
 }
