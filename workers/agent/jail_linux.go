@@ -15,9 +15,6 @@ import (
 	"repro/workers/wire"
 )
 
-// systemDirs are the parts of the host that a sandbox shows, read-only.
-var systemDirs = []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix"}
-
 // keptCapabilities are Docker's defaults, less MKNOD: a jail has no device cgroup.
 var keptCapabilities = []int{
 	unix.CAP_CHOWN, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_FSETID, unix.CAP_KILL, unix.CAP_SETGID,
@@ -33,7 +30,7 @@ func (s *slot) jail(j wire.Jail) error {
 	// First of all, so that no mount below can reach the host.
 	m.do("make mounts private", func() error { return unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "") })
 	m.mount("tmpfs", "/", 0, "mode=755")
-	for _, dir := range systemDirs {
+	for _, dir := range wire.SystemDirs {
 		m.mirror(dir, dir)
 	}
 	m.etc()
@@ -210,7 +207,7 @@ func (m *mounter) overlay(j wire.Jail, at, upper string, layers ...string) {
 // then adds the jail's mounts, which may lie within those.
 func (m *mounter) mounts(j wire.Jail) {
 	for _, dir := range j.Hidden {
-		if slices.ContainsFunc(systemDirs, func(system string) bool { return strings.HasPrefix(dir, system+"/") }) {
+		if slices.ContainsFunc(wire.SystemDirs, func(system string) bool { return strings.HasPrefix(dir, system+"/") }) {
 			m.mount("tmpfs", dir, 0, "mode=755,size=1m")
 			defer m.do("hide "+dir, func() error { return setReadOnly(m.root+dir, 0) })
 		}

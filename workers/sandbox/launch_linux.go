@@ -14,7 +14,7 @@ import (
 // New returns a backend once it has started one sandbox, since only trying
 // shows whether this kernel and its security policy allow them.
 func New(ctx context.Context, options Options) (*Backend, error) {
-	b := &Backend{Options: options, cgroups: findHierarchy(), rootless: os.Geteuid() != 0}
+	b := &Backend{Options: options, cgroups: findHierarchy(), rootless: os.Geteuid() != 0, extras: systemExtras(ctx, "/etc", systemPath, options.Hidden)}
 	err := b.try(ctx)
 	if err != nil && !b.rootless {
 		b.rootless = true // root within a container may still have user namespaces

@@ -29,6 +29,7 @@ type Backend struct {
 	Options
 	rootless bool
 	cgroups  hierarchy
+	extras   []string // see systemExtras
 }
 
 // systemPath is PATH after the toolchain's own folders.
@@ -43,8 +44,8 @@ func (*Backend) Info() workers.Info {
 }
 
 // Resolve implements workers.Backend. The host's system stands in for every image.
-func (b *Backend) Resolve(ctx context.Context, need workers.Need) (workers.Image, error) {
-	need.Toolchain.Dirs = slices.Concat(systemExtras(ctx, "/etc", systemPath, b.Hidden), need.Toolchain.Dirs)
+func (b *Backend) Resolve(_ context.Context, need workers.Need) (workers.Image, error) {
+	need.Toolchain.Dirs = slices.Concat(b.extras, need.Toolchain.Dirs)
 	// Installing anything touches one of these, and so retires snapshots and compile caches.
 	marks := slices.Concat(filepath.SplitList(systemPath), need.Toolchain.Dirs,
 		[]string{"/usr/include", "/usr/local/include", "/usr/local/lib", "/etc/ld.so.cache", "/var/lib/dpkg/status"})

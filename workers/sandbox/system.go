@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"repro/workers/wire"
 )
 
 // systemExtras lists the folders outside /usr that the system's own programs rest on:
@@ -18,18 +20,23 @@ func systemExtras(ctx context.Context, etc, searchPath string, hidden []string) 
 	slices.Sort(dirs)
 	return slices.DeleteFunc(slices.Compact(dirs), func(dir string) bool {
 		target, err := filepath.EvalSymlinks(dir)
-		return err != nil || taken.MatchString(target) || taken.MatchString(dir) || slices.ContainsFunc(hidden, func(own string) bool {
+		return err != nil || taken(target) || taken(dir) || slices.ContainsFunc(hidden, func(own string) bool {
 			resolved, _ := filepath.EvalSymlinks(own)
 			return overlaps(dir, own) || overlaps(target, resolved)
 		})
 	})
 }
 
-var taken = regexp.MustCompile(`^/((usr|lib(32|64|x32)?|nix)(/|$)|(tmp|var|var/tmp|home)?$)`)
-
-func overlaps(a, b string) bool {
-	return b != "" && (strings.HasPrefix(a+"/", b+"/") || strings.HasPrefix(b, a+"/"))
+func taken(dir string) bool {
+	return slices.ContainsFunc(wire.SystemDirs, func(shown string) bool { return holds(shown, dir) }) ||
+		slices.ContainsFunc(wire.ScratchDirs, func(own string) bool { return holds(dir, own) })
 }
+
+func holds(dir, path string) bool {
+	return strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
+}
+
+func overlaps(a, b string) bool { return b != "" && (holds(a, b) || holds(b, a)) }
 
 func libraryDirs(etc string) (dirs []string) {
 	files, _ := filepath.Glob(filepath.Join(etc, "ld.so.conf.d/*.conf"))

@@ -28,6 +28,9 @@ const (
 	UserID = 54321
 )
 
+// SystemDirs are the parts of the host that a sandbox shows, read-only.
+var SystemDirs = []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix"}
+
 // ScratchDirs are the folders outside the snapshot that tests are expected to write to.
 var ScratchDirs = []string{"/tmp", "/var/tmp", "/dev/shm", HomeDir}
 
