@@ -87,19 +87,18 @@ func (r *repository) installOf(dir string) install {
 
 // pnpmFor names a release that reads both files. Since 9 the lockfile's format has not changed, but the settings have.
 func pnpmFor(lockfile, workspace string) string {
-	release := "10"
-	if format := pnpmFormat.FindStringSubmatch(lockfile); format != nil {
-		release = cmp.Or(pnpmByFormat[format[1]], release)
-	}
-	for _, m := range setting.FindAllStringSubmatch(workspace, -1) {
-		if !slices.Contains([]string{"packages", "catalog", "catalogs"}, m[1]) {
-			release = "10"
-		}
-	}
 	if strings.HasPrefix(strings.TrimPrefix(lockfile, "\ufeff"), "---") { // the first of two documents locks pnpm itself
 		return "12"
 	}
-	return release
+	for _, m := range setting.FindAllStringSubmatch(workspace, -1) {
+		if !slices.Contains([]string{"packages", "catalog", "catalogs"}, m[1]) {
+			return "10"
+		}
+	}
+	if format := pnpmFormat.FindStringSubmatch(lockfile); format != nil {
+		return cmp.Or(pnpmByFormat[format[1]], "10")
+	}
+	return "10"
 }
 
 // forNpm goes before a command of npm's on the host, whichever manager installed the project.

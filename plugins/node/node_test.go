@@ -52,6 +52,9 @@ func TestScriptsAreFollowed(t *testing.T) {
 	if !reflect.DeepEqual(got, invocation{Env: []string{"TZ=UTC"}, Args: []string{"-i"}}) {
 		t.Errorf("got %q through node --run", got)
 	}
+	if _, ok := findInvocation(map[string]string{"test": "vitest --run unit", "unit": "jest"}, "test", "jest"); ok {
+		t.Error("only node's --run names a script")
+	}
 	if _, ok := findInvocation(map[string]string{"test": "npm test"}, "test", "jest"); ok {
 		t.Error("a script that runs itself starts no runner")
 	}

@@ -84,7 +84,7 @@ var (
 	checks = regexp.MustCompile(`(?i)lint|check|noEmit|\btest:`)
 	// launchers run the program that follows them, and scriptRunners the scripts.
 	launchers     = []string{"cross-env", "env", "npx", "npm", "pnpm", "pn", "pnx", "yarn", "exec", "node", "nyc", "c8", "dotenv"}
-	scriptRunners = []string{"npm", "pnpm", "pn", "yarn", "--run", "run-s", "run-p", "npm-run-all", "npm-run-all2"}
+	scriptRunners = []string{"npm", "pnpm", "pn", "yarn", "run-s", "run-p", "npm-run-all", "npm-run-all2"}
 )
 
 // findInvocation follows a script, and then those that it runs, to where it starts a program.
@@ -101,7 +101,7 @@ func findInvocation(scripts map[string]string, name, program string, visited ...
 			if !nested && starts(rest, program) {
 				found, ok = invocation{NodeFlags: nodeFlags, Args: rest[1:]}, true
 			}
-			if nested && slices.ContainsFunc(words, func(word string) bool { return slices.Contains(scriptRunners, word) }) {
+			if nested && runsScripts(words, rest) {
 				found, ok = findNested(scripts, rest, program, append(visited, name))
 			}
 			if ok {
@@ -114,6 +114,11 @@ func findInvocation(scripts map[string]string, name, program string, visited ...
 		}
 	}
 	return invocation{}, false
+}
+
+// runsScripts reports whether a command, with rest as unwrap leaves it, may run other scripts.
+func runsScripts(words, rest []string) bool {
+	return len(rest) > 0 && rest[0] == "--run" || slices.ContainsFunc(words, func(word string) bool { return slices.Contains(scriptRunners, word) })
 }
 
 func starts(words []string, program string) bool {
@@ -134,7 +139,7 @@ func allStarts(scripts map[string]string, name, program string, visited map[stri
 		}
 		for _, other := range slices.Sorted(maps.Keys(scripts)) {
 			named := slices.ContainsFunc(rest, func(word string) bool { ok, _ := path.Match(word, other); return ok })
-			if named && slices.ContainsFunc(words, func(word string) bool { return slices.Contains(scriptRunners, word) }) {
+			if named && runsScripts(words, rest) {
 				found = append(found, allStarts(scripts, other, program, visited)...)
 			}
 		}
