@@ -56,11 +56,14 @@ type server struct {
 
 func isInit() bool { return os.Getpid() == 1 }
 
+// keepTime gives the agent a second processor, so that copying a test's output does not delay work that is timed.
+func keepTime() { runtime.GOMAXPROCS(2) }
+
 func serve() {
 	// Children inherit affinity, capabilities and namespaces from the thread that forks them.
 	runtime.LockOSThread()
-	// Idle runtime threads spin, and the agent spends the test's quota.
-	runtime.GOMAXPROCS(2)
+	// Beside an idle processor, the runtime polls for 10 ms whenever the agent waits for a test, on that test's quota.
+	runtime.GOMAXPROCS(1)
 	adoptOrphans()
 	go handleSignals()
 

@@ -85,6 +85,7 @@ func (s *server) run(c wire.Command, a wire.Attempt, o observer) (r wire.Result)
 	}
 	stopReading := watchProcess(pid, c.Dir, began)
 	if o != nil {
+		keepTime()
 		follow(pid, o, &r)
 	} else {
 		await(pid, &r)

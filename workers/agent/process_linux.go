@@ -3,7 +3,6 @@ package agent
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -55,30 +54,4 @@ func killDescendants([]int) (again bool) {
 		}
 	}
 	return again
-}
-
-// readText gives "" for a file that this kernel does not have.
-func readText(path string) string {
-	data, _ := os.ReadFile(path)
-	return string(data)
-}
-
-// field returns the i-th word of text as a number, or 0.
-func field(text string, i int) int64 {
-	words := strings.Fields(text)
-	if i >= len(words) {
-		return 0
-	}
-	n, _ := strconv.ParseInt(words[i], 10, 64)
-	return n
-}
-
-// keyed returns the number on the line of text that starts with key, or 0.
-func keyed(text, key string) int64 {
-	for line := range strings.Lines(text) {
-		if rest, ok := strings.CutPrefix(line, key+" "); ok {
-			return field(rest, 0)
-		}
-	}
-	return 0
 }

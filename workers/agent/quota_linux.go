@@ -17,7 +17,7 @@ type quota struct {
 	group cgroup
 	size  time.Duration
 
-	edge time.Time // the start of some period; the kernel keeps them on one grid
+	edge time.Time // the start of some period; the kernel keeps them on one grid. It is zero until an attempt needs it
 
 	// The group's usage at two moments: the last look, and the last look that
 	// preceded the current period. The second bounds what the period has used.
@@ -33,10 +33,6 @@ func spent(size time.Duration, offset float64) time.Duration {
 
 // align returns when the attempt should start.
 func (q *quota) align(a wire.Attempt) {
-	fresh := q.edge.IsZero()
-	if fresh {
-		q.findEdge()
-	}
 	burn := spent(q.size, a.Offset)
 	if a.Need > 0 && burn+a.Need < q.size {
 		// The attempt would not reach the limit, so any start that leaves it enough is the same.
@@ -45,9 +41,7 @@ func (q *quota) align(a wire.Attempt) {
 		}
 		return
 	}
-	if !fresh {
-		q.nextPeriod()
-	}
+	q.nextPeriod()
 	for now, until := time.Duration(0), cpuClock(0)+burn; now < until; {
 		now = cpuClock(0)
 	}
@@ -71,7 +65,7 @@ func (q *quota) period(t time.Time) time.Duration { return t.Sub(q.edge) / wire.
 // used is an upper bound on the CPU time spent in the current period.
 func (q *quota) used() time.Duration {
 	now := time.Now()
-	if q.period(now) != q.period(q.lookedAt) {
+	if now.Sub(q.lookedAt) >= wire.Period || !q.edge.IsZero() && q.period(now) != q.period(q.lookedAt) {
 		q.before = q.looked
 	}
 	q.lookedAt, q.looked = now, q.group.usage()
@@ -79,6 +73,10 @@ func (q *quota) used() time.Duration {
 }
 
 func (q *quota) nextPeriod() {
+	if q.edge.IsZero() {
+		q.findEdge()
+		return
+	}
 	q.used()
 	time.Sleep(wire.Period - time.Since(q.edge)%wire.Period)
 	q.used()

@@ -27,13 +27,14 @@ type slot struct {
 	quota    *quota        // set if a cgroup's quota can be reached
 	pauseAt  time.Duration // the quota, if the agent must enforce it
 	allowed  unix.CPUSet
+	ipc      gauges
 	restorer *restorer
 	rebuilt  *restorer // hears of a rebuild's writes
 	placed   []string  // what the current attempt was given
 }
 
 func (s *slot) open(setup wire.Setup) error {
-	s.setup, s.group = setup, openCgroup("/sys/fs/cgroup")
+	s.setup, s.group, s.ipc = setup, openCgroup("/sys/fs/cgroup"), gauges{}
 	s.limited = s.group.memory() > 0
 	syscall.Umask(0o022)
 	if err := unix.SchedGetaffinity(0, &s.allowed); err != nil {
@@ -48,6 +49,7 @@ func (s *slot) open(setup wire.Setup) error {
 	case setup.CPUs == 0:
 	case math.Abs(s.group.cpus()-setup.CPUs) > 0.001:
 		s.pauseAt = size
+		keepTime()
 	case setup.CPUs < float64(cores):
 		s.quota = &quota{group: s.group, size: size}
 	}
@@ -212,7 +214,7 @@ func (s *slot) restore(keep bool) (left []wire.File, err error) {
 		left = s.restorer.left(changed)
 	}
 	for _, kind := range []string{"shm", "sem", "msg"} {
-		if strings.Count(readText("/proc/sysvipc/"+kind), "\n") > 1 {
+		if strings.Count(s.ipc.read("/proc/sysvipc/"+kind), "\n") > 1 {
 			return left, errors.New("the test left System V IPC objects")
 		}
 	}
