@@ -12,11 +12,15 @@ import (
 )
 
 // chooseBackend takes the first backend that has every image. It passes one
-// over only if the user named neither it nor what it lacks.
-func (s *session) chooseBackend(ctx context.Context) error {
+// over only if the user named neither it nor what it lacks. A backend
+// opens while toolchains are probed; probed waits for those.
+func (s *session) chooseBackend(ctx context.Context, probed func() error) error {
 	var passed []error
 	for _, choice := range s.Backends {
 		backend, err := choice.Open(ctx)
+		if err := probed(); err != nil {
+			return err
+		}
 		named := choice.Required
 		if err == nil {
 			s.backend = backend

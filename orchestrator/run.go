@@ -101,11 +101,14 @@ func (s *session) begin(ctx context.Context) error {
 	for i, p := range s.projects {
 		probing.Go(func() { errs[i] = s.probe(ctx, p) })
 	}
-	probing.Wait()
-	if err := cmp.Or(errs...); err != nil || s.backend != nil {
-		return err
+	probed := func() error {
+		probing.Wait()
+		return cmp.Or(errs...)
 	}
-	return s.chooseBackend(ctx)
+	if s.backend != nil {
+		return probed()
+	}
+	return s.chooseBackend(ctx, probed)
 }
 
 // prepare builds every arm and reads its factors back, so that whatever cannot

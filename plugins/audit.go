@@ -2,6 +2,7 @@ package plugins
 
 import (
 	"encoding/json"
+	"runtime/debug"
 	"time"
 )
 
@@ -13,6 +14,9 @@ const (
 	// Declare comes after those tests, or after the build of `repro run` on a whole suite. It ends with an Inventory.
 	Declare Stage = "declare"
 )
+
+// SpareMemory keeps the heap near the size of what is in use, which in an audit is long lists of tests.
+func SpareMemory() { debug.SetGCPercent(30) }
 
 // A Subject is the run of tests that an audit judges.
 type Subject struct {

@@ -178,7 +178,13 @@ func (b *bridge) GRPCServer(_ *plugin.GRPCBroker, server *grpc.Server) error {
 	d := b.driver
 	server.RegisterService(&grpc.ServiceDesc{ServiceName: service, Methods: []grpc.MethodDesc{
 		method("Describe", func(ctx context.Context, _ struct{}) (Info, error) { return d.Describe(ctx) }),
-		method("Detect", d.Detect), method("Next", d.Next), method("Launch", d.Launch), method("Parse", d.Parse),
+		method("Next", func(ctx context.Context, t Turn) (Step, error) {
+			if t.Stage == Declare && t.Subject.Launch == nil {
+				SpareMemory()
+			}
+			return d.Next(ctx, t)
+		}),
+		method("Detect", d.Detect), method("Launch", d.Launch), method("Parse", d.Parse),
 	}}, nil)
 	return nil
 }

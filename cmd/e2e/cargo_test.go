@@ -88,6 +88,24 @@ func cargoFailures(p *project) {
 	p.run(verdict.Borrowed, "--profile clean derive").only("derive/build.rs")
 }
 
+func TestCargoBuildsOnlyWhatTheTargetNeeds(t *testing.T) {
+	sideBySide(t)
+	p := newProjectIn(t, "sandbox", "projects/cargo", "rust")
+	p.write("tests/api.rs", "#[test]\nfn opens() {}\n")
+	p.write("tests/unfinished.rs", "#[test]\nfn later() { absent() }\n")
+	p.commit()
+	for _, target := range []string{"opens", "tests/api.rs"} {
+		o := p.run(verdict.Stable, quick+"--count 1 "+target)
+		o.require(o.arm("clean").TestsRun == 1, "%s: want one test", target)
+	}
+	p.run(verdict.Broken, quick+"--count 1").only("tests/unfinished.rs")
+
+	// The clean checkout lacks this target, which is no fault of the code.
+	p.git("rm", "-q", "tests/unfinished.rs")
+	p.write("tests/draft.rs", "#[test]\nfn opens() {}\n")
+	p.run(verdict.Stable, quick+"--count 1 tests/api.rs::opens")
+}
+
 // crateRegistry serves the crate answer on loopback, and returns the index's address.
 func crateRegistry(t *testing.T) string {
 	var archive bytes.Buffer

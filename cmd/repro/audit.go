@@ -2,17 +2,14 @@ package main
 
 import (
 	"context"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"repro/cmd/internal/config"
 	"repro/orchestrator"
 	"repro/orchestrator/verdict"
+	"repro/plugins"
 )
-
-// auditGC keeps the heap near the size of the lists of tests, which are nearly all of it.
-const auditGC = 30
 
 func auditCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -23,7 +20,7 @@ func auditCommand() *cobra.Command {
 			"It happens on this machine, with no container.",
 		Example: "  repro audit -- ./gradlew test\n  repro audit --reports '**/surefire-reports/*.xml' --since 20m\n  repro audit services/billing",
 		RunE: judges(func(ctx context.Context, a *app, services orchestrator.Services) (verdict.Result, error) {
-			debug.SetGCPercent(auditGC)
+			plugins.SpareMemory()
 			return orchestrator.Audit(ctx, services, a.Options, a.Audit)
 		}),
 	}

@@ -18,7 +18,8 @@ var recordScript string
 type template struct {
 	Binaries []binary
 	Crates   []string // those of the repository, as stack frames spell them
-	Dumper   string   // the library that prints stacks, if the platform can have one
+	Sysroot  string
+	Dumper   string // the library that prints stacks, if the platform can have one
 }
 
 // The steps of a build, in order. The host arm needs none of those that serve a worker.
@@ -37,7 +38,7 @@ const (
 // building is the state of the build stage.
 type building struct {
 	Step     int
-	Sysroot  string
+	Whole    bool // cargo refused the selection's targets, so all are built
 	Compiled compiled
 	Template template
 	Failures []plugins.BuildFailure
@@ -45,12 +46,16 @@ type building struct {
 	turn    plugins.Turn
 	sel     selection
 	fetched fetched
+	base    template // that of a rebuild's snapshot
 }
 
 func build(turn plugins.Turn, sel selection) (plugins.Step, error) {
 	b, err := plugins.Unpack[building](turn.State)
 	if err == nil {
 		b.fetched, err = plugins.Unpack[fetched](turn.Fetched)
+	}
+	if err == nil {
+		b.base, err = plugins.Unpack[template](turn.Base)
 	}
 	if err != nil {
 		return plugins.Step{}, err
@@ -89,7 +94,7 @@ func (b *building) env() []string {
 	if !b.inWorker() {
 		return nil
 	}
-	env := []string{onPath(b.Sysroot), "CARGO_HOME=" + path.Dir(b.configFile()), "CARGO_NET_OFFLINE=true"}
+	env := []string{onPath(b.Template.Sysroot), "CARGO_HOME=" + path.Dir(b.configFile()), "CARGO_NET_OFFLINE=true"}
 	if b.sel.Install { // a user's command would write incremental state in each attempt, and never read it
 		env = append(env, "CARGO_INCREMENTAL=0")
 	}
@@ -99,18 +104,21 @@ func (b *building) env() []string {
 // command returns the present step's command, or nil if this build needs none.
 func (b *building) command() (*plugins.Command, error) {
 	run := &plugins.Command{Dir: workspaceDir(b.turn), Env: b.env()}
-	launchable := !b.sel.Install && len(b.Failures) == 0
+	launchable, rebuilding := !b.sel.Install && len(b.Failures) == 0, len(b.turn.Edited) > 0
 	switch {
 	case b.Step == doLocate && b.inWorker():
 		// An image's rustup cannot download what a rust-toolchain file asks for, so its default stands in.
 		run.Argv = shell(`RUSTUP_AUTO_INSTALL=0 rustc --print sysroot 2>/dev/null || { cd / && rustc --print sysroot; }`)
+		if b.base.Sysroot != "" { // rustc takes longer to start than many a rebuild
+			run.Argv = []string{"echo", b.base.Sysroot}
+		}
 		config, err := b.fetched.config(vendorDir(b.turn))
 		run.Dir, run.Env, run.Write = b.turn.Layout.Root, nil, map[string]string{b.configFile(): config}
 		if b.fetched.Lock != "" {
 			run.Write[lockFile(b.turn)] = b.fetched.Lock
 		}
 		return run, err
-	case b.Step == doRestore && b.inWorker():
+	case b.Step == doRestore && b.inWorker() && !rebuilding:
 		run.Argv = shell(restoreScript, b.cacheDir(), b.targetDir())
 		run.Dir = b.turn.Layout.Root
 	case b.Step == doCompile:
@@ -127,10 +135,10 @@ func (b *building) command() (*plugins.Command, error) {
 		run.Argv = shell(`rm -rf "${1%/*}"/record.?????? && env -0 >"$1" && shift && exec "$@" -- --list`, append([]string{b.out("env")}, b.cargoTest(args...)...)...)
 		run.Write = map[string]string{b.out("record.sh"): recordScript}
 		run.Collect = []string{plugins.Literal(b.out("env")), plugins.Literal(b.out("record.")) + "*/*"}
+	case b.Step == doDumper && launchable && rebuilding:
+		b.Template.Dumper = b.base.Dumper
 	case b.Step == doDumper && launchable:
-		if run.Argv, run.Write = compileDumper(b.out(dumperName)); run.Argv != nil && len(b.turn.Edited) > 0 {
-			run.Argv = []string{"test", "-e", b.out(dumperName)}
-		}
+		run.Argv, run.Write = compileDumper(b.out(dumperName))
 	}
 	if run.Argv == nil {
 		return nil, nil
@@ -145,17 +153,22 @@ func shell(script string, args ...string) []string {
 var (
 	picksTargets  = regexp.MustCompile(`^--(?:lib|bins?|tests?|examples?|bench|benches|all-targets)(?:=|$)`)
 	picksPackages = regexp.MustCompile(`^(?:-p|--(?:package|workspace|all)(?:=|$))`)
+	// A target's file may be untracked, or the manifest may hide it, rename it or ask for features.
+	refusesTarget = regexp.MustCompile(`(?m)^error: (?:no (?:test|library) targets?|target .* requires the features)`)
 	setsVerbosity = regexp.MustCompile(`^(?:-v+|-q|--verbose|--quiet)$`)
 )
 
-// buildArgs leaves out verbosity, which record.sh depends on.
+// buildArgs leaves out verbosity, which record.sh depends on. Unless the user picks what to build, the selection does.
 func (b *building) buildArgs() (args []string) {
 	for _, arg := range splitFlags(b.turn.BuildArgs) {
 		if !setsVerbosity.MatchString(arg) {
 			args = append(args, arg)
 		}
 	}
-	return args
+	if b.Whole || slices.ContainsFunc(args, picksTargets.MatchString) || slices.ContainsFunc(args, picksPackages.MatchString) {
+		return args
+	}
+	return slices.Concat(b.sel.Targets, args)
 }
 
 func (b *building) cargoTest(args ...string) []string {
@@ -177,12 +190,17 @@ func (b *building) cargoTest(args ...string) []string {
 func (b *building) take(r plugins.Result) (fault string) {
 	switch b.Step {
 	case doLocate:
-		if b.Sysroot = strings.TrimSpace(string(r.Stdout)); r.Failed() {
+		if b.Template.Sysroot = strings.TrimSpace(string(r.Stdout)); r.Failed() {
 			return strings.TrimSpace(r.StartErr+string(r.Log)) + "\nUse an image that has Rust"
 		}
 	case doCompile:
 		b.Compiled = readMessages(r.Stdout)
-		if b.Template.Crates = b.Compiled.Crates; r.Failed() {
+		b.Template.Crates = b.Compiled.Crates
+		switch {
+		case r.Failed() && !b.Whole && len(b.sel.Targets) > 0 && refusesTarget.Match(r.Log):
+			b.Whole = true
+			b.Step--
+		case r.Failed():
 			return b.explain(r)
 		}
 	case doRecord:

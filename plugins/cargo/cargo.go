@@ -29,6 +29,7 @@ func (Driver) Describe(context.Context) (plugins.Info, error) {
 // A selection is what to build of the workspace in Project.Dir.
 type selection struct {
 	Exclude    []string // the members that the target leaves out
+	Targets    []string // cargo's flags for those that can hold the tests; none means all
 	Registries bool     // a manifest names a registry, which the user's configuration may define
 	Install    bool     // for a user's own command
 }

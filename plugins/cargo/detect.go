@@ -198,7 +198,9 @@ func (s *search) makeProjects(named bool) {
 	for _, root := range s.sorted {
 		tested := slices.ContainsFunc(s.scope, func(c *crate) bool { return c.root == root && s.runnable(c) })
 		if tested && (!named || len(s.named[root]) > 0) {
-			p := plugins.Project{Dir: root.dir, Tests: s.named[root], Selection: plugins.Pack(s.selectionOf(root, s.scope))}
+			sel := s.selectionOf(root, s.scope)
+			sel.Targets = s.targetFlags(root)
+			p := plugins.Project{Dir: root.dir, Tests: s.named[root], Selection: plugins.Pack(sel)}
 			if !named && len(s.query.Targets) > 1 {
 				p.Parts = s.parts[root]
 			}

@@ -1,20 +1,17 @@
 package cargo
 
 import (
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"repro/plugins"
+	"repro/plugins/plugintest"
 )
 
 func TestDetect(t *testing.T) {
 	pkg := func(name string) string { return fmt.Sprintf("[package]\nname = %q\n", name) }
-	query := plugins.Query{Root: t.TempDir()}
-	for name, text := range map[string]string{
+	query := plugintest.Repository(t, map[string]string{
 		"Cargo.toml":              "[workspace]\nmembers = [\"crates/*\"]\nexclude = [\"apart\"]\n",
 		"crates/a/Cargo.toml":     pkg("a") + "[target.'cfg(unix)'.dependencies]\nused = { path = \"../../used\" }\n",
 		"crates/a/src/lib.rs":     "mod net { #[tokio::test(flavor = \"multi_thread\")]\nasync fn sends() {} }",
@@ -27,13 +24,7 @@ func TestDetect(t *testing.T) {
 		"testdata/fix/Cargo.toml": pkg("fix") + "[workspace]\n",
 		"testdata/fix/src/lib.rs": "#[test] fn fixture() {}",
 		"web/app.js":              "",
-	} {
-		file := filepath.Join(query.Root, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(text), 0o644)); err != nil {
-			t.Fatal(err)
-		}
-		query.Files = append(query.Files, name)
-	}
+	})
 	// Each is a folder and targets. A project is shown with its tests and the members that it excludes.
 	for command, want := range map[string]string{
 		".":                                    ".[][] apart[][] left out",
@@ -66,6 +57,49 @@ func TestDetect(t *testing.T) {
 		}
 		if err != nil || strings.Join(got, " ") != want {
 			t.Errorf("%s: got %q and %v, want %q", command, got, err, want)
+		}
+	}
+}
+
+func TestOnlyTheTargetsThatMayHoldATestAreBuilt(t *testing.T) {
+	const all, manifest = "", "[package]\nname = \"a\"\n"
+	for _, c := range []struct{ target, file, text, want string }{
+		{target: "unit", want: "--bins --lib"},
+		{target: "src/net.rs", want: "--bins --lib"},
+		{target: "opens", want: "--test=api"},
+		{target: "opens::case_1", want: "--test=api"},
+		{target: "tests/api.rs", want: "--test=api"},
+		{target: "nested", want: "--test=it"},
+		{target: "opens unit", want: "--bins --lib --test=api"},
+		{target: "tests/api.rs::opens", file: "tests/b.rs", text: "#[test] fn opens() {}", want: "--test=api --test=b"},
+		{target: "tests/api.rs", file: "tests/b.rs", text: "#[test] fn opens() {}", want: "--test=api --test=b"},
+		{target: "opens", file: "tests/b.rs", text: "paste! { fn [<op ens>]() {} }", want: "--test=api --test=b"},
+		{target: "", want: all},
+		{target: ".", want: all},
+		{target: "shared", file: "tests/common/mod.rs", text: "#[test] fn shared() {}", want: all},
+		{target: "opens", file: "tests/b.rs", text: "mod api;", want: all},
+		{target: "unit", file: "tests/b.rs", text: `#[path = "../src/net.rs"] mod net;`, want: all},
+		{target: "made", file: "src/m.rs", text: "#[macro_export] macro_rules! m { () => { #[test] fn made() {} } }", want: all},
+		{target: "opens", file: "tests/b.rs", text: `run("debug/examples/demo")`, want: all},
+		{target: "unit", file: "src/m.rs", text: `cargo_bin("a")`, want: all},
+		{target: "unit", file: "Cargo.toml", text: manifest + "[lib]\ntest = false", want: all},
+		{target: "unit", file: "Cargo.toml", text: manifest + "[[test]]\nname = \"x\"\npath = \"src/net.rs\"", want: all},
+	} {
+		files := map[string]string{
+			"Cargo.toml": manifest, "src/lib.rs": "mod net;", "src/net.rs": "#[test] fn unit() {}",
+			"tests/api.rs": "#[test] fn opens() {}", "tests/it/main.rs": "mod deep;", "tests/it/deep.rs": "#[test] fn nested() {}",
+		}
+		if c.file != "" {
+			files[c.file] = c.text
+		}
+		query := plugintest.Repository(t, files)
+		query.Targets = strings.Fields(c.target)
+		found, err := Driver{}.Detect(t.Context(), query)
+		if err != nil || len(found.Projects) != 1 {
+			t.Fatalf("%+v: got %+v and %v", c, found, err)
+		}
+		if sel, _ := plugins.Unpack[selection](found.Projects[0].Selection); strings.Join(sel.Targets, " ") != c.want {
+			t.Errorf("%+v: got %v", c, sel.Targets)
 		}
 	}
 }

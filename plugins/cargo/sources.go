@@ -15,7 +15,8 @@ import (
 // decides whether a target is this driver's. The built executables list the real tests.
 type scan struct {
 	texts     []string
-	functions []string // those with a test attribute
+	functions []string   // those with a test attribute
+	declared  [][]string // the same, for each text
 	hasTests  bool
 	makesUp   bool // macros or a build script may give tests names that no source holds
 }
@@ -35,11 +36,13 @@ func (x *index) scan(c *crate) *scan {
 		data, _ := os.ReadFile(path.Join(x.root, file)) // the compiler reports one that cannot be read
 		text := string(data)
 		s.texts = append(s.texts, text)
+		before := len(s.functions)
 		for _, m := range testFunction.FindAllStringSubmatch(text, -1) {
 			if s.hasTests = true; m[1] != "" {
 				s.functions = append(s.functions, m[1])
 			}
 		}
+		s.declared = append(s.declared, s.functions[before:])
 		s.hasTests = s.hasTests || plugins.Within(path.Join(c.dir, "tests"), file) || testOnly.MatchString(text)
 		s.makesUp = s.makesUp || (strings.Contains(text, "[<") || strings.Contains(text, "include!") || strings.Contains(text, "test_resources")) &&
 			makesUpNames.MatchString(text)

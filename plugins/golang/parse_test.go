@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -14,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"repro/plugins"
+	"repro/plugins/plugintest"
 	_ "repro/testdata/seeded"
 )
 
@@ -78,8 +77,7 @@ func TestParse(t *testing.T) {
 
 // The go command itself shows how it marks what a test logs.
 func TestAMessageIsTheErrorAsItWasWritten(t *testing.T) {
-	dir := t.TempDir()
-	for name, text := range map[string]string{"go.mod": "module example.com/m\n", "a_test.go": `package m
+	dir := plugintest.Write(t, t.TempDir(), map[string]string{"go.mod": "module example.com/m\n", "a_test.go": `package m
 		import "testing"
 		func TestAmongLogs(t *testing.T) {
 			t.Log("before")
@@ -90,11 +88,7 @@ func TestAMessageIsTheErrorAsItWasWritten(t *testing.T) {
 			t.Error("its own")
 			t.Run("child", func(t *testing.T) { t.Fatal("the child's") })
 		}
-		func TestQuoting(t *testing.T) { t.Error("saw\x16=== RUN   TestQuoting/phantom") }`} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
+		func TestQuoting(t *testing.T) { t.Error("saw\x16=== RUN   TestQuoting/phantom") }`})
 	if out, err := exec.Command("go", "-C", dir, "test", "-c", "-vet=off", "-o", "m.test").CombinedOutput(); err != nil {
 		t.Fatal(err, string(out))
 	}

@@ -3,8 +3,6 @@ package gradle
 import (
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,22 +12,9 @@ import (
 
 	"repro/plugins"
 	"repro/plugins/jvm"
+	"repro/plugins/plugintest"
 	_ "repro/testdata/seeded"
 )
-
-func tree(t *testing.T, files map[string]string) string {
-	root := t.TempDir()
-	for name, text := range files {
-		file := filepath.Join(root, name)
-		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(file, []byte(text), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return root
-}
 
 func TestDetect(t *testing.T) {
 	files := map[string]string{
@@ -43,7 +28,7 @@ func TestDetect(t *testing.T) {
 	} {
 		files[dir+"/src/test/java/"+class+"Test.java"] = "class " + class + "Test { @Test void works() {} }"
 	}
-	root := tree(t, files)
+	root := plugintest.Write(t, t.TempDir(), files)
 	for _, c := range []struct{ dir, targets, want string }{
 		{".", "", "lone  []; shop shop/gradlew []; shop/included shop/gradlew []"},
 		{"shop/app", "", "shop shop/gradlew []"},
@@ -130,7 +115,7 @@ func TestOnlyCodeIsBlamedForAFailedBuild(t *testing.T) {
 }
 
 func TestOnlyTheUsersOwnFilesAreBorrowed(t *testing.T) {
-	t.Setenv("HOME", tree(t, map[string]string{".m2/repository/com/acme/own/1/own-1.pom": ""}))
+	t.Setenv("HOME", plugintest.Write(t, t.TempDir(), map[string]string{".m2/repository/com/acme/own/1/own-1.pom": ""}))
 	s := stage{Layout: plugins.Layout{Root: "/copy", Out: "/my out"}}
 	for name, want := range map[string]bool{"own": true, "typo": false} {
 		log := fmt.Sprintf("   > Could not find com.acme:%[1]s:1.\n     Searched in the following locations:\n       - file:/my%%20out/gradle/m2/com/acme/%[1]s/1/%[1]s-1.pom\n", name)

@@ -2,8 +2,6 @@ package jvm
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,20 +9,15 @@ import (
 	"pgregory.net/rapid"
 
 	"repro/plugins"
+	"repro/plugins/plugintest"
 	_ "repro/testdata/seeded"
 )
 
 func TestFind(t *testing.T) {
-	query := plugins.Query{Root: t.TempDir(), Dir: "."}
-	for name, source := range map[string]string{
+	query := plugintest.Repository(t, map[string]string{
 		"Bus.java": `package com.acme; @With(X.class) class BusTest { String s = "class No {"; void send() {} class Inner { void deep() {} } }`,
 		"K.kt":     "package com.acme\nimport a.b\ndata class Row(val a: Int)\nclass KTest { fun `sends it twice`() {} }",
-	} {
-		query.Files = append(query.Files, name)
-		if err := os.WriteFile(filepath.Join(query.Root, name), []byte(source), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
+	})
 	for target, want := range map[string]string{
 		"com.acme.BusTest#send": "com.acme.BusTest#send", "com.acme.BusTest.send": "com.acme.BusTest#send",
 		"BusTest > send()": "com.acme.BusTest#send", "send(com.acme.BusTest)": "com.acme.BusTest#send", "send": "com.acme.BusTest#send",

@@ -1,11 +1,6 @@
 package node
 
 import (
-	"errors"
-	"maps"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"repro/plugins"
+	"repro/plugins/plugintest"
 )
 
 func TestPlainGlobsMatchAsDoublestarDoes(t *testing.T) {
@@ -50,13 +46,7 @@ func TestOnlySilentlyMissedFilesAreBlamed(t *testing.T) {
 		"ui/page.spec.js":         "import {test} from './base';" + one,
 		"ui/page.cy.js":           one,
 	}
-	query := plugins.Query{Root: t.TempDir(), Files: slices.Collect(maps.Keys(files))}
-	for name, text := range files {
-		file := filepath.Join(query.Root, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(text), 0o644)); err != nil {
-			t.Fatal(err)
-		}
-	}
+	query := plugintest.Repository(t, files)
 	settings := fileSettings{Root: "/r", Dirs: []string{"/r/src"}, Include: []string{"**/*.test.js"}, ExcludeRegex: []string{"/old/"}}
 	var inventory plugins.Inventory
 	auditor{

@@ -1,11 +1,8 @@
 package node
 
 import (
-	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
@@ -14,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"repro/plugins"
+	"repro/plugins/plugintest"
 	_ "repro/testdata/seeded"
 )
 
@@ -70,8 +68,7 @@ func TestEachHungTestGetsItsOwnStack(t *testing.T) {
 }
 
 func TestNoSuiteIsLostInSilence(t *testing.T) {
-	query := plugins.Query{Root: t.TempDir(), Dir: "."}
-	for name, text := range map[string]string{
+	query := plugintest.Repository(t, map[string]string{
 		"package.json":          `{"workspaces": ["apps/*", "libs/*"], "scripts": {"test": "run-s test:a test:b", "test:a": "jest", "test:b": "jest -c b.js"}}`,
 		"jest.config.js":        `module.exports = {projects: ["libs/one"]}`,
 		"apps/web/package.json": `{"scripts": {"test": "jest"}}`,
@@ -80,14 +77,7 @@ func TestNoSuiteIsLostInSilence(t *testing.T) {
 		"apps/web/a.test.js":    "",
 		"libs/one/a.test.js":    "",
 		"libs/two/a.test.js":    "",
-	} {
-		file := filepath.Join(query.Root, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(text), 0o644)); err != nil {
-			t.Fatal(err)
-		}
-		query.Files = append(query.Files, name)
-	}
-	slices.Sort(query.Files)
+	})
 	found, err := Driver{Name: "jest"}.Detect(t.Context(), query)
 	if err != nil || len(found.Projects) != 1 {
 		t.Fatalf("%+v, %v", found, err)

@@ -3,9 +3,7 @@ package pytest
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"repro/plugins"
+	"repro/plugins/plugintest"
 )
 
 // declareIn audits files as for reports that exist. It returns each test with the name of its reason.
@@ -29,7 +28,7 @@ func declareIn(t testing.TB, root string) (tests []string, inventory plugins.Inv
 	if err != nil {
 		t.Fatal(err)
 	}
-	writeAll(t, "", step.Run.Write)
+	plugintest.Write(t, "", step.Run.Write)
 	cmd := exec.Command(step.Run.Argv[0], step.Run.Argv[1:]...)
 	cmd.Dir = root
 	out, err := cmd.CombinedOutput()
@@ -44,20 +43,6 @@ func declareIn(t testing.TB, root string) (tests []string, inventory plugins.Inv
 		tests = append(tests, strings.TrimSuffix(d.Test+" "+d.Why.Name, " not reported"))
 	}
 	return tests, step.Inventory
-}
-
-func writeAll(t testing.TB, root string, files map[string]string) string {
-	t.Helper()
-	for name, text := range files {
-		file := filepath.Join(root, name)
-		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(file, []byte(text), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return root
 }
 
 func TestDeclaredInSource(t *testing.T) {
@@ -101,7 +86,7 @@ func TestDeclaredInSource(t *testing.T) {
 			want = append(want, file+"::"+test)
 		}
 	}
-	got, inventory := declareIn(t, writeAll(t, t.TempDir(), files))
+	got, inventory := declareIn(t, plugintest.Write(t, t.TempDir(), files))
 	slices.Sort(got)
 	if slices.Sort(want); !slices.Equal(got, want) {
 		t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
@@ -113,7 +98,7 @@ func TestDeclaredInSource(t *testing.T) {
 
 func TestDeclaredFollowsSettings(t *testing.T) {
 	const source = "import pytest\nclass XSuite:\n  def check_a(self): pass\n  @pytest.mark.slow\n  def check_b(self): pass\n"
-	got, _ := declareIn(t, writeAll(t, t.TempDir(), map[string]string{
+	got, _ := declareIn(t, plugintest.Write(t, t.TempDir(), map[string]string{
 		"pyproject.toml": `[tool.pytest.ini_options]
 			python_files = "spec_*.py"
 			python_classes = "*Suite"
@@ -162,7 +147,7 @@ func BenchmarkDeclare(b *testing.B) {
 	for i := range 500 {
 		files[fmt.Sprintf("tests/test_%d.py", i)] = source.String()
 	}
-	root := writeAll(b, b.TempDir(), files)
+	root := plugintest.Write(b, b.TempDir(), files)
 	for b.Loop() {
 		if tests, _ := declareIn(b, root); len(tests) != 50_000 {
 			b.Fatalf("got %d tests", len(tests))

@@ -2,13 +2,12 @@ package pytest
 
 import (
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"repro/plugins"
+	"repro/plugins/plugintest"
 	"repro/profiles"
 )
 
@@ -28,15 +27,7 @@ var repository = map[string]string{
 
 func detect(t *testing.T, files map[string]string, dir string, targets ...string) plugins.Detection {
 	t.Helper()
-	root := t.TempDir()
-	for name, text := range files {
-		if err := os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(filepath.Join(root, name), []byte(text), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
+	root := plugintest.Write(t, t.TempDir(), files)
 	found, err := Driver{}.Detect(t.Context(), plugins.Query{Root: root, Dir: dir, Files: slices.Collect(maps.Keys(files)), Targets: targets})
 	if err != nil {
 		t.Fatal(err)

@@ -15,6 +15,7 @@ import (
 	"repro/orchestrator/signature"
 	"repro/plugins"
 	"repro/plugins/junit"
+	"repro/plugins/plugintest"
 )
 
 const (
@@ -109,7 +110,7 @@ func TestLogsAgreeWithParse(t *testing.T) {
 }
 
 func TestLogsOfAMonorepo(t *testing.T) {
-	root := writeAll(t, t.TempDir(), map[string]string{
+	root := plugintest.Write(t, t.TempDir(), map[string]string{
 		"api/setup.py": "", "api/tests/test_a.py": "def test_both(): pass\ndef test_api(): pass\n", "api/src/api/db.py": "",
 		"web/setup.py": "", "web/tests/test_a.py": "def test_both(): pass\n",
 	})

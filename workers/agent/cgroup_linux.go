@@ -7,21 +7,20 @@ import (
 
 // A cgroup reads the slot's own control group, of either version.
 type cgroup struct {
-	dir   string
-	v2    bool
-	files gauges
+	dir string
+	v2  bool
 }
 
 func openCgroup(dir string) cgroup {
 	_, err := os.Stat(dir + "/cgroup.controllers")
-	return cgroup{dir: dir, v2: err == nil, files: gauges{}}
+	return cgroup{dir: dir, v2: err == nil}
 }
 
 func (c cgroup) read(v1, v2 string) string {
 	if c.v2 {
-		return c.files.read(c.dir + "/" + v2)
+		return readGauge(c.dir + "/" + v2)
 	}
-	return c.files.read(c.dir + "/" + v1)
+	return readGauge(c.dir + "/" + v1)
 }
 
 // cpus is the quota in CPUs, or 0 if there is none.

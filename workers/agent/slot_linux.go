@@ -27,14 +27,13 @@ type slot struct {
 	quota    *quota        // set if a cgroup's quota can be reached
 	pauseAt  time.Duration // the quota, if the agent must enforce it
 	allowed  unix.CPUSet
-	ipc      gauges
 	restorer *restorer
 	rebuilt  *restorer // hears of a rebuild's writes
 	placed   []string  // what the current attempt was given
 }
 
 func (s *slot) open(setup wire.Setup) error {
-	s.setup, s.group, s.ipc = setup, openCgroup("/sys/fs/cgroup"), gauges{}
+	s.setup, s.group = setup, openCgroup("/sys/fs/cgroup")
 	s.limited = s.group.memory() > 0
 	syscall.Umask(0o022)
 	if err := unix.SchedGetaffinity(0, &s.allowed); err != nil {
@@ -214,7 +213,7 @@ func (s *slot) restore(keep bool) (left []wire.File, err error) {
 		left = s.restorer.left(changed)
 	}
 	for _, kind := range []string{"shm", "sem", "msg"} {
-		if strings.Count(s.ipc.read("/proc/sysvipc/"+kind), "\n") > 1 {
+		if strings.Count(readGauge("/proc/sysvipc/"+kind), "\n") > 1 {
 			return left, errors.New("the test left System V IPC objects")
 		}
 	}

@@ -4,18 +4,21 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // gauges keeps open the kernel's small files that are read at every attempt, since opening one costs more than reading it.
-type gauges map[string]*os.File
+var gauges sync.Map
 
-// read gives the first 4 KiB, or "" for a file that this kernel does not have.
-func (g gauges) read(path string) string {
-	if g[path] == nil {
-		g[path], _ = os.Open(path)
+// readGauge is readText for the first 4 KiB of such a file.
+func readGauge(path string) string {
+	file, ok := gauges.Load(path)
+	if !ok {
+		file, _ = os.Open(path)
+		gauges.Store(path, file)
 	}
 	var text [4096]byte
-	n, _ := g[path].ReadAt(text[:], 0)
+	n, _ := file.(*os.File).ReadAt(text[:], 0)
 	return string(text[:n])
 }
 

@@ -1,5 +1,4 @@
-// Package triagetest holds what the drivers' tests of triage share.
-package triagetest
+package plugintest
 
 import (
 	"context"
