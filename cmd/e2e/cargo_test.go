@@ -98,6 +98,9 @@ func TestCargoBuildsOnlyWhatTheTargetNeeds(t *testing.T) {
 		o := p.run(verdict.Stable, quick+"--count 1 "+target)
 		o.require(o.arm("clean").TestsRun == 1, "%s: want one test", target)
 	}
+	if p.shell(`find "$XDG_CACHE_HOME"/repro/sandbox/caches/*/cargo/*-incremental -name 'api-*' -prune`) == "" {
+		t.Error("the cache holds no incremental state")
+	}
 	p.run(verdict.Broken, quick+"--count 1").only("tests/unfinished.rs")
 
 	// The clean checkout lacks this target, which is no fault of the code.

@@ -82,7 +82,9 @@ func runAll(m *testing.M) (code int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	for name, value := range map[string]string{"GOCACHE": goCache, "XDG_CACHE_HOME": scratch, "PATH": os.Getenv("PATH") + ":/usr/sbin:" + toolsDir} {
+	// A driver that is installed would outrank the one that was just built.
+	path := filepath.Dir(program) + ":" + os.Getenv("PATH") + ":/usr/sbin:" + toolsDir
+	for name, value := range map[string]string{"GOCACHE": goCache, "XDG_CACHE_HOME": scratch, "PATH": path} {
 		_ = os.Setenv(name, value)
 	}
 	defer stopEngine()

@@ -97,6 +97,8 @@ func (b *building) env() []string {
 	env := []string{onPath(b.Template.Sysroot), "CARGO_HOME=" + path.Dir(b.configFile()), "CARGO_NET_OFFLINE=true"}
 	if b.sel.Install { // a user's command would write incremental state in each attempt, and never read it
 		env = append(env, "CARGO_INCREMENTAL=0")
+	} else if b.incrementalByDefault() { // which cargo turns off where CI is set, as in every worker
+		env = append(env, "CARGO_BUILD_INCREMENTAL=true")
 	}
 	return env
 }

@@ -1,9 +1,13 @@
 package cargo
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -31,6 +35,16 @@ func (b *building) linkIncremental(lend bool) []string {
 		return []string{"rm", "-rf", link}
 	}
 	return shell(`mkdir -p "$1" "${2%/*}" && rm -rf "$2" && ln -s "$1" "$2"`, b.cacheDir()+"-incremental", link)
+}
+
+var picksOutput = regexp.MustCompile(`^(?:-r|--(?:release|profile|target|target-dir|config))(?:=|$)`)
+
+// incrementalByDefault reports whether the build writes to the usual folder, and the project has not chosen for itself.
+func (b *building) incrementalByDefault() bool {
+	return !slices.ContainsFunc(b.buildArgs(), picksOutput.MatchString) && !slices.ContainsFunc([]string{manifestName, ".cargo/config.toml"}, func(name string) bool {
+		text, _ := os.ReadFile(path.Join(b.turn.Source, b.turn.Project.Dir, name))
+		return bytes.Contains(text, []byte("incremental"))
+	})
 }
 
 // save returns the command that renews the cache. Without its fingerprints a package is always built again.
