@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -21,6 +23,7 @@ import (
 type driver struct {
 	plugins.Driver
 	DriverSource
+	start func() error // only its first call does anything
 	stop  func()
 	info  plugins.Info
 	found plugins.Detection
@@ -52,14 +55,48 @@ func (s *session) detect(ctx context.Context) error {
 	if s.Repo.Root == "" {
 		return nil
 	}
+	// The drivers of the repository's top folder start while git reads the rest.
+	top, _ := fs.Glob(os.DirFS(s.Repo.Root), "*")
+	early := map[int]*driver{}
+	for i, source := range s.Drivers {
+		if s.mayNeed(source, top) {
+			d := newDriver(source)
+			early[i] = d
+			go func() { _ = d.start() }()
+			defer func() {
+				if !slices.Contains(s.drivers, d) && d.start() == nil {
+					d.stop()
+				}
+			}()
+		}
+	}
 	if err := s.readTree(ctx); err != nil {
 		return err
 	}
-	return s.redetect(ctx)
+	return s.redetect(ctx, early)
+}
+
+func (s *session) mayNeed(source DriverSource, files []string) bool {
+	if source.RunsCommands {
+		return s.Command != nil
+	}
+	return hasAny(files, source.Known.Files)
+}
+
+func newDriver(source DriverSource) *driver {
+	d := &driver{DriverSource: source, stop: func() {}}
+	d.start = sync.OnceValue(func() error {
+		started, stop, err := source.Start()
+		if err == nil {
+			d.Driver, d.stop = started, sync.OnceFunc(stop)
+		}
+		return err
+	})
+	return d
 }
 
 // redetect is detect on the tree that was read. Its projects take the place of any before.
-func (s *session) redetect(ctx context.Context) error {
+func (s *session) redetect(ctx context.Context, early map[int]*driver) error {
 	s.stopDrivers()
 	s.drivers, s.projects = nil, nil
 	query := plugins.Query{
@@ -68,9 +105,9 @@ func (s *session) redetect(ctx context.Context) error {
 	}
 	s.query = query
 	var asking errgroup.Group
-	for _, source := range s.Drivers {
-		if source.RunsCommands && s.Command != nil || !source.RunsCommands && hasAny(query.Files, source.Known.Files) {
-			d := &driver{DriverSource: source, stop: func() {}}
+	for i, source := range s.Drivers {
+		if s.mayNeed(source, query.Files) {
+			d := cmp.Or(early[i], newDriver(source))
 			s.drivers = append(s.drivers, d)
 			asking.Go(func() error { return d.ask(ctx, query) })
 		}
@@ -128,11 +165,10 @@ func hasAny(files, patterns []string) bool {
 }
 
 func (d *driver) ask(ctx context.Context, query plugins.Query) error {
-	started, stop, err := d.Start()
+	err := d.start()
 	if err != nil {
 		return err
 	}
-	d.Driver, d.stop = started, sync.OnceFunc(stop)
 	if d.info, err = d.Describe(ctx); err == nil && hasAny(query.Files, d.info.Files) {
 		d.found, err = d.Detect(ctx, query)
 	}

@@ -63,7 +63,7 @@ var errUnknownTest = errors.New("the driver does not know the test")
 // retarget returns the project with other tests as its target. They share its builds, where the driver allows.
 func (l *lab) retarget(ctx context.Context, tests []string) (*project, error) {
 	p, query := l.project, l.query
-	query.Dir, query.Targets = p.Dir, tests
+	query.Dir, query.Targets, query.Earlier = p.Dir, tests, p.Selection
 	found, err := p.driver.Detect(ctx, query)
 	if err != nil {
 		return nil, err
@@ -230,10 +230,16 @@ func (l *lab) conditioned(ctx context.Context, c hunt.Condition) (_ *arm, err er
 		}
 	}
 	a, err := s.workerArm(ctx, p, c.Profile)
-	if err == nil {
-		a.condition, a.surveying = c, c.All
+	if err != nil {
+		return nil, err
 	}
-	return a, err
+	a.condition, a.surveying = c, c.All
+	for i := range a.Unbuilt {
+		if len(c.Include) > 0 { // a compiler quotes the files that it was lent
+			a.Unbuilt[i].Message = withheld
+		}
+	}
+	return a, nil
 }
 
 // sourceWith is the checkout with some untracked files too.

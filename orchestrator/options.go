@@ -7,6 +7,7 @@ package orchestrator
 import (
 	"context"
 	"errors"
+	"os"
 	"regexp"
 	"slices"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"repro/orchestrator/audit"
 	"repro/orchestrator/checkout"
 	"repro/orchestrator/record"
+	"repro/orchestrator/secrets"
 	"repro/orchestrator/store"
 	"repro/plugins"
 	"repro/profiles"
@@ -27,6 +29,8 @@ type Options struct {
 	Command    *plugins.UserCommand // in place of Targets
 	TargetDir  string               // where the targets' paths start
 	Profiles   []profiles.Profile
+	Given      []string // the factors that the user set one by one, in any place
+	Driver     string   // the only one to use, if the user named one
 	Rev        string
 
 	Count     int // 0 for the default
@@ -60,6 +64,23 @@ type Options struct {
 // flagged reports whether a factor's own flag is on the command line.
 func (o Options) flagged(factor string) bool {
 	return slices.Contains(o.Invocation.Factors, "--"+factor)
+}
+
+// Masker hides secrets. A command line may set variables too, as in `env TOKEN=… make test` and `--env TOKEN=…`.
+func (o Options) Masker() secrets.Masker {
+	return secrets.NewMasker(slices.Concat(os.Environ(), o.Invocation.Command, o.Invocation.Factors), o.PassEnv)
+}
+
+// MaskedInvocation is the command line as a result may show it.
+func (o Options) MaskedInvocation() record.Invocation {
+	in, masker := o.Invocation, o.Masker()
+	for _, words := range []*[]string{&in.Targets, &in.How, &in.Factors, &in.Command} {
+		*words = slices.Clone(*words)
+		for i, word := range *words {
+			(*words)[i] = masker.MaskName(word)
+		}
+	}
+	return in
 }
 
 // An ImageChoice is an entry under images in repro.yaml: a name, or a Dockerfile.

@@ -5,13 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"slices"
-	"strconv"
-	"strings"
-
-	"github.com/kballard/go-shellquote"
 
 	"repro/orchestrator/hunt"
 	"repro/orchestrator/recipe"
@@ -21,15 +15,6 @@ import (
 	"repro/profiles"
 	"repro/workers/wire"
 )
-
-// A Terminal is where a person talks to a shell. Rows and Columns are 0 for plain streams.
-type Terminal struct {
-	In            io.Reader
-	Out           io.Writer
-	Rows, Columns int
-	// Enter is called before the shell starts, and what it returns afterwards.
-	Enter func() (leave func())
-}
 
 // Replay is `repro replay`: the recipe's attempts, on the recipe's code. With a terminal, it opens a shell instead.
 func Replay(ctx context.Context, services Services, options Options, r recipe.Recipe, terminal *Terminal) (verdict.Result, error) {
@@ -92,6 +77,7 @@ func adopt(o Options, r recipe.Recipe) (Options, hunt.Condition, error) {
 		err = errors.New("a recipe's command and arguments never run on the host; give the same --build-arg and --test-arg yourself, or use `repro run`")
 	}
 	o.Targets, o.TargetDir, o.Profiles, o.Command = r.Target, r.Dir, []profiles.Profile{profile}, nil
+	o.Rev, o.Match = "", nil // which a variable or repro.yaml may set
 	if len(r.Command) > 0 {
 		o.Command = &plugins.UserCommand{Argv: r.Command, Reports: r.JUnit}
 	}
@@ -138,45 +124,4 @@ func (l *lab) withLeftovers(ctx context.Context, r recipe.Recipe, c hunt.Conditi
 		c.Left = slices.DeleteFunc(a.Left, func(f wire.File) bool { name, _ := l.paths().Name(f.Path); return !slices.Contains(r.Leftover, name) })
 	}
 	return c, err
-}
-
-// testCommand is the program that runs one attempt, within a shell.
-const testCommand = "repro-test"
-
-// shell opens a shell in a slot that is set up as for an attempt.
-func (l *lab) shell(ctx context.Context, c hunt.Condition, t Terminal) error {
-	a, err := l.armFor(ctx, hunt.Order{Condition: c, Count: 1, Name: c.Profile.Name})
-	if err != nil {
-		return err
-	}
-	if a.ready == nil {
-		return errors.New("the target does not build, or has no test to run; `repro replay` without --shell says more")
-	}
-	defer a.release()
-	a.ready.spoiled = true
-	script := "#!/bin/sh\nstatus=0\n"
-	seed := cmp.Or(c.Seed, l.Seed%(1<<31-1)+1)
-	commands := a.commands(seed, a.plans(seed, 0), 0)
-	if c.Profile.Stall != "" {
-		l.Say("the recipe's stalls are not made in a shell")
-	}
-	for _, command := range commands {
-		words := slices.Concat([]string{"env"}, command.Env, command.Argv)
-		line := strings.ReplaceAll(shellquote.Join(words...), `\$PATH`, `"$PATH"`)
-		script += fmt.Sprintf("(cd %s && %s \"$@\") || status=$?\n", shellquote.Join(command.Dir), line)
-	}
-	last := commands[len(commands)-1]
-	shell := wire.Shell{
-		Argv: []string{"sh", "-c", "if command -v bash >/dev/null; then exec bash; else exec sh; fi"}, Dir: last.Dir,
-		Env:  slices.Concat(last.Env, []string{"PATH=$PATH:" + wire.ToolsDir, "TERM=xterm"}),
-		Rows: t.Rows, Columns: t.Columns,
-		Files: append(slices.Clip(c.Left),
-			wire.File{Path: wire.ToolsDir + "/" + testCommand, Mode: 0o755, Data: []byte(script + "exit $status\n")},
-			wire.File{Path: wire.HomeDir + "/.bash_history", Mode: fs.FileMode(0o600), Data: []byte(testCommand + "\n")}),
-	}
-	l.Say("you are in the failing environment, which is gone when you exit; " + strconv.Quote(testCommand) + " runs the test")
-	defer t.Enter()()
-	_, err = a.ready.Shell(ctx, shell, t.In, t.Out)
-	l.run.Shell = err == nil
-	return err
 }

@@ -83,11 +83,16 @@ func (s *session) counts() (count, host int) {
 	if host = min(host, count); s.HostCount >= 0 {
 		host = s.HostCount
 	}
+	return count, s.hostAttempts(host)
+}
+
+// hostAttempts returns a number of host attempts, or 0 if the workers run other code than the host has.
+func (s *session) hostAttempts(host int) int {
 	if s.rev != "" && host > 0 {
-		s.note("There is no host arm, because the working tree is not %s.", s.Rev)
-		host = 0
+		s.note("There is no host arm, because the working tree is not %s.", cmp.Or(s.Rev, s.rev))
+		return 0
 	}
-	return count, host
+	return host
 }
 
 // begin finds the toolchains and the backend.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -58,9 +57,8 @@ var errBudget = errors.New("the budget ran out")
 // command runs a policy from the checkout to the stored result. Its error is
 // for bad usage and for a store that cannot be used; all else is in the result.
 func command(ctx context.Context, name string, services Services, options Options, policy func(*session, context.Context) error) (verdict.Result, error) {
-	// A command may set variables too, as in `env TOKEN=… make test`.
-	s := &session{Services: services, Options: options, masker: secrets.NewMasker(append(os.Environ(), options.Invocation.Command...), options.PassEnv)}
-	s.run = &record.Run{Command: name, Started: time.Now(), Seed: options.Seed, Invocation: s.maskInvocation(), Suggestions: map[string]string{}, Verification: options.verification}
+	s := &session{Services: services, Options: options, masker: options.Masker()}
+	s.run = &record.Run{Command: name, Started: time.Now(), Seed: options.Seed, Invocation: s.MaskedInvocation(), Suggestions: map[string]string{}, Verification: options.verification}
 	work := ctx
 	if s.Budget > 0 {
 		var cancel context.CancelFunc
@@ -117,17 +115,6 @@ func (s *session) conclude(user, work context.Context, err error) {
 	if s.Budget > 0 && short && !s.searching && !s.run.Interrupted && !s.run.FailFast && s.run.Error == "" {
 		s.run.Note(fmt.Sprintf("The budget of %s did not cover every attempt.", s.Budget))
 	}
-}
-
-func (s *session) maskInvocation() record.Invocation {
-	in := s.Invocation
-	for _, words := range []*[]string{&in.Targets, &in.How, &in.Factors, &in.Command} {
-		*words = slices.Clone(*words)
-		for i, word := range *words {
-			(*words)[i] = s.masker.MaskName(word)
-		}
-	}
-	return in
 }
 
 // note adds a remark to the result.

@@ -100,7 +100,7 @@ func (n *night) cleanPass(ctx context.Context) error {
 	for _, p := range n.projects {
 		f := &field{lab: n.newLab(p), Seed: n.Seed}
 		f.out, f.lenient, f.hunting = n.HuntOptions, true, f.plan(ctx, n.given)
-		f.hunting.HostCount, n.fields = n.HostCount, append(n.fields, f)
+		f.hunting.HostCount, n.fields = n.hostAttempts(n.HostCount), append(n.fields, f)
 		a, err := n.workerArm(ctx, p, base)
 		if err == nil {
 			err = n.declareSuite(ctx, a)

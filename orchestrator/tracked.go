@@ -77,9 +77,10 @@ func (n *night) recheck(ctx context.Context) error {
 	return nil
 }
 
-// sweepsAll reports whether the target is the whole repository.
+// sweepsAll reports whether the target is the whole repository, and every driver could do its part.
 func (n *night) sweepsAll() bool {
-	return len(n.Targets) == 0 && n.TargetDir == "." && !slices.Contains(n.Invocation.How, "--driver")
+	return len(n.Targets) == 0 && n.TargetDir == "." && n.Driver == "" && n.Command == nil &&
+		!slices.ContainsFunc(n.drivers, func(d *driver) bool { return len(d.found.Projects) == 0 && len(d.found.LeftOut) > 0 })
 }
 
 // ran reports whether a test had a receipt tonight, in one project or, for -1, in any.

@@ -83,7 +83,7 @@ func Triage(ctx context.Context, services Services, options Options, read LogRea
 		for i, sighting := range found {
 			if err := s.reproduce(ctx, sighting, s.run.Triage.Sightings[i], len(found)-i, func(l *lab) hunt.Plan {
 				plan := l.plan(ctx, given)
-				l.out, plan.Thorough, plan.HostCount = where, thorough, s.HostCount
+				l.out, plan.Thorough, plan.HostCount = where, thorough, s.hostAttempts(s.HostCount)
 				return plan
 			}); err != nil {
 				return err
@@ -173,7 +173,7 @@ func runnerLike(p profiles.Profile, facts cilog.Facts) profiles.Profile {
 func (s *session) reproduce(ctx context.Context, f plugins.Sighting, sighting *record.Sighting, left int, planFor func(*lab) hunt.Plan) error {
 	s.Targets, s.TargetDir = f.Target, cmp.Or(f.Dir, ".")
 	unknown := len(s.run.Unknown)
-	if err := s.redetect(ctx); IsUsage(err) || err == nil && (len(s.projects) == 0 || len(s.run.Unknown) > unknown) {
+	if err := s.redetect(ctx, nil); IsUsage(err) || err == nil && (len(s.projects) == 0 || len(s.run.Unknown) > unknown) {
 		s.run.Unknown = append(s.run.Unknown[:unknown], sighting.Test)
 		return nil
 	} else if err != nil {

@@ -7,7 +7,7 @@ import (
 )
 
 // The stages of an audit, for drivers with Info.Audits. Their commands run on the
-// host, in the real tree, and they share one Layout.Out, which the driver may read.
+// host, in the real tree, and they share one Layout.Out, in which the driver may read and write.
 const (
 	// Watch comes before `repro audit` runs tests, and ends with a Watching.
 	Watch Stage = "watch"

@@ -67,6 +67,9 @@ type Query struct {
 	Install bool `json:"install"`
 	// Audit is set if the tool itself will run the tests, so that what only repro's launcher leaves out is not.
 	Audit bool `json:"audit,omitempty"`
+	// Earlier is set when a search turns to some tests of a project, and is that project's Selection.
+	// An answer with an equal Selection shares its builds.
+	Earlier json.RawMessage `json:"earlier,omitempty"`
 	// Command is the user's own, for the command driver alone.
 	Command *UserCommand `json:"command,omitempty"`
 }

@@ -51,7 +51,7 @@ var Factors = []Factor{
 	field("cores", "number of visible cores", func(p *Profile) *int { return &p.Cores }, between(1, maxCPUs), strconv.Itoa),
 	field("memory", "memory limit, such as 512m", func(p *Profile) *int64 { return &p.Memory }, parseMemory, FormatMemory),
 	text("image", "container image, or a name under images in repro.yaml", func(p *Profile) *string { return &p.Image }, imagePattern, "ci:latest"),
-	choice("libc", "C library of the default image", func(p *Profile) *string { return &p.Libc }, LibcDefault, LibcMusl, LibcOldGlibc, LibcNewGlibc),
+	choice("libc", "C library of the default image", func(p *Profile) *string { return &p.Libc }, Libcs...),
 	text("timezone", "time zone", func(p *Profile) *string { return &p.Timezone }, timezonePattern, "Asia/Tokyo"),
 	text("locale", "locale", func(p *Profile) *string { return &p.Locale }, localePattern, "de_DE.UTF-8"),
 	field("umask", "file mode mask, in octal", func(p *Profile) *int { return &p.Umask }, parseUmask, FormatUmask),

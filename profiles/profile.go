@@ -32,6 +32,9 @@ const (
 	LibcNewGlibc = "new-glibc"
 )
 
+// Libcs lists the values of the factor libc.
+var Libcs = []string{LibcDefault, LibcMusl, LibcOldGlibc, LibcNewGlibc}
+
 // HostName names the arm that runs on the developer's machine as it is.
 const HostName = "host"
 

@@ -51,8 +51,6 @@ type Info struct {
 	Machines int
 	// OwnNetwork is set if its workers always have a network, which repro cannot take away.
 	OwnNetwork bool
-	// Isolated is false for the host, which runs in the real tree as the user.
-	Isolated bool
 	// Images is set if it runs images, and so can vary the C library.
 	Images bool
 	// Local is set if its workers run on this machine. Only they are lent the user's files and variables.

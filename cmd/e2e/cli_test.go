@@ -26,6 +26,7 @@ func TestBadUsageNamesTheKey(t *testing.T) {
 		"run --timeout 5": "--timeout", "run --match (": "--match", "run --backend vm": "--backend", "run --format pdf": "--format",
 		"run --driver ant": "driver", "run --rev nowhere": "rev", "run ./absent": "./absent", "run -C absent": "-C",
 		"run TestTrivial --test-arg -nonsense": "-nonsense", "run TestTrivial --test-arg -timeout=banana": "banana", "show ffff": "ffff", "frobnicate": "frobnicate",
+		"replay -- a.yaml": "nothing after --",
 	} {
 		rejects(key, strings.Fields(args)...)
 	}
@@ -43,6 +44,7 @@ func TestOtherCommands(t *testing.T) {
 	for args, want := range map[string]string{
 		"profiles": "cpus=0.25 memory=512m", "profiles --format json": `"starved"`, "drivers": "go test", "doctor": "sandbox",
 		"version": "repro ", "completion bash": "complete", "completion zsh": "compdef", "__complete run --profile t": "tiny", "--help": "Exit status",
+		"__complete hunt --profile t": "tiny", "__complete sweep --fail-on n": "new",
 	} {
 		o := p.repro(strings.Fields(args)...)
 		o.require(o.code == 0, "repro %s: exit %d", args, o.code)

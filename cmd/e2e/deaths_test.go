@@ -111,3 +111,37 @@ func TestSignalsInEachPhase(t *testing.T) {
 		}
 	}
 }
+
+// endsCleanly signals a command once it has reached a gate, before any attempt.
+func (p *project) endsCleanly(signal syscall.Signal, marker string, arrived <-chan bool, args string) {
+	cmd, wait := p.start(strings.Fields("run --format json " + quick + args)...)
+	await(arrived, wait)
+	must(p.t, cmd.Process.Signal(signal))
+	o := wait()
+	o.require(signal == syscall.SIGKILL || o.code == 130 && o.decoded().Interrupted, "%v: want exit 130", signal)
+	eventually(func() bool { return len(marked(marker)) == 0 })
+	shown := p.repro("show", "--format", "json").decoded()
+	shown.require(shown.Verdict == verdict.Interrupted && len(shown.Findings) == 0, "%v: want an interrupted run", signal)
+}
+
+func TestSignalsDuringAFetch(t *testing.T) {
+	sideBySide(t)
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
+		p := newProject(t, "sandbox", "projects/go")
+		port, _, arrived, _ := gate(t, 0)
+		p.env = append(p.env, fmt.Sprint("GOPROXY=http://127.0.0.1:", port), "GOSUMDB=off", "GONOPROXY=none")
+		p.appendLine("go.mod", "require example.com/slow v1.0.0")
+		p.endsCleanly(signal, p.mark(""), arrived, "")
+	}
+}
+
+func TestSignalsWhileAnImageIsBuilt(t *testing.T) {
+	sideBySide(t)
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
+		p := newProject(t, "docker", "projects/command")
+		_, line, arrived, _ := gate(t, 0)
+		p.write("Dockerfile", fmt.Sprintf("FROM %s\nRUN MARKER='%s' bash -c '%s'\n", image(t, "go"), p.dir, line))
+		p.images = "images: {default: {dockerfile: Dockerfile}}\n"
+		p.endsCleanly(signal, p.mark("fetch: {network: host}"), arrived, "--check -- true")
+	}
+}

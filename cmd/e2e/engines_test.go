@@ -337,5 +337,18 @@ func TestSeveralEngines(t *testing.T) {
 		e.tls.awaitEmpty()
 	})
 
+	t.Run("the only engine freezes", func(t *testing.T) {
+		onlyIfThorough(t)
+		p := e.project(t)
+		p.env = append(p.env, "REPRO_ENGINE="+e.tls.url)
+		_, finish := hold(t, p, "", "true")
+		defer e.tls.awaitEmpty()
+		defer e.tls.signal(syscall.SIGCONT)
+		e.tls.signal(syscall.SIGSTOP)
+		o := finish().decoded()
+		o.require(o.Verdict == verdict.Error && o.arm("clean").Failed == 0 && o.arm("clean").Attempts >= 3, "want the attempts kept, and no failure")
+		o.contains(o.Error, e.tls.url+" was silent")
+	})
+
 	t.Run("stop over SSH", func(t *testing.T) { e.loses(t, e.ssh, e.ssh.down, "stopped") })
 }

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -101,18 +102,22 @@ func TestUnusualRepositories(t *testing.T) {
 	}
 }
 
-// The filter stands in for Git LFS, which git knows only as that.
-func TestWorkersGetAFileAsTheWorkingTreeHasIt(t *testing.T) {
+func TestWorkersGetAnLFSFileAsTheWorkingTreeHasIt(t *testing.T) {
 	sideBySide(t)
+	_, err := exec.LookPath("git-lfs")
+	need(t, err)
 	p := newProject(t, "sandbox", "projects/command")
-	p.env = append(p.env, "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1") // which may name the real one
-	p.write("large.bin", "pointer")
-	p.write(".gitattributes", "*.bin filter=lfs -text")
+	p.shell("git lfs install --local && git lfs track '*.bin'")
+	p.write("large.bin", "content")
 	p.commit()
-	const holds = quick + "--count 1 --check -- grep -x"
-	p.run(verdict.Stable, holds+" pointer large.bin")
-	p.shell(`git config filter.lfs.smudge 'sed s/pointer/the-content/' && git config filter.lfs.clean 'sed s/the-content/pointer/' &&
-		rm large.bin && git checkout large.bin`)
-	p.run(verdict.Stable, holds+" the-content large.bin")
-	p.run(verdict.Stable, "--rev HEAD "+holds+" the-content large.bin")
+	const holds = quick + "--count 1 --check -- grep"
+	p.run(verdict.Stable, holds+" -x content large.bin")
+	p.shell("rm large.bin && GIT_LFS_SKIP_SMUDGE=1 git checkout large.bin")
+	p.run(verdict.Stable, holds+" ^oid large.bin")
+	p.shell("git lfs checkout")
+	p.run(verdict.Stable, holds+" -x content large.bin")
+
+	p.write("large.bin", "newer")
+	p.commit()
+	p.run(verdict.Stable, "--rev HEAD~ "+holds+" -x content large.bin")
 }

@@ -114,12 +114,12 @@ func TestForwardedPort(t *testing.T) {
 }
 
 func TestSecretsStayOut(t *testing.T) {
-	const token, password = "tok-5f3a9c1e", "hunter2secret"
+	const token, password, typed = "tok-5f3a9c1e", "hunter2secret", "typed-7c1d"
 	p := newProject(t, "sandbox", "projects/cases")
 	store := t.TempDir()
 	p.env = append(p.env, "API_TOKEN="+token, "DATABASE_URL=postgres://app:"+password+"@localhost/app", "REPRO_STORE="+store)
 	p.configure("pass_env: [DATABASE_URL]")
-	o := p.run(verdict.Broken, "TestLeak --count 5")
+	o := p.run(verdict.Broken, "TestLeak --count 5 --env DEPLOY_KEY="+typed)
 	o.contains(o.stdout, "[$API_TOKEN]", "[$DATABASE_URL]")
 	everything := o.stdout + o.stderr + p.log(o, o.Findings[0])
 	must(t, filepath.WalkDir(store, func(path string, d fs.DirEntry, err error) error {
@@ -133,7 +133,7 @@ func TestSecretsStayOut(t *testing.T) {
 		everything += string(data)
 		return err
 	}))
-	o.require(!strings.Contains(everything, token) && !strings.Contains(everything, password), "a secret was printed or stored")
+	o.require(!strings.Contains(everything, token) && !strings.Contains(everything, password) && !strings.Contains(everything, typed), "a secret was printed or stored")
 }
 
 func TestHostArmStopsAtATrackedChange(t *testing.T) {

@@ -98,6 +98,20 @@ func TestMavenRunsWhatSurefireBringsEnginesFor(t *testing.T) {
 	p.run(verdict.Stable, quick+"--count 1 --junit **/TEST-*.xml -- mvn test")
 }
 
+func TestMavenGivesTestsSurefiresFolderAndExtraJars(t *testing.T) {
+	onlyIfThorough(t)
+	sideBySide(t, "maven")
+	p := newProjectIn(t, "sandbox", "projects/maven", "jvm")
+	p.replace("app/pom.xml", "<plugins>", `<plugins><plugin><artifactId>maven-surefire-plugin</artifactId><version>3.7.0</version><configuration>
+		<workingDirectory>${project.build.directory}/work-${surefire.forkNumber}</workingDirectory>
+		<additionalClasspathDependencies><dependency><groupId>org.slf4j</groupId><artifactId>slf4j-nop</artifactId><version>2.0.17</version></dependency>
+		</additionalClasspathDependencies></configuration></plugin>`)
+	p.write("app/src/test/java/com/acme/ExtraTest.java", `package com.acme; class ExtraTest { @org.junit.jupiter.api.Test void finds() throws Exception {
+		Class.forName("org.slf4j.Logger"); assert System.getProperty("user.dir").endsWith("/work-1"); } }`)
+	p.commit()
+	p.run(verdict.Stable, quick+"--count 1 ExtraTest#finds")
+}
+
 func TestTriageTellsClassesOfOneNameApartByTheLine(t *testing.T) {
 	onlyIfThorough(t)
 	sideBySide(t, "maven")

@@ -88,6 +88,26 @@ func TestNodeTraps(t *testing.T) {
 	}
 }
 
+func TestANodeScriptMeansWhatItDoesToNpm(t *testing.T) {
+	onlyIfThorough(t)
+	sideBySide(t)
+	p := newProjectIn(t, "sandbox", "projects/jest", "node")
+	p.write(".env.test", "FROM_FILE=yes")
+	p.write("t/a.test.js", "test('a', () => { expect(process.env.FROM_FILE + process.env.EXPORTED).toBe('yesyes'); });")
+	for _, name := range []string{"e2e", "slow"} {
+		p.write("t/"+name+".test.js", "test('no', () => { throw new Error('left out'); });")
+	}
+	p.shell(`npm pkg set devDependencies.dotenv-cli=11.0.0 \
+		scripts.test='export EXPORTED=yes && dotenv -e .env.test -- jest t/*.test.js --testPathIgnorePatterns e2e.test slow.test'`)
+	p.commit()
+	npmInstall(p)
+	for _, target := range []string{"", "t/a.test.js"} {
+		o := p.run(verdict.Stable, "--profile clean --count 1 "+target)
+		o.require(o.arm("clean").TestsRun == 1 && o.arm("host").TestsRun == 1, "want the one test that npm would run")
+		p.judged("audit", verdict.Stable, target)
+	}
+}
+
 func TestNodeCommands(t *testing.T) {
 	sideBySide(t)
 	p := newProjectIn(t, "sandbox", "projects/mocha", "node")

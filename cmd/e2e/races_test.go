@@ -46,6 +46,7 @@ func TestHuntPointsAtARaceAndVerifiesItsFix(t *testing.T) {
 		found.require(p.inWindow(f) && f.Plain != nil && strings.HasSuffix(f.Causes[0].Source, "// window"), "want a line in the window, with its source and the plain rate")
 		found.require(p.git("status", "--short") == "", "the user's files changed")
 		p.mend("earlydone")
+		p.env = append(p.env, "REPRO_REV=HEAD") // which verify must not take for the working tree
 		fixed := p.judged("verify", verdict.Fixed, "", f.Recipe)
 		fixed.require(fixed.Verification.Passed >= 60 && fixed.Verification.Control.Failed > 0 && fixed.Arms[0].TestsRun >= 60, "want a failing control and 60 passes")
 		if p.backend != "sandbox" {

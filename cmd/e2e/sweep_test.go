@@ -112,6 +112,17 @@ func TestSweepTracksFindingsOverNights(t *testing.T) {
 	short.require(short.code == 4, "a sweep with no clean pass must exit 4")
 }
 
+func TestASweepClaimsNothingOfWhatItLeftOut(t *testing.T) {
+	sideBySide(t)
+	p := newPlanted(t, 1, "Zone")
+	o := p.judged("sweep", verdict.Broken, "--timezone Pacific/Chatham --match another.failure --store "+t.TempDir())
+	o.require(o.only("part0.TestZone").Unmatched, "want the failure listed apart")
+
+	p.sweep(1, "TestZone:new")
+	p.judged("sweep", verdict.Stable, "--timezone Pacific/Chatham --check -- true")
+	p.sweep(0, "TestZone:known")
+}
+
 func TestShardsSplitTheWorkAndMerge(t *testing.T) {
 	sideBySide(t)
 	p := newPlanted(t, 1, "Zone")

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"repro/orchestrator"
+	"repro/orchestrator/secrets"
 	"repro/workers"
 	"repro/workers/agentbin"
 	"repro/workers/docker"
@@ -19,10 +20,18 @@ import (
 
 func (a *app) agents() agentbin.Store { return agentbin.Store{Dir: a.cached(agentsDir)} }
 
+// A maskedReporter is for an engine, which quotes containers that were given proxies and tokens.
+type maskedReporter struct {
+	workers.Reporter
+	masker secrets.Masker
+}
+
+func (r maskedReporter) Status(text string) { r.Reporter.Status(r.masker.Mask(text)) }
+
 // dockerOptions returns those of the first engine.
 func (a *app) dockerOptions(scratch string) docker.Options {
 	return docker.Options{
-		Engine: cmp.Or(a.Engines...), OneOfSeveral: len(a.Engines) > 1, Agents: a.agents(), Scratch: scratch, Reporter: a.progress,
+		Engine: cmp.Or(a.Engines...), OneOfSeveral: len(a.Engines) > 1, Agents: a.agents(), Scratch: scratch, Reporter: maskedReporter{a.progress, a.Masker()},
 		Fetch: docker.Fetch{Network: a.Fetch.Network, Env: workers.HostVariables(a.Fetch.PassEnv), Files: a.Fetch.Files},
 	}
 }
@@ -98,10 +107,11 @@ func (a *app) backends(scratch string) (choices []orchestrator.BackendChoice) {
 	return choices
 }
 
-// tidyHost removes the scratch folders of dead commands, and the dependencies and helpers that have expired.
+// tidyHost removes the scratch folders of dead commands, and the dependencies, helpers and agents that have expired.
 func (a *app) tidyHost(everything bool) workers.Tidied {
-	return workers.Tidied{
-		Slots:  workers.ReapScratch(a.cached(scratchDir)),
-		Caches: workers.EvictDirs(a.cached(depsDir), everything, nil) + workers.EvictDirs(a.cached(helpersDir), everything, nil),
+	tidied := workers.Tidied{Slots: workers.ReapScratch(a.cached(scratchDir))}
+	for _, dir := range []string{depsDir, helpersDir, agentsDir} {
+		tidied.Caches += workers.EvictDirs(a.cached(dir), everything, nil)
 	}
+	return tidied
 }

@@ -66,6 +66,14 @@ func execute() int {
 	return exitUsage
 }
 
+// oneFile checks the arguments of a command that reads a file. What follows -- would be taken for a command to run.
+func oneFile(cmd *cobra.Command, args []string) error {
+	if cmd.ArgsLenAtDash() >= 0 {
+		return errors.New("this command takes nothing after --")
+	}
+	return cobra.ExactArgs(1)(cmd, args)
+}
+
 // does adapts a command's work to cobra.
 func does(work func(cmd *cobra.Command, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
@@ -95,19 +103,21 @@ func rootCommand() *cobra.Command {
 		}
 		return nil
 	}
-	run := runCommand()
-	root.AddCommand(run, huntCommand(), replayCommand(), verifyCommand(), auditCommand(), triageCommand(), sweepCommand(), historyCommand(), mergeCommand(), showCommand(), profilesCommand(), driversCommand(), doctorCommand(), cleanCommand(), versionCommand())
-	addCompletions(run)
+	root.AddCommand(runCommand(), huntCommand(), replayCommand(), verifyCommand(), auditCommand(), triageCommand(), sweepCommand(), historyCommand(), mergeCommand(), showCommand(), profilesCommand(), driversCommand(), doctorCommand(), cleanCommand(), versionCommand())
+	for _, cmd := range append(root.Commands(), root) {
+		addCompletions(cmd)
+	}
 	return root
 }
 
-func addCompletions(run *cobra.Command) {
+// addCompletions passes over the flags that a command lacks.
+func addCompletions(command *cobra.Command) {
 	for _, key := range config.Keys {
 		if key.Choices != nil {
-			_ = run.RegisterFlagCompletionFunc(key.Name, cobra.FixedCompletions(key.Choices, cobra.ShellCompDirectiveNoFileComp))
+			_ = command.RegisterFlagCompletionFunc(key.Name, cobra.FixedCompletions(key.Choices, cobra.ShellCompDirectiveNoFileComp))
 		}
 	}
-	_ = run.RegisterFlagCompletionFunc("profile", func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	_ = command.RegisterFlagCompletionFunc("profile", func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
 		app, _ := load(cmd, nil)
 		return app.Catalog.Names(), cobra.ShellCompDirectiveNoFileComp
 	})

@@ -18,7 +18,7 @@ var fromRecipe = []string{"profile", "rev", "driver", "junit", "check", "match",
 
 func replayCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "replay RECIPE", Short: "Make a failure happen again, from the recipe that hunt saved", Args: cobra.ExactArgs(1),
+		Use: "replay RECIPE", Short: "Make a failure happen again, from the recipe that hunt saved", Args: oneFile,
 		Long: "Make a failure happen again, from the recipe that hunt saved.\n\n" +
 			"It runs the recipe's own commit and patch, in any clone that has the commit, and leaves your working tree alone.",
 		Example: "  repro replay send.yaml --count 50\n  repro replay send.yaml --shell",

@@ -14,7 +14,7 @@ import (
 
 func triageCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "triage LOG|REPORT|ZIP|-", Short: "Reproduce the failure that a CI job showed", Args: cobra.ExactArgs(1),
+		Use: "triage LOG|REPORT|ZIP|-", Short: "Reproduce the failure that a CI job showed", Args: oneFile,
 		Long: "Reproduce the failure that a CI job showed.\n\n" +
 			"It reads a log of GitHub Actions, GitLab or Jenkins, a tool's plain output, JUnit XML or `go test -json`.\n" +
 			"It then hunts for that very failure, on the log's commit.\n" +

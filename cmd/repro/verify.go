@@ -13,7 +13,7 @@ import (
 
 func verifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "verify RECIPE", Short: "Tell whether the working tree fixes a recipe's failure", Args: cobra.ExactArgs(1),
+		Use: "verify RECIPE", Short: "Tell whether the working tree fixes a recipe's failure", Args: oneFile,
 		Long: "Tell whether the working tree fixes a recipe's failure.\n\n" +
 			"It first makes the recipe's own code fail, and then needs enough passes on the working tree to exclude that rate.\n" +
 			"Exit status: 0 fixed, 1 not-fixed, 3 hollow, 4 inconclusive.",

@@ -36,9 +36,9 @@ func judges(do policy) func(*cobra.Command, []string) error {
 			return err
 		}
 		if err != nil { // too early for a stored run, and still owed a result
-			run := record.Run{Command: cmd.Name(), Started: started, Invocation: a.Invocation, Interrupted: cmd.Context().Err() != nil}
+			run := record.Run{Command: cmd.Name(), Started: started, Invocation: a.MaskedInvocation(), Interrupted: cmd.Context().Err() != nil}
 			if !run.Interrupted {
-				run.Error = err.Error()
+				run.Error = a.Masker().Mask(err.Error())
 			}
 			result = verdict.Judge(&run)
 		}

@@ -15,9 +15,9 @@ func (s sample) touch(name string, fromNow time.Duration) {
 
 // smudge changes a file as `git lfs pull` does: git still takes it for the commit's.
 func (s sample) smudge(name string) {
-	s.write(".git/info/attributes", name+" filter=lfs")
-	s.git("config", "filter.lfs.smudge", "sed s/^/content-of-/")
-	s.git("config", "filter.lfs.clean", "sed s/^content-of-//")
+	s.write(".git/info/attributes", name+" filter=large")
+	s.git("config", "filter.large.smudge", "sed s/^/content-of-/")
+	s.git("config", "filter.large.clean", "sed s/^content-of-//")
 	s.must(os.Remove(filepath.Join(s.dir, name)))
 	s.git("checkout", name)
 	if status := s.git("status", "--porcelain"); status != "" {

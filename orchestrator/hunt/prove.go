@@ -59,7 +59,7 @@ func (c *chase) prove(ctx context.Context, shortest profiles.Plan) (bool, error)
 		more, err1 := c.measure(ctx, plan, 2*n, name+", again", true)
 		moreIdle, err2 := c.measure(ctx, nil, 3*m, control+", again", false)
 		if err = cmp.Or(err1, err2); err == nil {
-			with, idle = more, moreIdle
+			with, idle, c.best.Rate = more, moreIdle, more
 		}
 	}
 	if err == nil && idle.Failed > 0 && !search.Differs(with, idle) {

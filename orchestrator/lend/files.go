@@ -4,6 +4,7 @@ package lend
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path"
@@ -156,10 +157,7 @@ func (l *Lender) File(inWorker string) (wire.File, bool) {
 func (l *Lender) Lent() (files []wire.File, tooLarge []string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, f := range l.lent {
-		files = append(files, f)
-	}
-	slices.SortFunc(files, func(a, b wire.File) int { return strings.Compare(a.Path, b.Path) })
+	files = slices.SortedFunc(maps.Values(l.lent), func(a, b wire.File) int { return strings.Compare(a.Path, b.Path) })
 	for _, file := range plugins.Set(l.tooLarge) {
 		name, _ := l.Name(file)
 		tooLarge = append(tooLarge, name)

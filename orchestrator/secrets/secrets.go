@@ -18,8 +18,9 @@ const (
 )
 
 var (
-	secretName = regexp.MustCompile(`(?i)secret|token|passw|passphrase|credential|private_?key|api_?key|access_?key|(^|_)(key|auth|pass|pat|dsn|cookie)($|_)|._pwd$`)
-	plainWord  = regexp.MustCompile(`^[A-Za-z]{1,12}$`)
+	secretName  = regexp.MustCompile(`(?i)secret|token|passw|passphrase|credential|private_?key|api_?key|access_?key|(^|_)(key|auth|pass|pat|dsn|cookie)($|_)|._pwd$`)
+	urlPassword = regexp.MustCompile(`://[^:/@\s]*:([^/\s]+)@`)
+	plainWord   = regexp.MustCompile(`^[A-Za-z]{1,12}$`)
 	// switches are what a variable such as USE_AUTH holds.
 	switches = regexp.MustCompile(`(?i)^(true|false|none|auto|\d{1,5})$`)
 )
@@ -59,6 +60,9 @@ func newMasker(environ, passed []string, shortestOfPassed int) Masker {
 		if u, err := url.Parse(value); err == nil {
 			password, _ := u.User.Password()
 			add(password, shortestSecret)
+		}
+		if m := urlPassword.FindStringSubmatch(value); m != nil { // as written, which may be encoded
+			add(m[1], shortestSecret)
 		}
 		switch {
 		case looksSecret:

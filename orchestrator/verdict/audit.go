@@ -171,12 +171,3 @@ func idle(run *record.Run, found record.Audit) (Finding, bool) {
 	f.Message, f.Mend = cmp.Or(Some(names), f.Summary), cmp.Or(why.Mend, "Check the filter, and the markers that skip tests.")
 	return f, true
 }
-
-// Some lists the first few names.
-func Some(names []string) string {
-	const shown = 8
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
-}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"repro/orchestrator/record"
+	"repro/plugins"
 )
 
 // The kinds of cause that a hunt finds, beside the factors.
@@ -67,8 +68,8 @@ func diagnosed(run *record.Run, plain []Finding) []Finding {
 		findings = append(findings, f)
 	}
 	return append(findings, slices.DeleteFunc(plain, func(f Finding) bool {
-		if run.Command == "sweep" { // each failure that is the shard's has a diagnosis
-			return f.Signature != ""
+		if run.Command == "sweep" { // each failure that is the shard's has a diagnosis, unless --match leaves it out; a round ends attempts early
+			return f.Signature != "" && (!f.Unmatched || f.Kind == plugins.KindHang)
 		}
 		return len(findings) > 0 && (run.Triage == nil || f.Signature != "") && (!f.Unmatched || slices.ContainsFunc(findings, func(known Finding) bool { return known.Signature == f.Signature }))
 	})...)

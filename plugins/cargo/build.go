@@ -162,7 +162,7 @@ var (
 
 // buildArgs leaves out verbosity, which record.sh depends on. Unless the user picks what to build, the selection does.
 func (b *building) buildArgs() (args []string) {
-	for _, arg := range splitFlags(b.turn.BuildArgs) {
+	for _, arg := range plugins.SplitFlags(b.turn.BuildArgs...) {
 		if !setsVerbosity.MatchString(arg) {
 			args = append(args, arg)
 		}

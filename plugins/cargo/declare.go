@@ -26,7 +26,7 @@ func usualCommand(turn plugins.Turn, sel selection) []string {
 	for _, name := range sel.Exclude {
 		argv = append(argv, "--exclude", name)
 	}
-	return append(argv, splitFlags(turn.BuildArgs)...)
+	return append(argv, plugins.SplitFlags(turn.BuildArgs...)...)
 }
 
 // The steps of the declare stage, in order.

@@ -63,7 +63,7 @@ func TestDetect(t *testing.T) {
 
 func TestOnlyTheTargetsThatMayHoldATestAreBuilt(t *testing.T) {
 	const all, manifest = "", "[package]\nname = \"a\"\n"
-	for _, c := range []struct{ target, file, text, want string }{
+	for _, c := range []struct{ target, file, text, earlier, want string }{
 		{target: "unit", want: "--bins --lib"},
 		{target: "src/net.rs", want: "--bins --lib"},
 		{target: "opens", want: "--test=api"},
@@ -74,6 +74,16 @@ func TestOnlyTheTargetsThatMayHoldATestAreBuilt(t *testing.T) {
 		{target: "tests/api.rs::opens", file: "tests/b.rs", text: "#[test] fn opens() {}", want: "--test=api --test=b"},
 		{target: "tests/api.rs", file: "tests/b.rs", text: "#[test] fn opens() {}", want: "--test=api --test=b"},
 		{target: "opens", file: "tests/b.rs", text: "paste! { fn [<op ens>]() {} }", want: "--test=api --test=b"},
+		{target: "opens", file: "tests/b.rs", text: "suite::all!(Store);", want: "--test=api --test=b"},
+		{target: "opens", file: "tests/b.rs", text: "thread_local! { static A: u8 = 0 }", want: "--test=api"},
+		{target: "nested", file: "tests/it/more.rs", text: "#[test] fn opens() {}", want: "--test=api --test=it"},
+		{target: "opens", file: "benches/b.rs", text: "criterion_main!(opens);", want: "--test=api"},
+		{target: "opens", earlier: `{"Targets": ["--test=api", "--test=it"]}`, want: "--test=api --test=it"},
+		{target: "opens", earlier: `{"Targets": ["--test=it"]}`, want: "--test=api"},
+		{target: "opens", earlier: `{}`, want: all},
+		{target: "insert", file: "src/m.rs", text: "pub fn insert() {}", want: all},
+		{target: "opens", file: "tests/common/mod.rs", text: "#[test] fn shared() {}", want: all},
+		{target: "made", file: "src/m.rs", text: "quote! { #[test] fn made() {} }", want: all},
 		{target: "", want: all},
 		{target: ".", want: all},
 		{target: "shared", file: "tests/common/mod.rs", text: "#[test] fn shared() {}", want: all},
@@ -93,7 +103,7 @@ func TestOnlyTheTargetsThatMayHoldATestAreBuilt(t *testing.T) {
 			files[c.file] = c.text
 		}
 		query := plugintest.Repository(t, files)
-		query.Targets = strings.Fields(c.target)
+		query.Targets, query.Earlier = strings.Fields(c.target), []byte(c.earlier)
 		found, err := Driver{}.Detect(t.Context(), query)
 		if err != nil || len(found.Projects) != 1 {
 			t.Fatalf("%+v: got %+v and %v", c, found, err)
@@ -101,6 +111,21 @@ func TestOnlyTheTargetsThatMayHoldATestAreBuilt(t *testing.T) {
 		if sel, _ := plugins.Unpack[selection](found.Projects[0].Selection); strings.Join(sel.Targets, " ") != c.want {
 			t.Errorf("%+v: got %v", c, sel.Targets)
 		}
+	}
+}
+
+func TestATestThatMayRunAnotherMembersProgramGetsAWholeBuild(t *testing.T) {
+	query := plugintest.Repository(t, map[string]string{
+		"Cargo.toml": "[workspace]\nmembers = [\"*\"]\n", "e2e/Cargo.toml": "[package]\nname = \"e2e\"\n", "server/Cargo.toml": "[package]\nname = \"server\"\n",
+		"e2e/tests/api.rs": `#[test] fn opens() { cargo_bin("server") }`, "server/src/main.rs": "",
+	})
+	query.Targets = []string{"opens"}
+	found, err := Driver{}.Detect(t.Context(), query)
+	if err != nil || len(found.Projects) != 1 {
+		t.Fatalf("got %+v and %v", found, err)
+	}
+	if sel, _ := plugins.Unpack[selection](found.Projects[0].Selection); len(sel.Targets) > 0 {
+		t.Errorf("got %v", sel.Targets)
 	}
 }
 

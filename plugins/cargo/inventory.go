@@ -59,7 +59,7 @@ func excuse(tests []plugins.Declared, r request, chosen func(unit string) bool) 
 func (d *declaring) ofLaunch(launch plugins.LaunchRequest) (inventory plugins.Inventory, err error) {
 	t, err := plugins.Unpack[template](launch.Built.Template)
 	var r request
-	r.take(splitFlags(launch.TestArgs), true)
+	r.take(plugins.SplitFlags(launch.TestArgs...), true)
 	c := newChooser(t.Binaries, d.filter, nil)
 	built := func(crate *builtCrate) bool {
 		return slices.ContainsFunc(t.Binaries, func(bin binary) bool { return bin.File == crate.File })
@@ -80,7 +80,7 @@ func (d *declaring) ofLaunch(launch plugins.LaunchRequest) (inventory plugins.In
 		}
 		return whyUntested(crate)
 	})
-	picks := slices.ContainsFunc(d.request.build, picksTargets.MatchString) || slices.ContainsFunc(splitFlags(d.turn.BuildArgs), picksPackages.MatchString)
+	picks := slices.ContainsFunc(d.request.build, picksTargets.MatchString) || slices.ContainsFunc(plugins.SplitFlags(d.turn.BuildArgs...), picksPackages.MatchString)
 	inventory.Tests = append(inventory.Tests, excuse(unbuilt, r, func(string) bool { return !picks })...)
 	return inventory, err
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -105,7 +104,7 @@ var ownFlags = map[string]string{
 // testArgs returns the user's arguments for libtest, and reports whether they leave tests out.
 func testArgs(typed []string) (args []string, filters bool, err error) {
 	previous := ""
-	for _, arg := range splitFlags(typed) {
+	for _, arg := range plugins.SplitFlags(typed...) {
 		name, _, _ := strings.Cut(arg, "=")
 		isValue := slices.Contains([]string{"--test-threads", "--color", "--logfile"}, previous)
 		switch previous = arg; {
@@ -119,18 +118,4 @@ func testArgs(typed []string) (args []string, filters bool, err error) {
 		args = append(args, arg)
 	}
 	return args, filters, nil
-}
-
-var flagAndValue = regexp.MustCompile(`^(--?[\w-]+) +(.+)$`)
-
-// splitFlags parts each flag from a value that was quoted with it, as in "--features slow".
-func splitFlags(typed []string) (args []string) {
-	for _, arg := range typed {
-		if m := flagAndValue.FindStringSubmatch(arg); m != nil {
-			args = append(args, m[1], m[2])
-		} else {
-			args = append(args, arg)
-		}
-	}
-	return args
 }

@@ -67,7 +67,7 @@ func newIndex(root string, files []string) *index {
 		}
 	}
 	for _, c := range x.sorted {
-		if x.rootOf(c) == c {
+		if slices.Sort(c.files); x.rootOf(c) == c {
 			x.enrol(c, c)
 		}
 	}

@@ -10,101 +10,122 @@ import (
 )
 
 var (
+	// macroItem matches a macro that stands where a test could, and harmlessMacro those that declare none.
+	macroItem     = regexp.MustCompile(`(?m)^[\w:]+!`)
+	harmlessMacro = regexp.MustCompile(`(?:macro_rules|thread_local|lazy_static|bitflags|compile_error)!$`)
 	// crossesFolders matches code that takes a module from another target's folder.
 	crossesFolders = regexp.MustCompile(`(?:#\[path *=|include!\s*\()\s*"[^"]*(?:\.\./|tests/|src/)`)
-	// Only the build of a whole package makes its examples and, for a unit test, its programs.
+	// Only a whole build makes the examples, and the programs for any but an integration test of their own package.
 	runsExample = regexp.MustCompile(`"[^"\n]*\bexamples\b`)
 	runsProgram = regexp.MustCompile(`cargo_bin|current_exe|target/`)
 )
 
 const unitTests = "--bins"
 
+// A part is a source file that a test executable may hold.
+type part struct {
+	file, text string
+	functions  []string // its tests
+	flags      []string // cargo's, for the targets that it belongs to; nil if its place does not tell
+}
+
 // targetFlags returns cargo's flags for just the targets that can hold the chosen tests of a workspace,
 // since linking each integration test is most of a build. In any doubt it returns none, which builds all.
-func (s *search) targetFlags(root *crate) (flags []string) {
+func (s *search) targetFlags(root *crate) []string {
 	packages := slices.DeleteFunc(slices.Clone(s.sorted), func(c *crate) bool { return c.root != root || !slices.Contains(s.scope, c) })
-	var holds holder
-	switch named := s.named[root]; {
-	case s.query.Generates:
+	named := s.named[root]
+	wholePackage := len(s.paths) == 0 || slices.ContainsFunc(packages, func(c *crate) bool { return s.onPaths(c.dir) })
+	if s.query.Generates || len(named) == 0 && wholePackage || slices.ContainsFunc(packages, (*crate).movesTargets) {
 		return nil
-	case len(named) > 0:
-		holds = s.holdsNames(packages, named)
-	case len(s.paths) == 0 || slices.ContainsFunc(packages, func(c *crate) bool { return s.onPaths(c.dir) }):
-		return nil
-	default:
-		holds = s.holdsPaths(packages)
 	}
-	for _, c := range packages {
-		for i, text := range s.scan(c).texts {
-			if !holds(c, i) {
-				continue
-			}
-			own := c.flagsFor(c.files[i])
-			if own == nil || strings.Contains(text, "#[macro_export") { // which may declare the test in any target
-				return nil
-			}
-			flags = plugins.Set(flags, own)
+	parts := s.partsOf(packages)
+	chosen := slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return len(named) > 0 || !s.onPaths(p.file) })
+	for _, typed := range named {
+		holders := holdersOf(typed, parts)
+		if len(holders) == 0 {
+			return nil
 		}
+		chosen = append(chosen, holders...)
 	}
-	if slices.ContainsFunc(packages, func(c *crate) bool { return !c.conventional() || s.entangled(c, flags) }) {
+	flags, ok := flagsOf(chosen)
+	if ok {
+		flags, ok = flagsOf(append(chosen, namesakes(flags, parts)...))
+	}
+	if !ok || slices.ContainsFunc(parts, func(p part) bool { return p.entangles(flags, len(packages) > 1) }) {
 		return nil
+	}
+	// A build that this command already has will do.
+	earlier, _ := plugins.Unpack[selection](s.query.Earlier)
+	if len(s.query.Earlier) > 0 && (len(earlier.Targets) == 0 || slices.Equal(plugins.Set(earlier.Targets, flags), earlier.Targets)) {
+		return earlier.Targets
 	}
 	return flags
 }
-
-// A holder reports whether a package's i-th file may have a chosen test or a namesake of one, which decides how reports spell it.
-type holder func(c *crate, i int) bool
 
 func (s *search) onPaths(file string) bool {
 	return slices.ContainsFunc(s.paths, func(rel string) bool { return plugins.Within(rel, file) })
 }
 
-func (s *search) holdsPaths(packages []*crate) holder {
-	chosen := map[string]bool{}
+func (s *search) partsOf(packages []*crate) (parts []part) {
 	for _, c := range packages {
-		for i, functions := range s.scan(c).declared {
-			for _, function := range functions {
-				chosen[function] = chosen[function] || s.onPaths(c.files[i])
+		for i, file := range c.files {
+			if folder, _, _ := strings.Cut(strings.TrimPrefix(file, c.dir+"/"), "/"); folder == "src" || folder == "tests" {
+				parts = append(parts, part{file, s.scan(c).texts[i], s.scan(c).declared[i], c.flagsFor(file)})
 			}
 		}
 	}
-	return func(c *crate, i int) bool {
-		return s.onPaths(c.files[i]) || slices.ContainsFunc(s.scan(c).declared[i], func(function string) bool { return chosen[function] })
-	}
+	return parts
 }
 
-func (s *search) holdsNames(packages []*crate, named []string) holder {
-	var words []string
-	for _, typed := range named {
-		_, name := splitName(typed)
-		parts := strings.Split(name, "::")
-		// A macro may add cases below a function.
-		at := slices.IndexFunc(parts, func(part string) bool {
-			return slices.ContainsFunc(packages, func(c *crate) bool { return slices.Contains(s.scan(c).functions, part) })
-		})
-		if at < 0 {
-			at = len(parts) - 1
+// holdersOf returns the files that spell out a test's function. A macro may add cases below that.
+func holdersOf(typed string, parts []part) []part {
+	_, name := splitName(typed)
+	words := strings.Split(name, "::")
+	return slices.DeleteFunc(slices.Clone(parts), func(p part) bool {
+		return !slices.ContainsFunc(words, func(word string) bool { return slices.Contains(p.functions, word) })
+	})
+}
+
+// namesakes returns the files whose tests may share a name with one in the given targets, which decides how reports spell it.
+func namesakes(flags []string, parts []part) []part {
+	within := func(p part) bool { return p.flags != nil && slices.Contains(flags, p.flags[0]) }
+	names := map[string]bool{}
+	for _, p := range parts {
+		for _, function := range p.functions {
+			names[function] = names[function] || within(p) || p.flags == nil
 		}
-		words = append(words, parts[at])
 	}
-	return func(c *crate, i int) bool {
-		text := s.scan(c).texts[i]
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) }) || s.scan(c).makesUp && makesUpNames.MatchString(text)
-	}
+	return slices.DeleteFunc(slices.Clone(parts), func(p part) bool {
+		return within(p) || !slices.ContainsFunc(p.functions, func(function string) bool { return names[function] }) && !p.callsMacro()
+	})
 }
 
-// flagsFor returns the flags of the targets that a file belongs to, or nil if its place does not tell.
+func (p part) callsMacro() bool {
+	return slices.ContainsFunc(macroItem.FindAllString(p.text, -1), func(call string) bool { return !harmlessMacro.MatchString(call) })
+}
+
+// flagsOf fails for a file that may belong to any target, or declare a test there.
+func flagsOf(parts []part) (flags []string, ok bool) {
+	for _, p := range parts {
+		if p.flags == nil || len(p.functions) > 0 && (strings.Contains(p.text, "#[macro_export") || strings.Contains(p.text, "quote!")) {
+			return nil, false
+		}
+		flags = append(flags, p.flags...)
+	}
+	return plugins.Set(flags), len(flags) > 0
+}
+
 func (c *crate) flagsFor(file string) []string {
-	has := func(name string) bool { return slices.Contains(c.files, path.Join(c.dir, name)) }
+	has := func(name string) bool {
+		_, found := slices.BinarySearch(c.files, path.Join(c.dir, name))
+		return found
+	}
 	folder, rest, _ := strings.Cut(strings.TrimPrefix(file, c.dir+"/"), "/")
-	top, _, nested := strings.Cut(rest, "/")
-	switch {
+	switch top, _, nested := strings.Cut(rest, "/"); {
 	case folder == "src" && has("src/lib.rs"):
 		return []string{unitTests, "--lib"}
 	case folder == "src":
 		return []string{unitTests}
-	case folder != "tests":
-		return nil
 	case !nested:
 		return []string{"--test=" + strings.TrimSuffix(top, ".rs")}
 	case has(path.Join(folder, top, "main.rs")):
@@ -113,30 +134,30 @@ func (c *crate) flagsFor(file string) []string {
 	return nil
 }
 
-// conventional reports whether the package's targets lie where cargo looks for them, and are tested as usual.
-func (c *crate) conventional() bool {
+// movesTargets reports whether a target lies outside its usual folder, or says whether it is tested.
+func (c *crate) movesTargets() bool {
 	for folder, targets := range map[string][]target{"src/lib.rs": {c.Lib}, "src": c.Bin, "tests": c.Test, "benches": c.Bench, "examples": c.Example} {
 		if slices.ContainsFunc(targets, func(t target) bool {
 			return t.Test != nil || t.Path != "" && !plugins.Within(folder, path.Clean(t.Path))
 		}) {
-			return false
-		}
-	}
-	return true
-}
-
-// entangled reports whether the chosen targets may share code with others, or run what others build.
-func (s *search) entangled(c *crate, flags []string) bool {
-	for i, text := range s.scan(c).texts {
-		inTests := plugins.Within(path.Join(c.dir, "tests"), c.files[i])
-		switch {
-		case (strings.Contains(text, "#[path") || strings.Contains(text, "include!")) && crossesFolders.MatchString(text),
-			strings.Contains(text, "examples") && runsExample.MatchString(text),
-			!inTests && slices.Contains(flags, unitTests) && runsProgram.MatchString(text):
-			return true
-		case inTests && slices.ContainsFunc(flags, func(flag string) bool { return strings.Contains(text, "mod "+strings.TrimPrefix(flag, "--test=")+";") }):
 			return true
 		}
 	}
 	return false
+}
+
+// entangles reports whether the file may share code between a chosen target and another, or run what another builds.
+func (p part) entangles(flags []string, severalPackages bool) bool {
+	unit := p.flags != nil && p.flags[0] == unitTests
+	switch {
+	case (strings.Contains(p.text, "#[path") || strings.Contains(p.text, "include!")) && crossesFolders.MatchString(p.text),
+		strings.Contains(p.text, "examples") && runsExample.MatchString(p.text):
+		return true
+	case unit:
+		return (severalPackages || slices.Contains(flags, unitTests)) && runsProgram.MatchString(p.text)
+	}
+	return severalPackages && runsProgram.MatchString(p.text) ||
+		slices.ContainsFunc(flags, func(flag string) bool {
+			return strings.Contains(p.text, "mod "+strings.TrimPrefix(flag, "--test=")+";")
+		})
 }

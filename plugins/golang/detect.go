@@ -105,7 +105,7 @@ func (s *search) filesAt(target string) (files []string, isPath bool, err error)
 
 func (s *search) chooseAll(scope map[string][]string) {
 	for dir, files := range scope {
-		files = slices.Compact(slices.Sorted(slices.Values(files)))
+		files = plugins.Set(files)
 		if len(files) == len(s.tests[dir]) {
 			s.chosen[dir] = nil
 		} else if tests := declared(s.root, files, ""); len(tests) > 0 {

@@ -45,7 +45,20 @@ func ignoredName(name string) bool { return name[0] == '_' || name[0] == '.' }
 // below lists the folders with tests that the pattern dir/... matches, across modules.
 func (x *index) below(dir string) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(x.tests)), func(candidate string) bool {
-		return !plugins.Visible(dir, candidate, ignoredName)
+		return !plugins.Visible(dir, candidate, ignoredName) || x.ignores(candidate)
+	})
+}
+
+// ignores reports whether an ignore line of go.mod names a folder: from the module's root if it starts with ./, or else at any depth.
+func (x *index) ignores(dir string) bool {
+	top, ok := x.moduleOf(dir)
+	if !ok || x.modules[top] == nil {
+		return false
+	}
+	rel, _ := filepath.Rel(top, dir)
+	return slices.ContainsFunc(x.modules[top].Ignore, func(line *modfile.Ignore) bool {
+		at := strings.Index("/"+rel+"/", path.Clean("/"+line.Path)+"/")
+		return at == 0 || at > 0 && !strings.HasPrefix(line.Path, "./")
 	})
 }
 

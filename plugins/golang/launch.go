@@ -132,13 +132,11 @@ func testArgs(args []string) (spelled []string, filters bool, err error) {
 	return spelled, filters, nil
 }
 
-var flagAndValue = regexp.MustCompile(`^(--?[\w.-]+) +`)
-
 // joinValues rewrites a flag and its value that were quoted together, such as "-tags slow".
 func joinValues(args []string) []string {
 	joined := make([]string, len(args))
 	for i, arg := range args {
-		joined[i] = flagAndValue.ReplaceAllString(arg, "$1=")
+		joined[i] = strings.Join(plugins.SplitFlags(arg), "=")
 	}
 	return joined
 }

@@ -27,6 +27,10 @@ func Driver() node.Driver {
 		Switches: strings.Fields(`--watch --watchAll -u --updateSnapshot -o --onlyChanged -f --onlyFailures --lastCommit --json --coverage
 			--collectCoverage -i --runInBand --ci --verbose --silent --forceExit --detectOpenHandles --passWithNoTests --colors --color --cache
 			--logHeapUsage --noStackTrace --expand -e --randomize --runTestsByPath --notify --errorOnDeprecated`),
+		Lists: strings.Fields(`--projects --selectProjects --ignoreProjects --roots --testMatch --testRegex --testPathPattern --testPathPatterns
+			--testPathIgnorePatterns --modulePaths --moduleDirectories --moduleFileExtensions --modulePathIgnorePatterns --setupFiles --setupFilesAfterEnv
+			--snapshotSerializers --transformIgnorePatterns --unmockedModulePathPatterns --watchPathIgnorePatterns --coveragePathIgnorePatterns
+			--coverageReporters --reporters`),
 		Unwanted: strings.Fields(`--watch --watchAll -u --updateSnapshot -o --onlyChanged -f --onlyFailures --lastCommit --changedSince
 			--json --outputFile --reporters -b --bail --notify`),
 	}

@@ -41,7 +41,6 @@ type Case struct {
 
 // A Problem is one failure or error.
 type Problem struct {
-	Error   bool // an error, and not a failed assertion
 	Message string
 	Text    string
 }
@@ -218,7 +217,7 @@ func (e element) caseIn(suite Case) Case {
 		case "failure", "error", "flakyfailure", "flakyerror", "rerunfailure", "rerunerror":
 			failed = failed || !strings.HasPrefix(name, "flaky")
 			text := cmp.Or(strings.TrimSpace(child.Stack), strings.TrimSpace(child.Text))
-			c.Problems = append(c.Problems, Problem{Error: strings.HasSuffix(name, "error"), Message: child.Message, Text: text})
+			c.Problems = append(c.Problems, Problem{Message: child.Message, Text: text})
 		}
 	}
 	switch {

@@ -12,7 +12,7 @@ import (
 func (f Fork) filters() func(Test) plugins.Reason {
 	included, excluded := anyExpression(f.IncludeTests), anyExpression(f.ExcludeTests)
 	return func(t Test) plugins.Reason {
-		tagged := func(expression string) bool { return MatchesTags(expression, t) }
+		tagged := func(expression string) bool { return matchesTags(expression, t) }
 		engine := engines[t.Kind].id
 		switch {
 		case len(f.IncludeTags) > 0 && !slices.ContainsFunc(f.IncludeTags, tagged):
@@ -41,8 +41,8 @@ func anyExpression(sources []string) func(string) bool {
 
 var tagToken = regexp.MustCompile(`(?:any|none)\(\)|&&|\|\||[!&|(),]|[^\s!&|(),]+`)
 
-// MatchesTags evaluates a Platform tag expression, one of Surefire's over categories, or a TestNG group's pattern.
-func MatchesTags(expression string, t Test) bool {
+// matchesTags evaluates a Platform tag expression, one of Surefire's over categories, or a TestNG group's pattern.
+func matchesTags(expression string, t Test) bool {
 	if t.Kind == KindTestNG && slices.ContainsFunc(t.Tags, anyExpression([]string{expression})) {
 		return true
 	}

@@ -28,7 +28,7 @@ func TestTagExpressions(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		tags := rapid.SliceOf(rapid.SampledFrom([]string{"a", "b", "c-d"})).Draw(t, "tags")
 		expression, want := drawExpression(t, tags, rapid.IntRange(0, 3).Draw(t, "depth"))
-		if MatchesTags(expression, Test{Kind: KindJupiter, Tags: tags}) != want {
+		if matchesTags(expression, Test{Kind: KindJupiter, Tags: tags}) != want {
 			t.Fatalf("%s over %q: want %v", expression, tags, want)
 		}
 	})

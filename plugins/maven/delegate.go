@@ -56,9 +56,16 @@ func throughMaven(request plugins.LaunchRequest, fork jvm.Fork, share jvm.Share)
 	if d.Failsafe {
 		plugin, property = "failsafe", "-Dit.test="
 	}
-	d.Argv = slices.Concat(d.Argv, request.TestArgs)
-	if args := jvm.LocaleArgs(profile); args != nil {
-		d.Env = append(d.Env, "JAVA_TOOL_OPTIONS="+strings.Join(args, " "))
+	options := jvm.LocaleArgs(profile)
+	for _, arg := range request.TestArgs {
+		if strings.HasPrefix(arg, "-D") { // Maven passes on no other
+			d.Argv = append(d.Argv, arg)
+		} else {
+			options = append(options, arg)
+		}
+	}
+	if len(options) > 0 {
+		d.Env = append(d.Env, "JAVA_TOOL_OPTIONS="+strings.Join(options, " "))
 	}
 	if profile.Order == profiles.OrderShuffle {
 		d.Argv = append(d.Argv, "-D"+plugin+".runOrder=random", "-D"+plugin+".runOrder.random.seed="+plugins.SeedPlaceholder)
@@ -87,7 +94,7 @@ func (c reportContext) read(output plugins.Output) (report plugins.Report) {
 		if failed = failed || found.Kind != ""; found.Kind != "" {
 			found.Target = []string{found.Test}
 		}
-		if isTest && len(c.Named) > 0 && !output.All && !slices.Contains(c.Named, found.Test) && !slices.Contains(c.Named, method) && !slices.Contains(c.Classes, class) {
+		if isTest && len(c.Named) > 0 && !output.All && !slices.Contains(c.Named, found.Test) && !slices.Contains(c.Named, method) && !slices.Contains(c.Classes, jvm.Outermost(class)) {
 			continue
 		}
 		if method != found.Test {

@@ -24,7 +24,7 @@ func TestWordsUndoQuoting(t *testing.T) {
 			quote := rapid.SampledFrom([]string{`"`, `'`}).Draw(t, "quote")
 			line += quote + w + quote + rapid.SampledFrom([]string{" ", "\n\t"}).Draw(t, "gap")
 		}
-		if got := words(line); !slices.Equal(got, want) {
+		if got := plugins.Words(line); !slices.Equal(got, want) {
 			t.Fatalf("%q gave %q", line, got)
 		}
 	})

@@ -57,7 +57,7 @@ func (e execution) fork(turn plugins.Turn, sel selection) (f jvm.Fork, ok bool) 
 	if e.EnableAssertions {
 		f.Args = []string{"-ea"}
 	}
-	f.Args = append(f.Args, words(e.expand(e.ArgLine))...)
+	f.Args = append(f.Args, plugins.Words(e.expand(e.ArgLine))...)
 	for _, name := range slices.Sorted(maps.Keys(e.EnvironmentVariables)) {
 		f.Env = append(f.Env, name+"="+e.EnvironmentVariables[name])
 	}
@@ -162,19 +162,6 @@ func (e execution) expand(text string) string {
 	return lateProperty.ReplaceAllStringFunc(strings.ReplaceAll(text, forkNumber, "1"), func(placeholder string) string {
 		return e.ProjectProperties[placeholder[2:len(placeholder)-1]]
 	})
-}
-
-var word = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|[^\s"'])+`)
-
-var quoted = regexp.MustCompile(`"([^"]*)"|'([^']*)'`)
-
-// words splits an argLine, in which quotes group and a backslash is ordinary.
-func words(line string) []string {
-	list := word.FindAllString(line, -1)
-	for i := range list {
-		list[i] = quoted.ReplaceAllString(list[i], "$1$2")
-	}
-	return list
 }
 
 func commaList(texts ...string) (items []string) {

@@ -58,7 +58,7 @@ func watch(turn plugins.Turn, sel selection) plugins.Step {
 		extensions = m[1] + ":" + extensions
 	}
 	env := []string{recordsVariable(turn, watchDir(turn)+"/records")}
-	if len(words(extensions)) == 1 {
+	if len(plugins.Words(extensions)) == 1 {
 		env = append(env, "MAVEN_OPTS="+options+" -Dmaven.ext.class.path="+extensions)
 	} else { // mvn splits MAVEN_OPTS at every space, and the JVM knows quotes
 		env = append(env, fmt.Sprintf(`JDK_JAVA_OPTIONS=%s "-Dmaven.ext.class.path=%s"`, os.Getenv("JDK_JAVA_OPTIONS"), extensions))

@@ -106,11 +106,19 @@ func (l launcher) command(i int, p plan, testArgs []string) plugins.Command {
 	if l.layout.Deps != "" {
 		run.Cache = cacheDir(l.layout)
 	}
-	argv := []string{"sh", path.Join(dir, "supervise.sh"), string(plugins.Pack(p)), l.Node, "--trace-sigint", "--require=" + path.Join(dir, "preload.cjs")}
+	argv := []string{"sh", path.Join(dir, "supervise.sh"), string(plugins.Pack(p))}
 	return plugins.Command{
-		Argv: slices.Concat(argv, s.NodeFlags, []string{l.Tools[i].Program}, l.Args(run)),
+		Argv: slices.Concat(argv, l.start(s, l.Tools[i].Program, "--trace-sigint", "--require="+path.Join(dir, "preload.cjs")), l.Args(run)),
 		Dir:  path.Join(l.layout.Root, s.Dir), Env: env,
 	}
+}
+
+// start returns the words that start a suite's runner. Plug'n'Play puts no wrapper on PATH.
+func (t template) start(s suite, program string, nodeFlags ...string) []string {
+	if len(t.Loaders) > 0 {
+		s.Wrapper = nil
+	}
+	return slices.Concat(s.Wrapper, []string{t.Node}, nodeFlags, s.NodeFlags, []string{program})
 }
 
 // env is what a package manager would give a script of pkg that sets own.

@@ -24,6 +24,8 @@ type Runner struct {
 	// Switches are its flags that take no value. Unwanted are those that would wait
 	// for a person, rewrite snapshots, or choose tests by an earlier run.
 	Switches, Unwanted []string
+	// Lists are its flags that take every word up to the next flag.
+	Lists []string
 	// Commands are the words that may precede its flags and name no file.
 	Commands []string
 	// Args returns all of its arguments.

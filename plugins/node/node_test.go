@@ -58,6 +58,40 @@ func TestScriptsAreFollowed(t *testing.T) {
 	}
 }
 
+func TestAScriptsVariablesAreKept(t *testing.T) {
+	for script, want := range map[string]string{
+		"export TZ=UTC A=b && C=d jest":           "[TZ=UTC A=b C=d] [] []",
+		"dotenv -e .env.test -- jest -i":          "[] [dotenv -e .env.test --] [-i]",
+		"dotenv -e .env.test jest":                "[] [dotenv -e .env.test --] []",
+		"dotenv -c -- cross-env A=b npm run unit": "[A=b] [dotenv -c --] [--ci]",
+		"dotenvx run -f a -- jest":                "[] [dotenvx run -f a --] []",
+		"env-cmd -f a jest":                       "[] [env-cmd -f a] []",
+	} {
+		found, _ := findInvocation(map[string]string{"test": script, "unit": "jest --ci"}, "test", "jest")
+		if got := fmt.Sprint(found.Env, found.Wrapper, found.Args); got != want {
+			t.Errorf("%s: got %s", script, got)
+		}
+	}
+}
+
+func TestArgumentsAreReadAsTheShellAndTheRunnerDo(t *testing.T) {
+	runner := Runner{Lists: []string{"--roots"}, Switches: []string{"--ci"}}
+	for args, want := range map[string]string{
+		"t/*.test.js":               "[] [t/a.test.js t/b.test.js]",
+		"'t/*.test.js' none/*":      "[] [t/*.test.js none/*]",
+		"x --roots a b --ci y":      "[--roots a b --ci] [x y]",
+		"--roots=a b -c c d":        "[--roots=a b -c c] [d]",
+		"--ci false x --ci=true on": "[--ci false --ci=true] [x on]",
+	} {
+		query := plugintest.Repository(t, map[string]string{
+			"package.json": fmt.Sprintf(`{"scripts": {"test": "jest %s"}}`, args), "t/a.test.js": "", "t/b.test.js": "", "t/.c.test.js": "",
+		})
+		if got := fmt.Sprint(runner.sortArgs(newRepository(query).suites("jest")[0].Args)); got != want {
+			t.Errorf("%s: got %s", args, got)
+		}
+	}
+}
+
 func TestEachHungTestGetsItsOwnStack(t *testing.T) {
 	dump := "one\n    at spin (/my repo/a.test.js:1:2)\ntwo\n    at x (/my repo/node_modules/x.js:1:1)\n    at Object.wait (file:///my%20repo/lib.js:3:4)\n    at /my repo/b.test.js:5:6\n"
 	for test, want := range map[string]string{"a.test.js > t": "spin", "b.test.js > t": "wait", "c.test.js > t": ""} {

@@ -7,83 +7,27 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 )
-
-// splitCommands splits a shell line into its commands' words, and drops redirections.
-func splitCommands(line string) (commands [][]string) {
-	var words []string
-	var word strings.Builder
-	var quote rune
-	inWord, escaped, redirected := false, false, false
-	endWord := func() {
-		if inWord && !redirected {
-			words = append(words, word.String())
-		}
-		redirected, inWord = redirected && !inWord, false
-		word.Reset()
-	}
-	for _, c := range line + "\n" {
-		switch {
-		case escaped:
-			if quote != 0 && !strings.ContainsRune("\"\\$`", c) {
-				word.WriteRune('\\')
-			}
-			word.WriteRune(c)
-			escaped = false
-		case c == '\\' && quote != '\'':
-			escaped, inWord = true, true
-		case quote != 0 && c == quote:
-			quote = 0
-		case quote != 0:
-			word.WriteRune(c)
-		case c == '"' || c == '\'':
-			quote, inWord = c, true
-		case c == '>' || c == '<':
-			inWord = inWord && word.String() != "1" && word.String() != "2"
-			endWord()
-			redirected = true
-		case c == '&' && redirected && !inWord: // as in 2>&1
-		case strings.ContainsRune("&|;()\n", c):
-			if endWord(); len(words) > 0 {
-				commands, words = append(commands, words), nil
-			}
-		case unicode.IsSpace(c):
-			endWord()
-		default:
-			word.WriteRune(c)
-			inWord = true
-		}
-	}
-	return commands
-}
-
-// joinWords quotes words for a shell, but leaves a script's globs to expand.
-func joinWords(words []string) string {
-	quoted := slices.Clone(words)
-	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
-}
 
 // An invocation is how a package's script starts a runner.
 type invocation struct {
 	Env, NodeFlags, Args []string
+	// Wrapper is a program that loads variables from a file, with its arguments, and then runs the words that follow.
+	Wrapper []string
 	// Before lists the commands that build something first.
 	Before []string
+
+	globs []string // those of Args that a shell would expand
 }
 
 var (
-	plainWord  = regexp.MustCompile(`^[\w@%+=:,./*-]+$`)
 	assignment = regexp.MustCompile(`^[A-Za-z_]\w*=`)
 	// builds and checks tell a command that the tests may need from one that judges the code itself.
 	builds = regexp.MustCompile(`\b(build|compile|bundle|generate|codegen|tsc|tsup|rollup|babel|webpack)\b`)
 	checks = regexp.MustCompile(`(?i)lint|check|noEmit|\btest:`)
 	// launchers run the program that follows them, and scriptRunners the scripts.
-	launchers     = []string{"cross-env", "env", "npx", "npm", "pnpm", "pn", "pnx", "yarn", "exec", "node", "nyc", "c8", "dotenv"}
+	launchers     = []string{"cross-env", "env", "npx", "npm", "pnpm", "pn", "pnx", "yarn", "exec", "node", "nyc", "c8"}
+	wrappers      = []string{"dotenv", "dotenvx", "env-cmd"}
 	scriptRunners = []string{"npm", "pnpm", "pn", "yarn", "run-s", "run-p", "npm-run-all", "npm-run-all2"}
 )
 
@@ -94,19 +38,25 @@ func findInvocation(scripts map[string]string, name, program string, visited ...
 	}
 	commands := splitCommands(scripts["pre"+name] + "\n" + scripts[name])
 	for _, nested := range []bool{false, true} {
-		var before []string
+		var before, exported []string
 		for _, words := range commands {
-			env, nodeFlags, rest := unwrap(words)
+			front, rest := unwrap(words)
 			found, ok := invocation{}, false
 			if !nested && starts(rest, program) {
-				found, ok = invocation{NodeFlags: nodeFlags, Args: rest[1:]}, true
+				found, ok = invocation{NodeFlags: front.NodeFlags, Args: rest[1:], globs: bareGlobs(scripts[name])}, true
 			}
 			if nested && runsScripts(words, rest) {
 				found, ok = findNested(scripts, rest, program, append(visited, name))
 			}
 			if ok {
-				found.Env, found.Before = append(env, found.Env...), append(before, found.Before...)
+				found.Env, found.Before = slices.Concat(exported, front.Env, found.Env), append(before, found.Before...)
+				found.Wrapper = append(front.Wrapper, found.Wrapper...)
 				return found, true
+			}
+			if words[0] == "export" {
+				set, _ := unwrap(words[1:])
+				exported = append(exported, set.Env...)
+				continue
 			}
 			if line := joinWords(words); builds.MatchString(line) && !checks.MatchString(line) {
 				before = append(before, line)
@@ -132,7 +82,7 @@ func allStarts(scripts map[string]string, name, program string, visited map[stri
 	}
 	visited[name] = true
 	for _, words := range splitCommands(scripts[name]) {
-		_, _, rest := unwrap(words)
+		_, rest := unwrap(words)
 		if starts(rest, program) {
 			found = append(found, rest[1:])
 			continue
@@ -160,26 +110,43 @@ func findNested(scripts map[string]string, words []string, program string, visit
 	return invocation{}, false
 }
 
-// unwrap takes variables and launchers off the front of a command.
-func unwrap(words []string) (env, nodeFlags, rest []string) {
+// unwrap takes variables, launchers and wrappers off the front of a command.
+func unwrap(words []string) (front invocation, rest []string) {
 	launcher := ""
 	for ; len(words) > 0; words = words[1:] {
 		switch word := words[0]; {
 		case assignment.MatchString(word):
-			env = append(env, expand(word))
+			front.Env = append(front.Env, expand(word))
 		case slices.Contains(launchers, word):
 			launcher = word
+		case slices.Contains(wrappers, word):
+			n := wrapperLength(words)
+			front.Wrapper, words = append(front.Wrapper, words[:n]...), words[n-1:]
+			if words[0] != "--" && word != "env-cmd" { // or it would take the runner's flags for its own
+				front.Wrapper = append(front.Wrapper, "--")
+			}
 		case launcher == "node" && len(words) > 1 && slices.Contains([]string{"-r", "--require", "--import", "--loader"}, word):
-			nodeFlags, words = append(nodeFlags, word, words[1]), words[1:]
+			front.NodeFlags, words = append(front.NodeFlags, word, words[1]), words[1:]
 		case launcher == "node" && word == "--run":
-			return env, nil, words
+			return front, words
 		case launcher == "node" && strings.HasPrefix(word, "-"):
-			nodeFlags = append(nodeFlags, word)
+			front.NodeFlags = append(front.NodeFlags, word)
 		case !strings.HasPrefix(word, "-"):
-			return env, nodeFlags, words
+			return front, words
 		}
 	}
-	return env, nodeFlags, nil
+	return front, nil
+}
+
+// wrapperLength counts the words that are a wrapper's own.
+func wrapperLength(words []string) (n int) {
+	for n = 1; n < len(words) && words[n-1] != "--"; n++ {
+		isValue := slices.Contains([]string{"-e", "-f", "-c", "-v", "-r", "--file", "--env-file", "--environments"}, words[n-1])
+		if !isValue && words[n] != "run" && !strings.HasPrefix(words[n], "-") {
+			break
+		}
+	}
+	return n
 }
 
 // expand gives each variable its default, as a worker has none of the host's. The agent expands $PATH.
@@ -191,29 +158,4 @@ func expand(word string) string {
 		_, fallback, _ := strings.Cut(name, ":-")
 		return fallback
 	})
-}
-
-// sortArgs separates a runner's flags from its filters of files, and drops what is unwanted.
-func (r Runner) sortArgs(args []string) (flags, filters []string) {
-	for i := 0; i < len(args); i++ {
-		arg := args[i]
-		if !strings.HasPrefix(arg, "-") {
-			if len(filters) > 0 || !slices.Contains(r.Commands, arg) {
-				filters = append(filters, arg)
-			}
-			continue
-		}
-		name, _, valued := strings.Cut(arg, "=")
-		flag := []string{arg}
-		if !valued && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-") {
-			isSwitch := slices.Contains(r.Switches, name) || strings.HasPrefix(name, "--no-")
-			if next := args[i+1]; !isSwitch || next == "true" || next == "false" {
-				flag, i = append(flag, next), i+1
-			}
-		}
-		if name, _, _ = strings.Cut(name, "."); arg != "--" && !slices.Contains(r.Unwanted, name) {
-			flags = append(flags, flag...)
-		}
-	}
-	return flags, filters
 }

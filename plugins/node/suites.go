@@ -115,7 +115,15 @@ func (r *repository) suites(runner string) (suites []suite) {
 				suites[i].Others = append(suites[i].Others, dir)
 			}
 		}
-		m := r.packages[dir]
+		m, args := r.packages[dir], found.Args
+		found.Args = nil
+		for _, arg := range args {
+			if slices.Contains(found.globs, arg) {
+				found.Args = append(found.Args, expandGlob(path.Join(r.root, dir), arg)...)
+			} else {
+				found.Args = append(found.Args, arg)
+			}
+		}
 		found.Env = append([]string{"npm_lifecycle_event=test", "npm_package_name=" + m.Name, "npm_package_version=" + m.Version}, found.Env...)
 		suites = append(suites, suite{Dir: dir, invocation: found})
 	}

@@ -85,10 +85,11 @@ func (d Driver) usual(layout plugins.Layout, in install, s suite, paths []string
 
 // starter starts the installed runner on the host, with the variables of the test script.
 func (d Driver) starter(in install, s suite) []string {
-	argv := append(in.forNpm(), "npx", "--no-install", d.Name)
+	argv := append(in.forNpm(), "npx", "--no-install")
 	if in.Manager == berry {
-		argv = []string{yarn, d.Name}
+		argv = []string{yarn}
 	}
+	argv = slices.Concat(argv, s.Wrapper, []string{d.Name})
 	own := slices.DeleteFunc(slices.Clone(s.Env), func(pair string) bool {
 		return strings.HasPrefix(pair, "npm_") || strings.HasPrefix(pair, "PATH=")
 	})

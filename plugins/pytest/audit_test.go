@@ -116,6 +116,23 @@ func TestDeclaredFollowsSettings(t *testing.T) {
 	}
 }
 
+func TestAFlagsValueIsNoPathAndNoFlagIsAValue(t *testing.T) {
+	for addopts, want := range map[string][]string{
+		"--cov -m 'not slow'":             {"a/test_a.py::test_a -m not slow", "b/test_b.py::test_b"},
+		"--junitxml out/report.xml":       {"a/test_a.py::test_a", "b/test_b.py::test_b"},
+		"--alluredir out --strict-config": {"a/test_a.py::test_a", "b/test_b.py::test_b"},
+		"--strict-config a":               {"a/test_a.py::test_a", "b/test_b.py::test_b paths"},
+	} {
+		got, _ := declareIn(t, plugintest.Write(t, t.TempDir(), map[string]string{
+			"pytest.ini": "[pytest]\naddopts = " + addopts, "out/report.xml": "",
+			"a/test_a.py": "import pytest\n@pytest.mark.slow\ndef test_a(): pass", "b/test_b.py": "def test_b(): pass",
+		}))
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %q", addopts, got)
+		}
+	}
+}
+
 func TestExpressionsEvaluateAsWritten(t *testing.T) {
 	var draw func(t *rapid.T, depth int) (string, bool)
 	draw = func(t *rapid.T, depth int) (string, bool) {

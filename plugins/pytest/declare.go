@@ -54,7 +54,7 @@ func newAudit(turn plugins.Turn) (a audit, err error) {
 	var args []string
 	switch {
 	case subject.Launch != nil:
-		args = slices.Concat(a.arguments(dir, a.Parts), testArgs(subject.Launch.TestArgs))
+		args = slices.Concat(a.arguments(dir, a.Parts), plugins.SplitFlags(subject.Launch.TestArgs...))
 	case subject.Existing || len(subject.Argv) == 0:
 		args = a.arguments(dir, a.Parts)
 	case subject.Dir == dir:

@@ -3,7 +3,6 @@ package pytest
 import (
 	"context"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -45,7 +44,7 @@ func (Driver) Launch(_ context.Context, request plugins.LaunchRequest) ([]plugin
 		for _, piece := range plugins.Pieces(string(plugins.Pack(a))) {
 			words = append(words, "--repro-plan="+piece)
 		}
-		return slices.Concat(words, f.arguments(dir, targets), testArgs(request.TestArgs))
+		return slices.Concat(words, f.arguments(dir, targets), plugins.SplitFlags(request.TestArgs...))
 	}
 	whole := slices.Contains(f.Parts, dir)
 	a := arrangement{Root: layout.Root, Tests: f.Tests, Partial: !whole, Scope: profiles.ScopePackage, Repeat: 1}
@@ -97,18 +96,4 @@ func (f filter) arguments(project string, targets []string) (args []string) {
 		}
 	}
 	return args
-}
-
-var flagAndValue = regexp.MustCompile(`^(--?[\w-]+) +(.*)`)
-
-// testArgs parts a flag and its value that were quoted together, such as "-m not slow".
-func testArgs(args []string) (words []string) {
-	for _, arg := range args {
-		if m := flagAndValue.FindStringSubmatch(arg); m != nil {
-			words = append(words, m[1], strings.Trim(m[2], `"'`))
-		} else {
-			words = append(words, arg)
-		}
-	}
-	return words
 }

@@ -1,8 +1,10 @@
 package pytest
 
 import (
+	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,7 +30,7 @@ func expectedOptions(x *index, project string, args []string) options {
 		if m := shortFlag.FindStringSubmatch(words[i]); m != nil {
 			flag, value, joined = "-"+m[1], m[2], m[2] != ""
 		}
-		if !joined && i+1 < len(words) && slices.Contains(takeValues, flag) {
+		if !joined && i+1 < len(words) && isValue(flag, words[i+1]) {
 			i++
 			value = words[i]
 		}
@@ -44,7 +46,10 @@ func expectedOptions(x *index, project string, args []string) options {
 		case "-o", "--override-ini":
 			o.Rules.override(value)
 		default:
-			if _, err := os.Stat(path.Join(x.root, project, fileOf(flag))); err == nil && flag != "" {
+			// After a flag that repro does not know, a name may be its value, such as a report's.
+			name := path.Join(x.root, project, fileOf(flag))
+			mayBeValue := i > 0 && strings.HasPrefix(words[i-1], "--") && !strings.Contains(words[i-1], "=")
+			if _, err := os.Stat(name); err == nil && flag != "" && (!mayBeValue || hasPython(name)) {
 				o.Paths = append(o.Paths, path.Join(project, words[i]))
 			}
 		}
@@ -57,25 +62,37 @@ func expectedOptions(x *index, project string, args []string) options {
 
 var (
 	shortFlag  = regexp.MustCompile(`^-[qvxsl]*([kmo])=?(.*)`)
-	takeValues = []string{"-k", "-m", "-o", "-p", "-c", "--ignore", "--ignore-glob", "--deselect", "--override-ini", "--cov", "--cov-config", "--rootdir"}
-	shellWord  = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\S)+`)
-	inQuotes   = regexp.MustCompile(`"([^"]*)"|'([^']*)'`)
+	takeValues = []string{"-k", "-m", "-o", "-p", "-c", "--ignore", "--ignore-glob", "--deselect", "--override-ini", "--cov", "--cov-config", "--rootdir", "--confcutdir", "--basetemp"}
+	inQuotes   = regexp.MustCompile(`"[^"]*"|'[^']*'`)
 )
+
+// isValue allows for --cov, which may stand alone.
+func isValue(flag, next string) bool {
+	return slices.Contains(takeValues, flag) && !strings.HasPrefix(next, "-")
+}
+
+func hasPython(name string) (found bool) {
+	_ = filepath.WalkDir(name, func(file string, _ fs.DirEntry, _ error) error {
+		if found = path.Ext(file) == ".py"; found {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return found
+}
 
 // shellWords splits addopts. In a TOML list, each entry is a word already.
 func shellWords(lines []string) (words []string) {
 	for _, line := range lines {
-		if len(words) > 0 && slices.Contains(takeValues, words[len(words)-1]) && !inQuotes.MatchString(line) {
+		if len(words) > 0 && isValue(words[len(words)-1], line) && !inQuotes.MatchString(line) {
 			words = append(words, line)
 			continue
 		}
 		if len(lines) > 1 && shortFlag.MatchString(line) && !inQuotes.MatchString(line) && !strings.Contains(line, " -") {
-			words = append(words, testArgs([]string{line})...)
+			words = append(words, plugins.SplitFlags(line)...)
 			continue
 		}
-		for _, word := range shellWord.FindAllString(line, -1) {
-			words = append(words, inQuotes.ReplaceAllString(word, "$1$2"))
-		}
+		words = append(words, plugins.Words(line)...)
 	}
 	return words
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"repro/workers/wire"
@@ -114,8 +115,8 @@ func unpack(r io.Reader, dir string) error {
 			return err
 		}
 	}
-	for i := range folders {
-		err = errors.Join(err, finish(folders[len(folders)-1-i]))
+	for _, folder := range slices.Backward(folders) {
+		err = errors.Join(err, finish(folder))
 	}
 	return err
 }

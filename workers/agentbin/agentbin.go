@@ -48,11 +48,11 @@ func (s Store) Linux(ctx context.Context, arch string) (string, error) {
 		return "", fmt.Errorf("repro has no agent for %s images, only for amd64 and arm64", arch)
 	}
 	path := filepath.Join(s.Dir, Version()+"-"+arch, "repro-agent")
+	if err := workers.Use(filepath.Dir(path)); err != nil {
+		return "", err
+	}
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return "", err
 	}
 	work, err := os.MkdirTemp(filepath.Dir(path), "")
 	if err != nil {

@@ -3,10 +3,12 @@ package docker
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/docker/cli/cli/command"
 	"github.com/docker/cli/cli/config"
@@ -35,7 +37,7 @@ func (b *Backend) connect() (err error) {
 	if err != nil {
 		return err
 	}
-	b.api, b.pinger, b.machine, b.link = base, base, base.DaemonHost(), newLink()
+	b.machine, b.link = base.DaemonHost(), newLink()
 	if strings.HasPrefix(b.machine, "http://") {
 		if b.machine, err = chosenURL(cli); err != nil {
 			return err
@@ -47,8 +49,6 @@ func (b *Backend) connect() (err error) {
 	if strings.HasPrefix(b.machine, "ssh://") {
 		dial, err1 = sshDialer(b.machine)
 		dialPing, err2 = sshDialer(b.machine)
-	} else if !b.OneOfSeveral {
-		return nil
 	}
 	b.pinger, err3 = b.link.client(base, b.config.HTTPHeaders, dialPing)
 	b.api, err4 = b.link.client(base, b.config.HTTPHeaders, func(ctx context.Context) (net.Conn, error) {
@@ -67,5 +67,24 @@ func (b *Backend) Ping(ctx context.Context) error {
 	return err
 }
 
-// Disconnect ends every connection to an engine that is one of several, and refuses new ones.
-func (b *Backend) Disconnect() { b.link.cut() }
+// Disconnect ends every connection to the engine, and refuses new ones.
+func (b *Backend) Disconnect() { b.link.cut(errors.New("repro has given this engine up")) }
+
+// outlast gives up an engine that is frozen, since a build or a pull has no time limit. With no other to turn to,
+// it is patient, and lets one that refuses connections come back. It counts pings, as repro itself may be suspended.
+func (b *Backend) outlast() {
+	const pings, patience = 6, 20 * time.Second
+	for silent := 0; silent < pings; {
+		ctx, cancel := context.WithTimeout(b.link.open, patience)
+		if silent++; b.Ping(ctx) == nil || ctx.Err() == nil {
+			silent = 0
+		}
+		<-ctx.Done()
+		if cancel(); b.link.open.Err() != nil {
+			return
+		}
+	}
+	why := fmt.Errorf("the engine at %s was silent for %s", b.machine, pings*patience)
+	b.Reporter.Status(why.Error())
+	b.link.cut(why)
+}

@@ -34,7 +34,7 @@ type Options struct {
 	Scratch  string // a host folder that the caller removes
 	Fetch    Fetch
 	Reporter workers.Reporter
-	// OneOfSeveral prepares for Disconnect.
+	// OneOfSeveral leaves it to the caller to notice an engine that is frozen.
 	OneOfSeveral bool
 }
 
@@ -89,12 +89,15 @@ func New(ctx context.Context, options Options) (*Backend, error) {
 	if ping.OSType != "" && ping.OSType != "linux" {
 		return nil, fmt.Errorf("the Docker engine at %s runs %s containers; switch it to Linux ones", b.machine, ping.OSType)
 	}
+	if !b.OneOfSeveral {
+		go b.outlast()
+	}
 	return b, nil
 }
 
 // Info implements workers.Backend.
 func (b *Backend) Info() workers.Info {
-	return workers.Info{Name: "docker", Machine: b.machine, Isolated: true, Images: true, Local: b.local()}
+	return workers.Info{Name: "docker", Machine: b.machine, Images: true, Local: b.local()}
 }
 
 // local reports whether the engine is on this machine. Any other gets only what the user listed.

@@ -1,8 +1,8 @@
 package docker
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"net"
 	"net/http"
 
@@ -12,19 +12,17 @@ import (
 // maxCalls bounds the calls that are under way at once, so that a burst reuses connections.
 const maxCalls = 16
 
-var errDisconnected = errors.New("repro has given this engine up")
-
 type dialer func(context.Context) (net.Conn, error)
 
 // A link makes connections to an engine, and can end them all at once. Nothing
 // less frees a caller from a frozen engine: some of the client's calls heed no context.
 type link struct {
 	open context.Context
-	cut  context.CancelFunc
+	cut  context.CancelCauseFunc
 }
 
 func newLink() link {
-	open, cut := context.WithCancel(context.Background())
+	open, cut := context.WithCancelCause(context.Background())
 	return link{open, cut}
 }
 
@@ -41,8 +39,8 @@ func (l link) client(base client.APIClient, headers map[string]string, dial dial
 }
 
 func (l link) dial(ctx context.Context, dial dialer) (net.Conn, error) {
-	if l.open.Err() != nil {
-		return nil, errDisconnected
+	if err := context.Cause(l.open); err != nil {
+		return nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -62,18 +60,28 @@ func (l link) dial(ctx context.Context, dial dialer) (net.Conn, error) {
 	}()
 	select {
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return nil, cmp.Or(context.Cause(l.open), ctx.Err())
 	case err := <-done:
 		if err != nil {
 			return nil, err
 		}
-		return linked{conn, context.AfterFunc(l.open, func() { _ = conn.Close() })}, nil
+		return linked{conn, l.open, context.AfterFunc(l.open, func() { _ = conn.Close() })}, nil
 	}
 }
 
 type linked struct {
 	net.Conn
+	open   context.Context
 	forget func() bool
+}
+
+// Read says why the link was cut.
+func (c linked) Read(data []byte) (int, error) {
+	n, err := c.Conn.Read(data)
+	if err != nil {
+		err = cmp.Or(context.Cause(c.open), err)
+	}
+	return n, err
 }
 
 // Close leaves a connection alone that the link is already closing.

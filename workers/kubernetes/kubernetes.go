@@ -146,7 +146,7 @@ func (b *Backend) get(resource string) *rest.Request {
 // Info implements workers.Backend.
 func (b *Backend) Info() workers.Info {
 	return workers.Info{
-		Name: "kubernetes", Machine: b.config.Host, Machines: maxNodes, Isolated: true, Images: true, OwnNetwork: true,
+		Name: "kubernetes", Machine: b.config.Host, Machines: maxNodes, Images: true, OwnNetwork: true,
 		Caveat: "On Kubernetes, the network was the cluster's, and repro's agent ran as the test's user.",
 	}
 }

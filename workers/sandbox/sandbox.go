@@ -38,7 +38,7 @@ const systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 // Info implements workers.Backend.
 func (*Backend) Info() workers.Info {
 	return workers.Info{
-		Name: "sandbox", Machine: "local", Isolated: true, Local: true,
+		Name: "sandbox", Machine: "local", Local: true,
 		Caveat: "In the sandbox, libc and the system's tools and headers were the host's.",
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -35,14 +36,14 @@ const (
 // Settings are everything that the user configured.
 type Settings struct {
 	orchestrator.Options
-	Format, Store, Backend, Driver, Out string
-	Engines                             []string
-	Catalog                             profiles.Catalog
-	Fetch                               Fetch
-	Audit                               orchestrator.AuditOptions
-	Sweep                               orchestrator.SweepOptions
-	Kubernetes                          Kubernetes
-	File                                string // the repro.yaml in use, if any
+	Format, Store, Backend, Out string
+	Engines                     []string
+	Catalog                     profiles.Catalog
+	Fetch                       Fetch
+	Audit                       orchestrator.AuditOptions
+	Sweep                       orchestrator.SweepOptions
+	Kubernetes                  Kubernetes
+	File                        string // the repro.yaml in use, if any
 }
 
 // Fetch is what a container that downloads may use.
@@ -83,8 +84,10 @@ func Load(flags *pflag.FlagSet, repo checkout.Repo, args []string) (Settings, er
 	if len(f.values)+len(f.images)+len(f.profiles)+len(f.fetch)+len(f.excuses) > 0 || !reflect.ValueOf(f.kubernetes).IsZero() {
 		s.File = f.name
 	}
-	if r.fromFile("store") && !filepath.IsAbs(s.Store) {
-		s.Store = expand(s.Store, filepath.Join(repo.Root, f.dir))
+	for key, name := range map[string]*string{"store": &s.Store, "out": &s.Out} {
+		if r.fromFile(key) {
+			*name = expand(*name, filepath.Join(repo.Root, f.dir))
+		}
 	}
 	if s.MaxStall > time.Hour {
 		r.fail("max-stall", errors.New("it may be at most 1h"))
@@ -115,7 +118,7 @@ func Load(flags *pflag.FlagSet, repo checkout.Repo, args []string) (Settings, er
 		s.Catalog = s.Catalog.Add(entry)
 	}
 	s.Kubernetes = r.kubernetes(s.Backend, repo.Root)
-	s.Profiles = r.profiles(s.Catalog)
+	s.Profiles, s.Given = r.profiles(s.Catalog)
 	s.Sweep = orchestrator.SweepOptions{Shard: r.shard(), FailOnNew: r.choice("fail-on") == "new"}
 	s.Sweep.OwnProfiles = len(r.list("profile")) > 0 || !slices.EqualFunc(s.Profiles, profiles.Defaults, func(p profiles.Profile, name string) bool { return p.Name == name })
 	s.Invocation = invocation(flags, targets, s.Count)
@@ -123,7 +126,8 @@ func Load(flags *pflag.FlagSet, repo checkout.Repo, args []string) (Settings, er
 	return s, r.err
 }
 
-func (r *reader) profiles(catalog profiles.Catalog) []profiles.Profile {
+// profiles also names the factors that were set one by one.
+func (r *reader) profiles(catalog profiles.Catalog) ([]profiles.Profile, []string) {
 	values := map[string][]string{}
 	for _, key := range Keys {
 		if _, isFactor := profiles.Lookup(key.Name); !isFactor {
@@ -142,7 +146,7 @@ func (r *reader) profiles(catalog profiles.Catalog) []profiles.Profile {
 	if bad, ok := errors.AsType[*profiles.SettingError](err); ok {
 		r.fail(bad.Key, bad.Err)
 	}
-	return list
+	return list, slices.Sorted(maps.Keys(values))
 }
 
 func (r *reader) shard() (s sweep.Shard) {

@@ -46,6 +46,14 @@ profiles:
   Tiny: {cpus: 0.25, memory: 512m, umask: 077, env: {MixedCase: 010}}
 `
 
+func TestTheFileIsAsGoodAsFlags(t *testing.T) {
+	root := t.TempDir()
+	s, err := load(root, "out: send.yaml\ndelay: off\ndriver: go\n")
+	if err != nil || s.Out != filepath.Join(root, "send.yaml") || !slices.Equal(s.Given, []string{"delay"}) || s.Driver != "go" {
+		t.Errorf("got %q, %q, %q and %v", s.Out, s.Given, s.Driver, err)
+	}
+}
+
 func TestFile(t *testing.T) {
 	s, err := load(t.TempDir(), full)
 	if err != nil {

@@ -133,7 +133,7 @@ func (f *file) set(key string, n *yaml.Node) error {
 }
 
 func (f *file) setImage(name string, n *yaml.Node) error {
-	if slices.Contains([]string{profiles.LibcDefault, profiles.LibcMusl, profiles.LibcOldGlibc, profiles.LibcNewGlibc}, canonical(name)) {
+	if slices.Contains(profiles.Libcs, canonical(name)) {
 		name = canonical(name)
 	}
 	if n.Kind == yaml.ScalarNode {

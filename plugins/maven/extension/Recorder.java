@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.maven.RepositoryUtils;
 import org.apache.maven.artifact.Artifact;
 import org.apache.maven.execution.MavenSession;
 import org.apache.maven.execution.MojoExecutionEvent;
@@ -27,6 +28,7 @@ import org.eclipse.aether.RepositorySystem;
 import org.eclipse.aether.artifact.DefaultArtifact;
 import org.eclipse.aether.collection.CollectRequest;
 import org.eclipse.aether.graph.Dependency;
+import org.eclipse.aether.repository.RemoteRepository;
 import org.eclipse.aether.resolution.ArtifactResult;
 import org.eclipse.aether.resolution.DependencyRequest;
 
@@ -65,7 +67,12 @@ public final class Recorder implements MojoExecutionListener {
             try {
                 Map<String, Object> record = describe(event);
                 record.put("setUp", withSetUp.contains(event.getProject()));
-                record.put("provided", provided(event));
+                List<File> provided = additional(event);
+                provided.addAll(provided(event));
+                record.put("provided", provided);
+                if (record.get("workingDirectory") != null) { // which Surefire makes only when it runs tests
+                    new File(record.get("workingDirectory").toString().replace("${surefire.forkNumber}", "1")).mkdirs();
+                }
                 String name = String.format("%05d.json", count.incrementAndGet());
                 Files.write(Paths.get(System.getenv("REPRO_MAVEN_RECORDS"), name), json(record).getBytes("UTF-8"));
                 field(event.getMojo(), "skip").set(event.getMojo(), true);
@@ -134,6 +141,17 @@ public final class Recorder implements MojoExecutionListener {
         List<Artifact> artifacts = new ArrayList<>(project.getArtifacts());
         artifacts.removeIf(artifact -> !artifact.getArtifactHandler().isAddedToClasspath() || artifact.getFile() == null);
         return artifacts;
+    }
+
+    private List<File> additional(MojoExecutionEvent event) throws Exception {
+        List<File> files = new ArrayList<>();
+        Object listed = value(event.getMojo(), "additionalClasspathDependencies");
+        for (Object item : listed == null ? new ArrayList<>() : (List<?>) listed) {
+            org.apache.maven.model.Dependency extra = (org.apache.maven.model.Dependency) item;
+            Dependency wanted = RepositoryUtils.toDependency(extra, event.getSession().getRepositorySession().getArtifactTypeRegistry());
+            files.addAll(resolve(event, wanted, event.getProject().getRemoteProjectRepositories()));
+        }
+        return files;
     }
 
     /** Resolves the engines and the launcher that Surefire would add to the class path. */
@@ -209,9 +227,13 @@ public final class Recorder implements MojoExecutionListener {
     }
 
     private List<File> resolve(MojoExecutionEvent event, String coordinates) throws org.eclipse.aether.RepositoryException {
+        return resolve(event, new Dependency(new DefaultArtifact(coordinates), "runtime"), event.getProject().getRemotePluginRepositories());
+    }
+
+    private List<File> resolve(MojoExecutionEvent event, Dependency wanted, List<RemoteRepository> sources) throws org.eclipse.aether.RepositoryException {
         CollectRequest collect = new CollectRequest();
-        collect.addDependency(new Dependency(new DefaultArtifact(coordinates), "runtime"));
-        collect.setRepositories(event.getProject().getRemotePluginRepositories());
+        collect.addDependency(wanted);
+        collect.setRepositories(sources);
         List<File> files = new ArrayList<>();
         for (ArtifactResult result : repositories.resolveDependencies(event.getSession().getRepositorySession(), new DependencyRequest(collect, null)).getArtifactResults()) {
             files.add(result.getArtifact().getFile());
