@@ -115,7 +115,7 @@ func TestSweepTracksFindingsOverNights(t *testing.T) {
 func TestASweepClaimsNothingOfWhatItLeftOut(t *testing.T) {
 	sideBySide(t)
 	p := newPlanted(t, 1, "Zone")
-	o := p.judged("sweep", verdict.Broken, "--timezone Pacific/Chatham --match another.failure --store "+t.TempDir())
+	o := p.judged("sweep", verdict.Flaky, "--timezone Pacific/Chatham --match another.failure --store "+t.TempDir())
 	o.require(o.only("part0.TestZone").Unmatched, "want the failure listed apart")
 
 	p.sweep(1, "TestZone:new")

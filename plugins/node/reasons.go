@@ -103,6 +103,9 @@ func (a auditor) idleFilters() (tests []plugins.Declared) {
 			continue
 		}
 		for _, filter := range a.unmatched(s) {
+			if slices.Contains(a.suite.Matched, path.Clean(filter)) {
+				continue
+			}
 			tests = append(tests, plugins.Declared{Test: filter, Unit: a.unit(a.suite.Dir), Why: idleReason(joinWords([]string{filter}))})
 		}
 	}

@@ -1,9 +1,6 @@
 package node
 
 import (
-	"io/fs"
-	"os"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -81,13 +78,4 @@ func bareGlobs(line string) (globs []string) {
 		}
 	}
 	return globs
-}
-
-// expandGlob is what sh makes of a word in a folder.
-func expandGlob(dir, word string) []string {
-	found, _ := fs.Glob(os.DirFS(dir), path.Clean(word))
-	if found = slices.DeleteFunc(found, func(name string) bool { return path.Base(name)[0] == '.' }); len(found) == 0 {
-		return []string{word}
-	}
-	return found
 }

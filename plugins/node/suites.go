@@ -1,7 +1,9 @@
 package node
 
 import (
+	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"regexp"
 	"slices"
@@ -14,6 +16,8 @@ import (
 type suite struct {
 	Dir string
 	invocation
+	// Matched are those of its Args that the shell would find for a pattern, and that nobody asked for by name.
+	Matched []string
 	// Others are the suites below it, whose files are not its own.
 	Others []string
 }
@@ -115,19 +119,29 @@ func (r *repository) suites(runner string) (suites []suite) {
 				suites[i].Others = append(suites[i].Others, dir)
 			}
 		}
-		m, args := r.packages[dir], found.Args
-		found.Args = nil
-		for _, arg := range args {
-			if slices.Contains(found.globs, arg) {
-				found.Args = append(found.Args, expandGlob(path.Join(r.root, dir), arg)...)
-			} else {
-				found.Args = append(found.Args, arg)
-			}
-		}
+		m := r.packages[dir]
 		found.Env = append([]string{"npm_lifecycle_event=test", "npm_package_name=" + m.Name, "npm_package_version=" + m.Version}, found.Env...)
-		suites = append(suites, suite{Dir: dir, invocation: found})
+		suites = append(suites, r.newSuite(dir, found))
 	}
 	return suites
+}
+
+// newSuite expands a script's patterns, as sh would.
+func (r *repository) newSuite(dir string, script invocation) suite {
+	s := suite{Dir: dir, invocation: script}
+	s.Args = nil
+	for _, arg := range script.Args {
+		var files []string
+		if slices.Contains(script.globs, arg) {
+			files, _ = fs.Glob(os.DirFS(path.Join(r.root, dir)), path.Clean(arg))
+			files = slices.DeleteFunc(files, func(name string) bool { return path.Base(name)[0] == '.' })
+		}
+		if s.Matched = append(s.Matched, files...); len(files) == 0 {
+			files = []string{arg}
+		}
+		s.Args = append(s.Args, files...)
+	}
+	return s
 }
 
 func (s suite) owns(name string) bool {
