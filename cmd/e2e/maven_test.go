@@ -107,6 +107,7 @@ func TestMavenGivesTestsSurefiresFolderAndExtraJars(t *testing.T) {
 		<additionalClasspathDependencies><dependency><groupId>org.slf4j</groupId><artifactId>slf4j-nop</artifactId><version>2.0.17</version></dependency>
 		</additionalClasspathDependencies></configuration></plugin>`)
 	p.write("app/src/test/java/com/acme/ExtraTest.java", `package com.acme; class ExtraTest { @org.junit.jupiter.api.Test void finds() throws Exception {
+		assert System.getProperty("java.vm.info").contains("sharing") && System.getProperty("java.class.path").split(":")[0].endsWith("launcher.jar") : "no archive";
 		Class.forName("org.slf4j.Logger"); assert System.getProperty("user.dir").endsWith("/work-1"); } }`)
 	p.commit()
 	p.run(verdict.Stable, quick+"--count 1 ExtraTest#finds")

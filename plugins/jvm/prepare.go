@@ -58,7 +58,7 @@ func (p *Preparation) Next(turn plugins.Turn) (run *plugins.Command, fault strin
 
 func (p *Preparation) advance(f *Fork, turn plugins.Turn) (run *plugins.Command, fault string) {
 	layout, last := turn.Layout, turn.Last
-	key := fmt.Sprint(f.Java, f.Framework, f.frameworkJars())
+	key := fmt.Sprint(f.Java, f.Framework, f.frameworkJars(), f.linking())
 	k, compiled := p.Kits[key]
 	dir := path.Join(layout.Out, "jvm", strconv.Itoa(p.Fork))
 	switch p.Step {

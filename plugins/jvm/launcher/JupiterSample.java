@@ -5,5 +5,7 @@ import org.junit.jupiter.api.Test;
 /** Its run shows which classes to archive. */
 class JupiterSample {
     @Test
-    void passes() {}
+    void passes() {
+        org.junit.jupiter.api.Assertions.assertEquals("", "");
+    }
 }
