@@ -71,6 +71,12 @@ func (o Options) Masker() secrets.Masker {
 	return secrets.NewMasker(slices.Concat(os.Environ(), o.Invocation.Command, o.Invocation.Factors), o.PassEnv)
 }
 
+// signingMasker leaves out --env, so that a failure has one signature whether a flag or a recipe sets a variable.
+func (o Options) signingMasker() secrets.Masker {
+	o.Invocation.Factors = nil
+	return o.Masker()
+}
+
 // MaskedInvocation is the command line as a result may show it.
 func (o Options) MaskedInvocation() record.Invocation {
 	in, masker := o.Invocation, o.Masker()

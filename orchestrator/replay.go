@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"repro/orchestrator/hunt"
 	"repro/orchestrator/recipe"
@@ -103,6 +105,11 @@ func (s *session) recreate(ctx context.Context, r recipe.Recipe, c hunt.Conditio
 	}
 	if r.Commit == "" && !s.foreign.own {
 		s.note("The recipe names no commit, so this is the working tree.")
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Profile.Env)) {
+		if strings.Contains(c.Profile.Env[name], "[$") {
+			s.note("The recipe lacks the value of %s, which looks secret. Give it with --env.", name)
+		}
 	}
 	l := s.newLab(s.projects[0])
 	if image, _, _ := s.imageFor(ctx, l.project, c.Profile); image.Name != r.Image && !r.Host {

@@ -94,9 +94,7 @@ func (l *lab) recipeFor(d *record.Diagnosis, c hunt.Condition) recipe.Recipe {
 		image, _, _ := l.imageFor(context.Background(), l.project, c.Profile)
 		c.Profile.Env = maps.Clone(c.Profile.Env)
 		for name, value := range c.Profile.Env {
-			if c.Profile.Env[name] = l.masker.Mask(value); c.Profile.Env[name] != value {
-				l.note("The recipe lacks the value of %s, which looks secret. Give it again with --env.", name)
-			}
+			c.Profile.Env[name] = l.masker.Mask(value)
 		}
 		if r.SetProfile(c.Profile); c.Profile.Stall+c.Profile.Delay != "" {
 			r.MaxStall = l.allowance()

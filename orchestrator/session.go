@@ -26,6 +26,7 @@ type session struct {
 	run    *record.Run
 	writer *store.Writer
 	masker secrets.Masker
+	signer secrets.Masker
 	strict secrets.Masker // see shown
 	// wanted, if set, is like Match, and also gets the output of the failure's process.
 	wanted func(plugins.Case, []byte) bool
@@ -57,7 +58,7 @@ var errBudget = errors.New("the budget ran out")
 // command runs a policy from the checkout to the stored result. Its error is
 // for bad usage and for a store that cannot be used; all else is in the result.
 func command(ctx context.Context, name string, services Services, options Options, policy func(*session, context.Context) error) (verdict.Result, error) {
-	s := &session{Services: services, Options: options, masker: options.Masker()}
+	s := &session{Services: services, Options: options, masker: options.Masker(), signer: options.signingMasker()}
 	s.run = &record.Run{Command: name, Started: time.Now(), Seed: options.Seed, Invocation: s.MaskedInvocation(), Suggestions: map[string]string{}, Verification: options.verification}
 	work := ctx
 	if s.Budget > 0 {

@@ -144,7 +144,7 @@ func (s *session) recognise(ctx context.Context, found []plugins.Sighting) error
 		c := s.receipt("", f.Case, nil)
 		c.Test = s.masker.MaskName(c.Test)
 		sighting := &record.Sighting{
-			Test: c.Test, Kind: c.Kind, Function: c.Function, Message: c.Message, Seed: f.Seed, Signature: signature.Of(c.Test, c.Kind, c.Function, s.masker.Mask(f.Message)),
+			Test: c.Test, Kind: c.Kind, Function: c.Function, Message: c.Message, Seed: f.Seed, Signature: signature.Of(c.Test, c.Kind, c.Function, s.signer.Mask(f.Message)),
 		}
 		t := &record.Tracked{
 			Key: "log " + sighting.Signature, Test: c.Test, State: record.Sighted, Summary: c.Test + " failed in a CI log", FirstSeen: s.run.Started, FirstRun: s.run.ID,

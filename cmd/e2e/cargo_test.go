@@ -186,6 +186,13 @@ func TestCargoToolchainFile(t *testing.T) {
 	}
 }
 
+func pathWithoutCargoDriver() string {
+	return "PATH=" + strings.Join(slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
+		_, err := os.Stat(filepath.Join(dir, "repro-driver-cargo"))
+		return err == nil
+	}), ":")
+}
+
 func TestCargoIsAnExternalPlugin(t *testing.T) {
 	sideBySide(t)
 	p := newProjectIn(t, "sandbox", "projects/cargo", "rust")
@@ -195,15 +202,11 @@ func TestCargoIsAnExternalPlugin(t *testing.T) {
 		must(t, err)
 	}
 	p.program = filepath.Join(alone, "repro")
-	others := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
-		_, err := os.Stat(filepath.Join(dir, "repro-driver-cargo"))
-		return err == nil
-	})
-	p.env = append(p.env, "PATH="+strings.Join(others, ":"))
+	p.env = append(p.env, pathWithoutCargoDriver())
 	o := p.repro("drivers")
 	o.require(o.code == 0 && !strings.Contains(o.stdout, "cargo"), "cargo must not be built in")
 
-	p.env = append(p.env, "PATH="+strings.Join(append(others, plugins), ":"))
+	p.env = append(p.env, pathWithoutCargoDriver()+":"+plugins)
 	p.run(verdict.Stable, quick+"--count 1 tests::passes")
 
 	marker := "MARKER=" + p.dir

@@ -91,7 +91,7 @@ func TestPlainGoBuildWorks(t *testing.T) {
 	must(t, err)
 	onBoth(t, func(t *testing.T, p *project) {
 		must(t, os.RemoveAll(filepath.Join(scratch, "repro", "agents")))
-		p.program = plain
+		p.program, p.env = plain, append(p.env, pathWithoutCargoDriver())
 		p.write("native/Cargo.toml", "")
 		p.commit()
 		const missing = "native/Cargo.toml needs repro-driver-cargo"

@@ -106,6 +106,9 @@ func TestANodeScriptMeansWhatItDoesToNpm(t *testing.T) {
 		o.require(o.arm("clean").TestsRun == 1 && o.arm("host").TestsRun == 1, "want the one test that npm would run")
 		p.judged("audit", verdict.Stable, target)
 	}
+	p.write("t/a.test.js", "test('a', () => { (function spin() { for (;;); })(); });")
+	o := p.run(verdict.Broken, quick+"--count 1 --timeout 20s t/a.test.js")
+	o.require(o.Findings[0].Function == "spin", "want the place of a hang, also below dotenv")
 }
 
 func TestNodeCommands(t *testing.T) {

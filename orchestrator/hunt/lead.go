@@ -31,6 +31,19 @@ func Diagnose(ctx context.Context, lab Lab, plan Plan, lead Lead) (*record.Diagn
 	rate := rateOf(lead.Batch.Attempts, func(a Attempt) bool { return a.Has(lead.Failure.Signature) })
 	s := sighting{&record.Diagnosis{Failure: lead.Failure, Attempt: lead.Attempt.Number, Failed: rate.Failed, Attempts: rate.Of}, pinSeed(changes, lead.Attempt.Seed), lead.Attempt}
 	s.Story = fmt.Sprintf("failed in %d of %s under %s", rate.Failed, verdict.Plural(rate.Of, "attempt"), lead.Profile.Name)
+	for _, factor := range []string{profiles.Delay, profiles.Stall} {
+		if lead.Profile.Pausing(factor) == "" {
+			continue
+		}
+		switch minds, err := h.mindsMachinery(ctx, factor, lead.Failure); {
+		case minds:
+			h.Note(fmt.Sprintf("%s fails under %s=idle, which makes no pause, and not without it. That is no finding.", lead.Failure.Test, factor))
+			return nil, nil
+		case errors.Is(err, ErrBudget) && rate.Failed == rate.Of:
+			h.Note(fmt.Sprintf("%s %s, and no time was left to rule out repro's own instrumentation. That is no finding yet; hunt it.", lead.Failure.Test, s.Story))
+			return nil, nil
+		}
+	}
 	if ctx.Err() != nil {
 		return s.Diagnosis, h.Save(s.Diagnosis, new(s.condition(h.base)))
 	}
@@ -38,12 +51,6 @@ func Diagnose(ctx context.Context, lab Lab, plan Plan, lead Lead) (*record.Diagn
 		minds, _ := h.mindsAbsentLocale(ctx, changes, lead.Batch)
 		if plain, _ := h.try(ctx, h.base, 1, nil); minds && len(plain.Attempts) > 0 && len(h.sightings(nil, plain)) == 0 {
 			h.Note(lead.Failure.Test + " fails under any locale that the worker lacks, which is no finding.")
-			return nil, nil
-		}
-	}
-	for _, factor := range []string{profiles.Delay, profiles.Stall} {
-		if lead.Profile.Pausing(factor) != "" && h.Focus(ctx, lead.Failure.Target) == nil && h.mindsMachinery(ctx, factor, lead.Failure) {
-			h.Note(fmt.Sprintf("%s fails under %s=idle, which makes no pause, and not without it. That is no finding.", lead.Failure.Test, factor))
 			return nil, nil
 		}
 	}
@@ -55,14 +62,20 @@ func Diagnose(ctx context.Context, lab Lab, plan Plan, lead Lead) (*record.Diagn
 }
 
 // mindsMachinery reports whether a failure always comes from tracing or instrumentation alone.
-func (h *hunter) mindsMachinery(ctx context.Context, factor string, failure record.Case) bool {
-	shows := func(a Attempt) bool { return a.Has(failure.Signature) }
-	idle, _ := h.try(ctx, h.base.with(setting(factor, profiles.PausesIdle)), verdict.Always, func(a Attempt) bool { return !shows(a) })
-	if !always(rateOf(idle.Attempts, shows)) {
-		return false
+func (h *hunter) mindsMachinery(ctx context.Context, factor string, failure record.Case) (bool, error) {
+	if ctx.Err() != nil {
+		return false, ErrBudget
 	}
-	plain, _ := h.try(ctx, h.base, verdict.Always, shows)
-	return always(rateOf(plain.Attempts, passes(failure)))
+	if err := h.Focus(ctx, failure.Target); err != nil {
+		return false, err
+	}
+	shows := func(a Attempt) bool { return a.Has(failure.Signature) }
+	idle, err := h.try(ctx, h.base.with(setting(factor, profiles.PausesIdle)), verdict.Always, func(a Attempt) bool { return !shows(a) })
+	if !always(rateOf(idle.Attempts, shows)) {
+		return false, err
+	}
+	plain, err := h.try(ctx, h.base, verdict.Always, shows)
+	return always(rateOf(plain.Attempts, passes(failure))), err
 }
 
 // isCase reports whether a test is a case of another. Unlike a test of a class, that has its parent's name and then a bracket or a slash.

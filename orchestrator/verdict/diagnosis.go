@@ -68,9 +68,10 @@ func diagnosed(run *record.Run, plain []Finding) []Finding {
 		findings = append(findings, f)
 	}
 	return append(findings, slices.DeleteFunc(plain, func(f Finding) bool {
+		known := slices.ContainsFunc(findings, func(other Finding) bool { return other.Signature == f.Signature })
 		if run.Command == "sweep" { // each failure that is the shard's has a diagnosis, unless --match leaves it out; a round ends attempts early
-			return f.Signature != "" && (!f.Unmatched || f.Kind == plugins.KindHang)
+			return f.Signature != "" && (!f.Unmatched || known || f.Kind == plugins.KindHang)
 		}
-		return len(findings) > 0 && (run.Triage == nil || f.Signature != "") && (!f.Unmatched || slices.ContainsFunc(findings, func(known Finding) bool { return known.Signature == f.Signature }))
+		return len(findings) > 0 && (run.Triage == nil || f.Signature != "") && (!f.Unmatched || known)
 	})...)
 }

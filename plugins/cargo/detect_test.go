@@ -81,6 +81,7 @@ func TestOnlyTheTargetsThatMayHoldATestAreBuilt(t *testing.T) {
 		{target: "opens", earlier: `{"Targets": ["--test=api", "--test=it"]}`, want: "--test=api --test=it"},
 		{target: "opens", earlier: `{"Targets": ["--test=it"]}`, want: "--test=api"},
 		{target: "opens", earlier: `{}`, want: all},
+		{target: "net", file: "tests/b.rs", text: "#[test] fn net() {}", want: all},
 		{target: "insert", file: "src/m.rs", text: "pub fn insert() {}", want: all},
 		{target: "opens", file: "tests/common/mod.rs", text: "#[test] fn shared() {}", want: all},
 		{target: "made", file: "src/m.rs", text: "quote! { #[test] fn made() {} }", want: all},

@@ -77,13 +77,18 @@ func (s *search) partsOf(packages []*crate) (parts []part) {
 	return parts
 }
 
-// holdersOf returns the files that spell out a test's function. A macro may add cases below that.
-func holdersOf(typed string, parts []part) []part {
+// holdersOf returns the files that spell out a test's function, below which a macro may add cases.
+// It returns none if the same word also names a module.
+func holdersOf(typed string, parts []part) (holders []part) {
 	_, name := splitName(typed)
-	words := strings.Split(name, "::")
-	return slices.DeleteFunc(slices.Clone(parts), func(p part) bool {
-		return !slices.ContainsFunc(words, func(word string) bool { return slices.Contains(p.functions, word) })
-	})
+	for word := range strings.SplitSeq(name, "::") {
+		found := slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return !slices.Contains(p.functions, word) })
+		if len(found) > 0 && slices.ContainsFunc(parts, func(p part) bool { return strings.Contains(p.text, "mod "+word) }) {
+			return nil
+		}
+		holders = append(holders, found...)
+	}
+	return holders
 }
 
 // namesakes returns the files whose tests may share a name with one in the given targets, which decides how reports spell it.

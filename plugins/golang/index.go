@@ -45,7 +45,7 @@ func ignoredName(name string) bool { return name[0] == '_' || name[0] == '.' }
 // below lists the folders with tests that the pattern dir/... matches, across modules.
 func (x *index) below(dir string) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(x.tests)), func(candidate string) bool {
-		return !plugins.Visible(dir, candidate, ignoredName) || x.ignores(candidate)
+		return !plugins.Visible(dir, candidate, ignoredName) || x.ignores(candidate) && !x.ignores(dir)
 	})
 }
 

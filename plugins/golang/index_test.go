@@ -16,4 +16,7 @@ func TestAPatternLeavesOutWhatGoModIgnores(t *testing.T) {
 	if got := newIndex(query.Root, query.Files).below("."); !slices.Equal(got, []string{"m/a/top", "m/any", "m/topic"}) {
 		t.Errorf("got %q", got)
 	}
+	if got := newIndex(query.Root, query.Files).below("m/top"); len(got) != 2 {
+		t.Errorf("from within an ignored folder, got %q", got)
+	}
 }

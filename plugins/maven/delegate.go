@@ -3,8 +3,10 @@ package maven
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -43,6 +45,9 @@ type reportContext struct {
 	Named, Classes []string
 }
 
+// forTheJVM matches the options that Maven would refuse. It passes properties on by itself.
+var forTheJVM = regexp.MustCompile(`^-(X\w|agent|javaagent|verbose|[ed]s?a(:|$)|-add-|-enable-)`)
+
 func throughMaven(request plugins.LaunchRequest, fork jvm.Fork, share jvm.Share) (plugins.Process, error) {
 	d, err := plugins.Unpack[delegation](fork.Delegated)
 	if err != nil {
@@ -58,13 +63,16 @@ func throughMaven(request plugins.LaunchRequest, fork jvm.Fork, share jvm.Share)
 	}
 	options := jvm.LocaleArgs(profile)
 	for _, arg := range request.TestArgs {
-		if strings.HasPrefix(arg, "-D") { // Maven passes on no other
-			d.Argv = append(d.Argv, arg)
-		} else {
+		if forTheJVM.MatchString(arg) {
 			options = append(options, arg)
+		} else {
+			d.Argv = append(d.Argv, arg)
 		}
 	}
 	if len(options) > 0 {
+		if profile.Name == profiles.HostName {
+			options = append(strings.Fields(os.Getenv("JAVA_TOOL_OPTIONS")), options...)
+		}
 		d.Env = append(d.Env, "JAVA_TOOL_OPTIONS="+strings.Join(options, " "))
 	}
 	if profile.Order == profiles.OrderShuffle {

@@ -27,7 +27,9 @@ type plan struct {
 	Order  string   `json:"order"`
 	Repeat int      `json:"repeat"`
 	Seed   string   `json:"seed"`
-	Task   string   `json:"task,omitempty"`
+	// Wrappers counts the processes between supervise.sh and the runner.
+	Wrappers int    `json:"wrappers"`
+	Task     string `json:"task,omitempty"`
 }
 
 type launcher struct {
@@ -96,6 +98,11 @@ func (l launcher) command(i int, p plan, testArgs []string) plugins.Command {
 	for _, piece := range plugins.Pieces(string(plugins.Pack(p.Tests))) {
 		env = append(env, fmt.Sprintf("__REPRO_TESTS_%d=%s", p.Pieces, piece))
 		p.Pieces++
+	}
+	for _, word := range l.start(s, "") {
+		if slices.Contains(wrappers, word) {
+			p.Wrappers++
+		}
 	}
 	p.Order, p.Repeat = cmp.Or(p.Order, profiles.OrderDeclared), max(1, p.Repeat)
 

@@ -65,7 +65,9 @@ func TestAScriptsVariablesAreKept(t *testing.T) {
 		"dotenv -e .env.test jest":                "[] [dotenv -e .env.test --] []",
 		"dotenv -c -- cross-env A=b npm run unit": "[A=b] [dotenv -c --] [--ci]",
 		"dotenvx run -f a -- jest":                "[] [dotenvx run -f a --] []",
-		"env-cmd -f a jest":                       "[] [env-cmd -f a] []",
+		"export A=${A:-b} B=$(c) && jest":         "[] [] []",
+		"dotenvx run --convention x -- jest":      "[] [dotenvx run --convention x --] []",
+		"env-cmd -f ${A:-a} jest":                 "[] [env-cmd -f a] []",
 	} {
 		found, _ := findInvocation(map[string]string{"test": script, "unit": "jest --ci"}, "test", "jest")
 		if got := fmt.Sprint(found.Env, found.Wrapper, found.Args); got != want {

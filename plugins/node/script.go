@@ -54,7 +54,8 @@ func findInvocation(scripts map[string]string, name, program string, visited ...
 				return found, true
 			}
 			if words[0] == "export" {
-				set, _ := unwrap(words[1:])
+				// One that is computed may well rest on a variable that the user passes.
+				set, _ := unwrap(slices.DeleteFunc(slices.Clone(words[1:]), func(word string) bool { return strings.ContainsAny(word, "$`") }))
 				exported = append(exported, set.Env...)
 				continue
 			}
@@ -121,8 +122,10 @@ func unwrap(words []string) (front invocation, rest []string) {
 			launcher = word
 		case slices.Contains(wrappers, word):
 			n := wrapperLength(words)
-			front.Wrapper, words = append(front.Wrapper, words[:n]...), words[n-1:]
-			if words[0] != "--" && word != "env-cmd" { // or it would take the runner's flags for its own
+			for _, own := range words[:n] {
+				front.Wrapper = append(front.Wrapper, expand(own))
+			}
+			if words = words[n-1:]; words[0] != "--" && word != "env-cmd" { // or it would take the runner's flags for its own
 				front.Wrapper = append(front.Wrapper, "--")
 			}
 		case launcher == "node" && len(words) > 1 && slices.Contains([]string{"-r", "--require", "--import", "--loader"}, word):
@@ -141,7 +144,8 @@ func unwrap(words []string) (front invocation, rest []string) {
 // wrapperLength counts the words that are a wrapper's own.
 func wrapperLength(words []string) (n int) {
 	for n = 1; n < len(words) && words[n-1] != "--"; n++ {
-		isValue := slices.Contains([]string{"-e", "-f", "-c", "-v", "-r", "--file", "--env-file", "--environments"}, words[n-1])
+		isValue := slices.Contains([]string{"-e", "-f", "-c", "-v", "-r", "--file", "--env-file", "--environments"}, words[n-1]) ||
+			strings.HasPrefix(words[n-1], "-") && slices.Contains(words[n:], "--")
 		if !isValue && words[n] != "run" && !strings.HasPrefix(words[n], "-") {
 			break
 		}

@@ -66,8 +66,14 @@ const members = family();
 for (const { pid, command } of members) print(`repro: still running: process ${pid}, ${command.slice(0, 300)}\n`);
 send(members, 'SIGURG');
 sleep(800);
-// The tool goes last, as it passes on what its workers print.
-interrupt(members.filter(({ parent }) => parent !== process.ppid));
+// The tool goes last, as it passes on what its workers print. A wrapper would pass the signal on to it.
+let tool = members.filter(({ parent }) => parent === process.ppid);
+const above = [...tool];
+for (let n = JSON.parse(process.env.__REPRO_PLAN ?? '{}').wrappers ?? 0; n > 0; n--) {
+  tool = members.filter(({ parent }) => tool.some(({ pid }) => pid === parent));
+  above.push(...tool);
+}
+interrupt(members.filter((member) => !above.includes(member)));
 sleep(400);
-interrupt(members.filter(({ parent }) => parent === process.ppid));
+interrupt(tool);
 send(family(), 'SIGKILL');

@@ -17,6 +17,7 @@ const { stringify } = JSON;
  * @property {string} order
  * @property {number} repeat
  * @property {string} seed
+ * @property {number} [wrappers] How many processes stand between supervise.sh and the runner.
  * @property {string} [task] "survey" lists the tests, and "warm" fills caches. Neither runs any.
  */
 /** @type {Plan} */
