@@ -164,9 +164,9 @@ func BenchmarkSweep(b *testing.B) {
 	}
 }
 
+// It runs alone, and builds first, since only the budget ends such a sweep.
 func TestSweepBlamesNoTestForItsInstrumentation(t *testing.T) {
 	onlyIfThorough(t)
-	sideBySide(t)
 	p := newProjectIn(t, "sandbox", "projects/jvm-races", "")
 	p.shell("git rm -rq src/test")
 	p.write("src/test/java/LoaderTest.java", `class LoaderTest { @org.junit.jupiter.api.Test void loadsApart() throws Exception {
@@ -175,6 +175,8 @@ func TestSweepBlamesNoTestForItsInstrumentation(t *testing.T) {
 		type.getMethod("send", String.class).invoke(type.getConstructors()[0].newInstance((Object) null), "a");
 	} }`)
 	p.commit()
+	p.run(verdict.Stable, "--count 1 --host-count 0")
+	p.repro("run", "--count", "1", "--host-count", "0", "--delay", "random")
 	o := p.judged("sweep", verdict.Stable, "--delay random --budget 60s")
 	o.contains(strings.Join(o.Notes, "\n"), "no finding")
 }
