@@ -190,14 +190,14 @@ func (a *arm) account(ctx context.Context, at *attempt, process plugins.Process,
 // receipt masks a case's text, and signs it if it is a failure.
 func (s *session) receipt(unit string, c plugins.Case, log []byte) record.Case {
 	unmatched := s.Match != nil && !s.Match.MatchString(c.Message) || s.wanted != nil && c.Kind != "" && !s.wanted(c, log)
-	signed := s.signer.Mask(c.Message)
+	said := c.Message
 	c.Message, c.Stack = s.masker.Mask(c.Message), ""
 	for i, word := range c.Target {
 		c.Target[i] = s.masker.MaskName(word)
 	}
 	r := record.Case{Case: c, Unit: unit}
 	if c.Kind != "" {
-		r.Signature = signature.Of(s.signer.MaskName(c.Test), c.Kind, c.Function, signed)
+		r.Signature = signature.Of(s.signer.MaskName(c.Test), c.Kind, c.Function, s.signer.Mask(said))
 		r.Unmatched = unmatched
 	}
 	r.Message = s.strict.Mask(r.Message)

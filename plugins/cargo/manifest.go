@@ -67,7 +67,8 @@ func newIndex(root string, files []string) *index {
 		}
 	}
 	for _, c := range x.sorted {
-		if slices.Sort(c.files); x.rootOf(c) == c {
+		slices.Sort(c.files) // for flagsFor, which searches them
+		if x.rootOf(c) == c {
 			x.enrol(c, c)
 		}
 	}

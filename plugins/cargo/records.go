@@ -43,10 +43,10 @@ func (b *building) takeRecords(r plugins.Result) (fault string) {
 		return strings.TrimSpace("cargo did not show how it starts the tests\n"+complaint(string(r.Log))) +
 			"\nIf its configuration sets a runner, use `repro run --check -- cargo test`"
 	}
-	inherited := fields(r.Files[b.out("env")])
+	inherited, own := fields(r.Files[b.out("env")]), b.env()
 	for executable, dir := range records {
 		read := func(name string) []byte { return r.Files[path.Join(dir, name)] }
-		bin := binary{File: b.relative(cmp.Or(b.Compiled.Roots[executable], executable)), Path: executable, Dir: fields(read("place"))[1], Env: b.env()}
+		bin := binary{File: b.relative(cmp.Or(b.Compiled.Roots[executable], executable)), Path: executable, Dir: fields(read("place"))[1], Env: slices.Clone(own)}
 		if _, libtest := r.Files[path.Join(dir, "list")]; libtest && len(read("unlock")) == 0 {
 			b.fail(bin.File, "its tests cannot be listed: "+strings.TrimSpace(string(read("list"))))
 			continue
