@@ -32,7 +32,7 @@ type Map struct {
 }
 
 // own lists what a worker has for repro's sake, where the host's folders above the repository would be.
-var own = []string{wire.AgentPath, wire.DepsDir, wire.CacheDir, wire.PristineDir, wire.SnapshotDir + "/out"}
+var own = []string{wire.AgentPath, wire.DepsDir, wire.CacheDir, wire.PristineDir, wire.WritesDir, wire.SnapshotDir + "/out"}
 
 // Host returns the host's path for one in a worker, if there is one.
 func (m Map) Host(inWorker string) (string, bool) {

@@ -38,7 +38,9 @@ func (s *slot) jail(j wire.Jail) error {
 	for _, dir := range []string{"/tmp", "/var/tmp", wire.HomeDir} {
 		m.bind(m.folder(j.Dir, "scratch"+dir), dir, true)
 	}
-	m.snapshot(j)
+	if m.snapshot(j); m.overlaid {
+		s.upper = wire.WritesDir
+	}
 	m.mounts(j)
 	m.do("enter the sandbox", func() error {
 		return errors.Join(unix.Chdir(m.root), unix.PivotRoot(".", "."), unix.Unmount(".", unix.MNT_DETACH), unix.Chdir("/"))
@@ -54,8 +56,9 @@ func (s *slot) jail(j wire.Jail) error {
 
 // A mounter assembles a root file system. After its first error it does nothing.
 type mounter struct {
-	root string
-	err  error
+	root     string
+	err      error
+	overlaid bool // wire.WritesDir is there
 }
 
 func (m *mounter) do(what string, step func() error) {
@@ -193,14 +196,18 @@ func (m *mounter) overlay(j wire.Jail, at, upper string, layers ...string) {
 	for i := range layers {
 		layers[i] = escape(layers[i])
 	}
-	options := "lowerdir=" + strings.Join(layers, ":")
+	// A renamed folder would bring files to a new place without copying them up, where no restorer sees them.
+	options := "redirect_dir=nofollow,lowerdir=" + strings.Join(layers, ":")
 	if upper != "" { // without volatile, each unmount would flush the whole host file system
 		options += fmt.Sprintf(",volatile,upperdir=%s,workdir=%s", escape(upper), escape(m.folder(j.Dir, "work")))
 	}
 	if j.Rootless {
 		options += ",userxattr"
 	}
-	m.mount("overlay", at, 0, options)
+	if m.mount("overlay", at, 0, options); upper != "" {
+		m.bind(upper, wire.WritesDir, false)
+		m.overlaid = m.err == nil
+	}
 }
 
 // mounts hides the user's own folders where a system folder holds them, and

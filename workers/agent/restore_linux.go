@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,10 +22,13 @@ import (
 // the kernel has no watches left, or lost events, does it look at every file.
 type restorer struct {
 	live, pristine string
-	scratch        map[string]scratchDir
-	guarded        []string
-	watcher        *watcher // nil once the kernel refused a watch
-	since          time.Time
+	// upper is the upper layer if live is an overlay, and else live itself.
+	// Nothing changes in a folder that is not there, so no other needs a watch.
+	upper   string
+	scratch map[string]scratchDir
+	guarded []string
+	watcher *watcher // nil once the kernel refused a watch
+	since   time.Time
 }
 
 // A scratchDir has no copy: it is emptied of all but what it began with.
@@ -35,8 +39,8 @@ type scratchDir struct {
 
 // newRestorer keeps live equal to pristine and the scratch folders empty. A
 // write in a guarded folder cannot be undone, and makes restore fail.
-func newRestorer(live, pristine string, scratch, guarded []string) (*restorer, error) {
-	r := &restorer{live: live, pristine: pristine, scratch: map[string]scratchDir{}, guarded: guarded}
+func newRestorer(live, pristine, upper string, scratch, guarded []string) (*restorer, error) {
+	r := &restorer{live: live, pristine: pristine, upper: cmp.Or(upper, live), scratch: map[string]scratchDir{}, guarded: guarded}
 	for _, dir := range scratch {
 		info, err := os.Lstat(dir)
 		if err != nil {
@@ -46,7 +50,8 @@ func newRestorer(live, pristine string, scratch, guarded []string) (*restorer, e
 		r.scratch[dir] = scratchDir{info, keep}
 	}
 	if w, err := newWatcher(); err == nil {
-		r.watcher, err = w, w.watchTree(live)
+		r.watcher = w
+		err = r.watchTree(live)
 		for _, dir := range guarded {
 			err = errors.Join(err, w.watch(dir))
 		}
@@ -63,6 +68,22 @@ func fileClock() time.Time {
 	return time.Unix(t.Unix())
 }
 
+// walk visits what the upper layer has at and below a path, by its paths in live.
+func (r *restorer) walk(top string, visit fs.WalkDirFunc) error {
+	return filepath.WalkDir(r.upper+top[len(r.live):], func(path string, d fs.DirEntry, err error) error {
+		return visit(r.live+path[len(r.upper):], d, err)
+	})
+}
+
+func (r *restorer) watchTree(top string) error {
+	return r.walk(top, func(path string, d fs.DirEntry, err error) error {
+		if err != nil || !d.IsDir() {
+			return err
+		}
+		return r.watcher.watch(path)
+	})
+}
+
 func (r *restorer) checkWatches(err error) {
 	if err != nil {
 		r.watcher.close()
@@ -76,10 +97,31 @@ func (r *restorer) changes() changes {
 	if r.watcher != nil {
 		changed, complete = r.watcher.drain()
 	}
-	if !complete {
+	if r.watcher != nil && r.upper != r.live {
+		r.checkWatches(r.discover(changed))
+	}
+	if !complete || r.watcher == nil {
 		r.scan(changed)
 	}
 	return changed
+}
+
+// discover finds the changes in folders that have just come to the upper layer, and watches those from now on.
+func (r *restorer) discover(changed changes) error {
+	watched := map[string]bool{}
+	for _, dir := range r.watcher.dirs {
+		watched[dir] = true
+	}
+	return r.walk(r.live, func(path string, d fs.DirEntry, err error) error {
+		switch {
+		case watched[path] || !d.IsDir() && watched[filepath.Dir(path)]:
+		case r.compare(path, changed):
+			return r.watcher.watch(path)
+		case d.IsDir():
+			return fs.SkipDir
+		}
+		return err
+	})
 }
 
 func (r *restorer) restore(changed changes) error {
@@ -171,7 +213,7 @@ func (r *restorer) replace(path string) error {
 		return err
 	}
 	if r.watcher != nil {
-		r.checkWatches(r.watcher.watchTree(path))
+		r.checkWatches(r.watchTree(path))
 	}
 	return nil
 }
@@ -181,17 +223,9 @@ func (r *restorer) scan(changed changes) {
 	touched := func(info fs.FileInfo) bool {
 		return !time.Unix(info.Sys().(*syscall.Stat_t).Ctim.Unix()).Before(r.since)
 	}
-	_ = filepath.WalkDir(r.live, func(path string, d fs.DirEntry, _ error) error {
-		info, err := os.Lstat(path)
-		if err != nil || !touched(info) {
-			return nil //nolint:nilerr // what is gone shows in its folder's listing
-		}
-		was, err := os.Lstat(r.original(path))
-		sameFolder := err == nil && was.IsDir() && info.IsDir()
-		changed.add(path, sameFolder)
-		if sameFolder {
-			r.compareListings(path, changed)
-		} else if d.IsDir() {
+	_ = r.walk(r.live, func(path string, d fs.DirEntry, _ error) error {
+		// What is gone shows in its folder's listing.
+		if info, err := os.Lstat(path); err == nil && touched(info) && !r.compare(path, changed) && d.IsDir() {
 			return fs.SkipDir
 		}
 		return nil
@@ -207,7 +241,18 @@ func (r *restorer) scan(changed changes) {
 	}
 }
 
-// compareListings marks the entries that only one copy of a folder has.
+// compare marks a path as changed, and reports whether it is a folder in both
+// copies. Then only its attributes are marked, and the entries that one copy lacks.
+func (r *restorer) compare(path string, changed changes) (sameFolder bool) {
+	now, gone := os.Lstat(path)
+	was, added := os.Lstat(r.original(path))
+	sameFolder = gone == nil && added == nil && now.IsDir() && was.IsDir()
+	if changed.add(path, sameFolder); sameFolder {
+		r.compareListings(path, changed)
+	}
+	return sameFolder
+}
+
 func (r *restorer) compareListings(dir string, changed changes) {
 	now, _ := names(dir)
 	was, _ := names(r.original(dir))

@@ -1,17 +1,21 @@
 package agent
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 
 	_ "repro/testdata/seeded"
+	"repro/workers/wire"
 )
 
 func describe(root string) string {
@@ -26,19 +30,44 @@ func describe(root string) string {
 }
 
 func TestRestoreUndoesAnyWrites(t *testing.T) {
-	paths := rapid.SampledFrom([]string{"a", "a/f", "a/b", "a/b/g", "a-z", "new", "a/new", "new/deep"})
+	checkRestore(t, func(_, live, pristine string) (string, error) { return "", copyTree(pristine, live) })
+}
+
+func TestRestoreUndoesAnyWritesToAnOverlay(t *testing.T) {
+	runtime.LockOSThread() // for good, so that the mounts end with this thread
+	err := unix.Unshare(unix.CLONE_NEWNS)
+	if err != nil && os.Getenv("CI") == "" {
+		t.Skip("mounting needs root: ", err)
+	}
+	if err != nil || unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "") != nil {
+		t.Fatal("cannot mount in private: ", err)
+	}
+	checkRestore(t, func(dir, live, pristine string) (string, error) {
+		m := &mounter{root: dir}
+		upper := m.folder(dir, "upper")
+		m.overlay(wire.Jail{Dir: dir}, filepath.Base(live), upper, pristine)
+		t.Cleanup(func() { _, _ = unix.Unmount(live, unix.MNT_DETACH), unix.Unmount(dir+wire.WritesDir, unix.MNT_DETACH) })
+		info, err := os.Stat(pristine)
+		return dir + wire.WritesDir, errors.Join(m.err, err, setAttributes(live, info))
+	})
+}
+
+// checkRestore is given a way to make live from pristine, which returns any upper layer.
+func checkRestore(t *testing.T, derive func(dir, live, pristine string) (upper string, err error)) {
+	paths := rapid.SampledFrom([]string{"a", "a/f", "a/b", "a/b/g", "a/b/c", "a/b/c/g", "a-z", "new", "a/new", "new/deep", "new/g"})
 	parent := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		dir, _ := os.MkdirTemp(parent, "")
 		live, pristine, scratch, outside := dir+"/live", dir+"/pristine", dir+"/tmp", dir+"/outside"
-		for _, name := range []string{"pristine/a/f", "pristine/a/b/g", "pristine/a-z", "tmp/kept", "outside/f"} {
+		for _, name := range []string{"pristine/a/f", "pristine/a/b/g", "pristine/a/b/c/g", "pristine/a-z", "tmp/kept", "outside/f"} {
 			_ = os.MkdirAll(filepath.Dir(dir+"/"+name), 0o755)
 			_ = os.WriteFile(dir+"/"+name, []byte("old"), 0o644)
 		}
-		if err := copyTree(pristine, live); err != nil {
+		upper, err := derive(dir, live, pristine)
+		if err != nil {
 			t.Fatal(err)
 		}
-		r, err := newRestorer(live, pristine, []string{scratch}, nil)
+		r, err := newRestorer(live, pristine, upper, []string{scratch}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

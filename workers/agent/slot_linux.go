@@ -21,6 +21,7 @@ type slot struct {
 	setup    wire.Setup
 	jailed   bool
 	rootless bool
+	upper    string // see restorer
 
 	group    cgroup
 	limited  bool          // there is a memory limit
@@ -62,7 +63,7 @@ func (s *slot) open(setup wire.Setup) error {
 	}
 	var err error
 	if setup.Rebuild {
-		s.rebuilt, err = newRestorer(wire.SnapshotDir, wire.PristineDir, nil, nil)
+		s.rebuilt, err = newRestorer(wire.SnapshotDir, wire.PristineDir, s.upper, nil, nil)
 	}
 	if !setup.Restore {
 		return err
@@ -76,7 +77,7 @@ func (s *slot) open(setup wire.Setup) error {
 			return err
 		}
 	}
-	s.restorer, err = newRestorer(wire.SnapshotDir, wire.PristineDir, wire.ScratchDirs, s.unrestorable())
+	s.restorer, err = newRestorer(wire.SnapshotDir, wire.PristineDir, s.upper, wire.ScratchDirs, s.unrestorable())
 	return err
 }
 

@@ -3,7 +3,6 @@ package agent
 import (
 	"bytes"
 	"errors"
-	"io/fs"
 	"path/filepath"
 	"unsafe"
 
@@ -46,15 +45,6 @@ func (w *watcher) watch(dir string) error {
 		w.dirs[int32(id)] = dir
 	}
 	return err
-}
-
-func (w *watcher) watchTree(root string) error {
-	return filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
-		if err != nil || !d.IsDir() {
-			return err
-		}
-		return w.watch(path)
-	})
 }
 
 // drain returns what changed since the last call, and whether that is all of it.

@@ -19,6 +19,7 @@ const (
 	AgentPath   = "/repro/agent"
 	SnapshotDir = "/repro/snap"     // sources and build output; put back after each attempt
 	PristineDir = "/repro/pristine" // SnapshotDir as the build left it
+	WritesDir   = "/repro/writes"   // where SnapshotDir is an overlay of the agent's, its upper layer
 	DepsDir     = "/repro/deps"     // fetched dependencies; read-only to tests
 	CacheDir    = "/repro/cache"    // compile caches; there during builds only
 	HomeDir     = "/home/repro"
