@@ -156,8 +156,12 @@ func (s *session) redetect(ctx context.Context, early map[int]*driver) error {
 
 // hasAny reports whether a file's name matches a pattern. With no patterns, it may.
 func hasAny(files, patterns []string) bool {
-	return len(patterns) == 0 || slices.ContainsFunc(files, func(file string) bool {
-		return slices.ContainsFunc(patterns, func(pattern string) bool {
+	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool {
+		ending := pattern[strings.LastIndexAny(pattern, "*?]\\")+1:] // rules out most files at little cost
+		return slices.ContainsFunc(files, func(file string) bool {
+			if !strings.HasSuffix(file, ending) {
+				return false
+			}
 			ok, _ := path.Match(pattern, path.Base(file))
 			return ok
 		})

@@ -124,5 +124,8 @@ func (c *compilation) earlierBase(ctx context.Context, declared plugins.Code) (b
 		}
 		room, edits = room-info.Size(), append(edits, f)
 	}
-	return base, edits, c.checkDrift(ctx, c.tree)
+	if !c.tree.StillHas(edited) {
+		err = c.checkDrift(ctx, c.tree)
+	}
+	return base, edits, err
 }

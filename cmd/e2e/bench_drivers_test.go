@@ -100,12 +100,16 @@ func medianOfThree(measure func() time.Duration) time.Duration {
 	return slices.Sorted(slices.Values([]time.Duration{measure(), measure(), measure()}))[1]
 }
 
-// afterAnEdit adds a line to the test's file before each measure.
-func (w workload) afterAnEdit(p *project, measure func() time.Duration) time.Duration {
-	return medianOfThree(func() time.Duration {
+// afterAnEdit adds a line to the test's file, and times repro and the tool on it. They take turns, as a machine's speed
+// drifts by more than they differ. It returns the round with the middle difference.
+func (w workload) afterAnEdit(p *project, repro func() time.Duration) (ours, own time.Duration) {
+	var rounds [5][2]time.Duration
+	for i := range rounds {
 		p.appendLine(w.edited, fmt.Sprintf(w.edit, time.Now().UnixNano()))
-		return measure()
-	})
+		rounds[i] = [2]time.Duration{repro(), timed(func() { p.shell(cmp.Or(w.alone, w.tool)) })}
+	}
+	slices.SortFunc(rounds[:], func(x, y [2]time.Duration) int { return cmp.Compare(x[0]-x[1], y[0]-y[1]) })
+	return rounds[2][0], rounds[2][1]
 }
 
 // BenchmarkDrivers runs a small and a large project of each driver on each backend, with warm caches, beside the tool's own command.
@@ -130,12 +134,11 @@ func BenchmarkDrivers(b *testing.B) {
 				}
 				loop(3, w.tool)
 				peer := rounds / loop(rounds, w.tool).Minutes()
-				own := w.afterAnEdit(p, func() time.Duration { return loop(1, cmp.Or(w.alone, w.tool)) })
 				for _, backend := range []string{"docker", "sandbox"} {
 					b.Run(backend, func(b *testing.B) {
 						there := *p
 						there.t, there.backend, there.env = b, backend, append(slices.Clone(p.env), "REPRO_BACKEND="+backend)
-						w.measure(b, &there, peer, own)
+						w.measure(b, &there, peer)
 					})
 				}
 			})
@@ -143,8 +146,8 @@ func BenchmarkDrivers(b *testing.B) {
 	}
 }
 
-// measure is given the tool's attempts a minute, and its time after an edit.
-func (w workload) measure(b *testing.B, p *project, peer float64, own time.Duration) {
+// measure is given the tool's attempts a minute.
+func (w workload) measure(b *testing.B, p *project, peer float64) {
 	const count = 200
 	untilFirstAttempt := func() time.Duration {
 		o, took := p.timedUntil(b, "projected time", append(strings.Fields("run "+quick+"--count 1"), w.target)...) // said as that attempt ends
@@ -154,7 +157,7 @@ func (w workload) measure(b *testing.B, p *project, peer float64, own time.Durat
 	untilFirstAttempt()
 	warm := medianOfThree(untilFirstAttempt)
 	rate := count / timed(func() { p.run(verdict.Stable, fmt.Sprint(quick, "--count ", count), w.target) }).Minutes()
-	edited := w.afterAnEdit(p, untilFirstAttempt)
+	edited, own := w.afterAnEdit(p, untilFirstAttempt)
 
 	// Unlike metrics, this is shown also where a goal is missed.
 	fmt.Printf("%s: %.0f a minute against %.0f, %.1fx; starts in %.2f s, and after an edit in %.2f s against %.2f s\n",

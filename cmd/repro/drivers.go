@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -51,7 +52,8 @@ func serveDriver() {
 const externalPrefix = "repro-driver-"
 
 // externalDrivers finds drivers on PATH, and then beside repro. It maps each name to its program.
-func externalDrivers(self string) map[string]string {
+var externalDrivers = sync.OnceValue(func() map[string]string {
+	self, _ := os.Executable()
 	found := map[string]string{}
 	for _, dir := range append(filepath.SplitList(os.Getenv("PATH")), filepath.Dir(self)) {
 		names, _ := fs.Glob(os.DirFS(dir), externalPrefix+"*")
@@ -64,7 +66,7 @@ func externalDrivers(self string) map[string]string {
 		}
 	}
 	return found
-}
+})
 
 // driverSources lists every driver, or the one that the user named.
 func (a *app) driverSources(ctx context.Context) (sources []orchestrator.DriverSource, err error) {
@@ -82,7 +84,7 @@ func (a *app) driverSources(ctx context.Context) (sources []orchestrator.DriverS
 		}
 	}
 	all := map[string]orchestrator.DriverSource{}
-	for name, path := range externalDrivers(self) {
+	for name, path := range externalDrivers() {
 		all[name] = orchestrator.DriverSource{Version: fileStamp(path), Start: start(path)}
 	}
 	for name, driver := range builtinDrivers {

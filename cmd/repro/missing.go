@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"os"
 	"path"
 
 	"repro/orchestrator"
@@ -15,7 +14,7 @@ var missingInfo = plugins.Info{Name: "cargo", Files: []string{cargoManifest}}
 
 // withMissing stands in for the cargo driver if that is not installed, so that no Rust suite is dropped in silence.
 func (a *app) withMissing(sources []orchestrator.DriverSource) []orchestrator.DriverSource {
-	if self, _ := os.Executable(); a.Driver != "" || externalDrivers(self)["cargo"] != "" {
+	if a.Driver != "" || externalDrivers()["cargo"] != "" {
 		return sources
 	}
 	return append(sources, orchestrator.DriverSource{

@@ -130,12 +130,9 @@ func read(ctx context.Context, root, rev string) (*Tree, error) {
 		case len(t.files) > 0 && t.files[len(t.files)-1] == file: // another side of a conflict
 			continue
 		case changed[file] || fields[0] != "H": // git does not look at assume-unchanged and sparse files
-			own := sha256.New()
-			if !hashFile(own, root, file) {
+			if c = t.edit(file); !c.edited {
 				continue
 			}
-			_, notLink := os.Readlink(filepath.Join(root, file))
-			c = content{id: string(own.Sum(nil)), link: notLink == nil, edited: true}
 		case !t.rev:
 			// One object has several forms in a working tree: an LFS pointer or its content, locked or not, CRLF or LF.
 			if info, err := os.Lstat(filepath.Join(root, file)); err == nil {

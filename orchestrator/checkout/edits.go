@@ -4,7 +4,9 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"time"
 )
@@ -15,6 +17,24 @@ type content struct {
 	link    bool
 	edited  bool      // it may differ from the commit's
 	written time.Time // set unless it is edited
+}
+
+// edit reads a file for which git does not vouch. One that is gone gives the zero value.
+func (t *Tree) edit(file string) content {
+	sum := sha256.New()
+	if !hashFile(sum, t.root, file) {
+		return content{}
+	}
+	_, notLink := os.Readlink(filepath.Join(t.root, file))
+	return content{id: string(sum.Sum(nil)), link: notLink == nil, edited: true}
+}
+
+// StillHas reports whether the files are surely as they were seen. Without git, it can tell that only of edited ones.
+func (t *Tree) StillHas(files []string) bool {
+	return !slices.ContainsFunc(files, func(file string) bool {
+		i, found := slices.BinarySearch(t.files, file)
+		return !found || !t.contents[i].edited || t.edit(file).id != t.contents[i].id
+	})
 }
 
 // DigestWithout is like Digest for the files that are not left out. The commit does not count.

@@ -25,6 +25,20 @@ func (s sample) smudge(name string) {
 	}
 }
 
+func TestStillHasVouchesOnlyForUnchangedEdits(t *testing.T) {
+	s := newSample(t, "a", "b", "clean")
+	s.commit()
+	s.write("a", "1")
+	s.write("b", "1")
+	tree := s.read("")
+	s.write("b", "2")
+	for file, want := range map[string]bool{"a": true, "b": false, "clean": false, "absent": false} {
+		if got := tree.StillHas([]string{"a", file}); got != want {
+			t.Errorf("%s: %v", file, got)
+		}
+	}
+}
+
 func TestOnlyEditsToCodeKeepAShape(t *testing.T) {
 	code := func(file string) bool { return strings.HasSuffix(file, ".go") }
 	link := func(s sample, name, target string) {

@@ -1,8 +1,6 @@
 package cargo
 
 import (
-	_ "embed"
-	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -10,9 +8,6 @@ import (
 
 	"repro/plugins"
 )
-
-//go:embed record.sh
-var recordScript string
 
 // A template is what a build leaves for Launch.
 type template struct {
@@ -123,20 +118,16 @@ func (b *building) command() (*plugins.Command, error) {
 	case b.Step == doRestore && b.inWorker() && !rebuilding:
 		run.Argv = shell(restoreScript, b.cacheDir(), b.targetDir())
 		run.Dir = b.turn.Layout.Root
+	case b.Step == doCompile && b.recordsAtOnce():
+		b.record(run, "--message-format=json")
 	case b.Step == doCompile:
 		run.Argv = b.cargoTest("--no-run", "--message-format=json")
 	case (b.Step == doLink || b.Step == doUnlink) && b.inWorker() && !b.sel.Install:
 		run.Argv, run.Dir = b.linkIncremental(b.Step == doLink), b.turn.Layout.Root
 	case b.Step == doSave && b.inWorker() && b.Compiled.NewDependencies:
 		run.Argv = b.save()
-	case b.Step == doRecord && launchable:
-		args := []string{"--quiet", "--config", fmt.Sprintf(`target."cfg(all())".runner=["sh", %s]`, plugins.Pack(b.out("record.sh")))}
-		if !slices.ContainsFunc(b.buildArgs(), picksTargets.MatchString) {
-			args = append(args, "--tests") // all but doctests
-		}
-		run.Argv = shell(`rm -rf "${1%/*}"/record.?????? && env -0 >"$1" && shift && exec "$@" -- --list`, append([]string{b.out("env")}, b.cargoTest(args...)...)...)
-		run.Write = map[string]string{b.out("record.sh"): recordScript}
-		run.Collect = []string{plugins.Literal(b.out("env")), plugins.Literal(b.out("record.")) + "*/*"}
+	case b.Step == doRecord && launchable && !b.recordsAtOnce():
+		b.record(run)
 	case b.Step == doDumper && launchable && rebuilding:
 		b.Template.Dumper = b.base.Dumper
 	case b.Step == doDumper && launchable:
@@ -199,6 +190,8 @@ func (b *building) take(r plugins.Result) (fault string) {
 		b.Compiled = readMessages(r.Stdout)
 		b.Template.Crates = b.Compiled.Crates
 		switch {
+		case !r.Failed() && b.recordsAtOnce():
+			return b.takeRecords(r)
 		case r.Failed() && !b.Whole && len(b.sel.Targets) > 0 && refusesTarget.Match(r.Log):
 			b.Whole = true
 			b.Step--

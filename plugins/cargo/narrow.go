@@ -15,9 +15,8 @@ var (
 	harmlessMacro = regexp.MustCompile(`(?:macro_rules|thread_local|lazy_static|bitflags|compile_error)!$`)
 	// crossesFolders matches code that takes a module from another target's folder.
 	crossesFolders = regexp.MustCompile(`(?:#\[path *=|include!\s*\()\s*"[^"]*(?:\.\./|tests/|src/)`)
-	// Only a whole build makes the examples, and the programs for any but an integration test of their own package.
+	// Only a whole build makes the examples.
 	runsExample = regexp.MustCompile(`"[^"\n]*\bexamples\b`)
-	runsProgram = regexp.MustCompile(`cargo_bin|current_exe|target/`)
 )
 
 const unitTests = "--bins"
@@ -159,10 +158,15 @@ func (p part) entangles(flags []string, severalPackages bool) bool {
 		strings.Contains(p.text, "examples") && runsExample.MatchString(p.text):
 		return true
 	case unit:
-		return (severalPackages || slices.Contains(flags, unitTests)) && runsProgram.MatchString(p.text)
+		return (severalPackages || slices.Contains(flags, unitTests)) && p.runsProgram()
 	}
-	return severalPackages && runsProgram.MatchString(p.text) ||
+	return severalPackages && p.runsProgram() ||
 		slices.ContainsFunc(flags, func(flag string) bool {
 			return strings.Contains(p.text, "mod "+strings.TrimPrefix(flag, "--test=")+";")
 		})
+}
+
+// runsProgram matters since only a whole build makes the programs for any but an integration test of their own package.
+func (p part) runsProgram() bool {
+	return strings.Contains(p.text, "cargo_bin") || strings.Contains(p.text, "current_exe") || strings.Contains(p.text, "target/")
 }

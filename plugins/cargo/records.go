@@ -2,8 +2,9 @@ package cargo
 
 import (
 	"cmp"
+	_ "embed"
+	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -21,14 +22,38 @@ type binary struct {
 	Tests   []string
 }
 
-var listedTest = regexp.MustCompile(`(?m)^(.+): (?:test|benchmark)$`)
-
 // listedTests reads the output of libtest's --list.
 func listedTests(list string) (names []string) {
-	for _, m := range listedTest.FindAllStringSubmatch(list, -1) {
-		names = append(names, m[1])
+	for line := range strings.SplitSeq(list, "\n") {
+		if name, kind, _ := strings.CutLast(line, ": "); name != "" && (kind == "test" || kind == "benchmark") {
+			names = append(names, name)
+		}
 	}
 	return names
+}
+
+//go:embed record.sh
+var recordScript string
+
+// record makes run a command by which cargo starts record.sh in place of each test executable.
+func (b *building) record(run *plugins.Command, args ...string) {
+	args = append(args, "--quiet", "--config", fmt.Sprintf(`target."cfg(all())".runner=["sh", %s]`, plugins.Pack(b.out("record.sh"))))
+	if !b.picksTargets() {
+		args = append(args, "--tests") // all but doctests
+	}
+	run.Argv = shell(`rm -rf "${1%/*}"/record.?????? && env -0 >"$1" && shift && exec "$@" -- --list`, append([]string{b.out("env")}, b.cargoTest(args...)...)...)
+	run.Write = map[string]string{b.out("record.sh"): recordScript}
+	run.Collect = []string{plugins.Literal(b.out("env")), plugins.Literal(b.out("record.")) + "*/*"}
+}
+
+func (b *building) picksTargets() bool {
+	return slices.ContainsFunc(b.buildArgs(), picksTargets.MatchString)
+}
+
+// recordsAtOnce reports whether one start of cargo can both compile and record. It would leave out examples
+// unless targets are picked, and only a rebuild need not say which of the two failed.
+func (b *building) recordsAtOnce() bool {
+	return len(b.turn.Edited) > 0 && !b.sel.Install && b.picksTargets()
 }
 
 // takeRecords reads the files of record.sh.

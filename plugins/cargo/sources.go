@@ -5,8 +5,10 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"repro/plugins"
 )
@@ -31,19 +33,24 @@ func (x *index) scan(c *crate) *scan {
 	if c.scanned != nil {
 		return c.scanned
 	}
-	s := &scan{}
-	for _, file := range c.files {
-		data, _ := os.ReadFile(path.Join(x.root, file)) // the compiler reports one that cannot be read
-		text := string(data)
-		s.texts = append(s.texts, text)
-		before := len(s.functions)
-		for _, m := range testFunction.FindAllStringSubmatch(text, -1) {
-			if s.hasTests = true; m[1] != "" {
-				s.functions = append(s.functions, m[1])
+	s := &scan{texts: make([]string, len(c.files)), declared: make([][]string, len(c.files))}
+	var reading sync.WaitGroup
+	for first, readers := 0, runtime.GOMAXPROCS(0); first < readers; first++ {
+		reading.Go(func() {
+			for i := first; i < len(c.files); i += readers {
+				data, _ := os.ReadFile(path.Join(x.root, c.files[i])) // the compiler reports one that cannot be read
+				s.texts[i] = string(data)
+				for _, m := range testFunction.FindAllStringSubmatch(s.texts[i], -1) {
+					s.declared[i] = append(s.declared[i], m[1])
+				}
 			}
-		}
-		s.declared = append(s.declared, s.functions[before:])
-		s.hasTests = s.hasTests || plugins.Within(path.Join(c.dir, "tests"), file) || testOnly.MatchString(text)
+		})
+	}
+	reading.Wait()
+	for i, text := range s.texts {
+		s.hasTests = s.hasTests || len(s.declared[i]) > 0 || plugins.Within(path.Join(c.dir, "tests"), c.files[i]) || testOnly.MatchString(text)
+		s.declared[i] = slices.DeleteFunc(s.declared[i], func(name string) bool { return name == "" }) // a macro supplies it
+		s.functions = append(s.functions, s.declared[i]...)
 		s.makesUp = s.makesUp || (strings.Contains(text, "[<") || strings.Contains(text, "include!") || strings.Contains(text, "test_resources")) &&
 			makesUpNames.MatchString(text)
 	}
