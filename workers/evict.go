@@ -9,6 +9,9 @@ import (
 	"time"
 )
 
+// spared is the age below which nothing is evicted for its size.
+const spared = time.Hour
+
 // Kept is something that a backend keeps between commands.
 type Kept struct {
 	ID   string
@@ -23,7 +26,7 @@ func Evict(kept []Kept, everything bool) (ids []string) {
 	var total int64
 	for _, k := range kept {
 		total += k.Size
-		if age := time.Since(k.Used); everything || age > KeptFor || total > MaxKept && age > time.Hour {
+		if age := time.Since(k.Used); everything || age > KeptFor || total > MaxKept && age > spared {
 			ids = append(ids, k.ID)
 		}
 	}
@@ -60,4 +63,13 @@ func EvictDirs(parent string, everything bool, size func(dir string) int64) (rem
 // Use makes a folder if need be, and marks it as used now for EvictDirs.
 func Use(dir string) error {
 	return errors.Join(os.MkdirAll(dir, 0o755), os.Chtimes(dir, time.Time{}, time.Now()))
+}
+
+// Due reports whether it is time to look for what to evict again. It keeps the last such time as that of a folder.
+func Due(mark string) bool {
+	if info, err := os.Stat(mark); err == nil && time.Since(info.ModTime()).Abs() < spared {
+		return false
+	}
+	_ = Use(mark)
+	return true
 }

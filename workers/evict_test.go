@@ -1,6 +1,8 @@
 package workers
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -33,5 +35,16 @@ func TestOnlyDeadScratchIsReaped(t *testing.T) {
 	}
 	if live.Remove(); InUse(parent) {
 		t.Error("a removed folder is in use")
+	}
+}
+
+func TestDueOnceInAWhile(t *testing.T) {
+	mark := filepath.Join(t.TempDir(), "new", "mark")
+	first, second := Due(mark), Due(mark)
+	if err := os.Chtimes(mark, time.Time{}, time.Now().Add(-2*spared)); err != nil {
+		t.Fatal(err)
+	}
+	if later := Due(mark); !first || second || !later {
+		t.Errorf("due at first %v, at once %v, later %v", first, second, later)
 	}
 }

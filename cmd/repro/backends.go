@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/url"
 	"os"
 	"path/filepath"
 	"sync"
@@ -65,7 +66,12 @@ func (a *app) openDocker(ctx context.Context, scratch string) (workers.Backend, 
 		// Before any image is looked for, so that none is found and then removed.
 		tidy, cancel := context.WithTimeout(ctx, time.Minute)
 		defer cancel()
-		_, _ = engine.Tidy(tidy, false)
+		// An engine lists its images slowly, the more so the more it has.
+		if workers.Due(filepath.Join(a.cached(helpersDir), "tidied-"+url.QueryEscape(engine.Info().Machine))) {
+			_, _ = engine.Tidy(tidy, false)
+		} else {
+			_, _ = engine.Reap(tidy, false)
+		}
 		return nil
 	})
 	if err := errors.Join(errs...); err != nil || len(engines) == 1 {

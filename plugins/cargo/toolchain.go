@@ -1,7 +1,10 @@
 package cargo
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"fmt"
+	"os"
 	"path"
 	"regexp"
 	"strconv"
@@ -34,23 +37,40 @@ func probe(turn plugins.Turn) (plugins.Step, error) {
 			strings.TrimSpace(last.StartErr+string(last.Log)))}, nil
 	case sysroot == "":
 		sysroot = strings.TrimSpace(string(last.Stdout))
+		if version, _ := os.ReadFile(versionFile(turn, sysroot)); bytes.HasSuffix(version, []byte("\n")) {
+			return toolchainOf(sysroot, string(version)), nil
+		}
 		run := &plugins.Command{Argv: []string{"rustc", "--version"}, Dir: workspaceDir(turn), Env: []string{onPath(sysroot)}}
 		return plugins.Step{Run: run, State: plugins.Pack(sysroot)}, nil
 	}
-	version := strings.TrimSpace(string(last.Stdout))
+	_ = os.WriteFile(versionFile(turn, sysroot), last.Stdout, 0o600) // without it, the next command asks again
+	return toolchainOf(sysroot, string(last.Stdout)), nil
+}
+
+// versionFile keeps what one installed compiler said of itself, as it is slow to start. It is empty if there is no such compiler.
+func versionFile(turn plugins.Turn, sysroot string) string {
+	info, err := os.Stat(path.Join(sysroot, "bin/rustc"))
+	if err != nil {
+		return ""
+	}
+	return path.Join(turn.Helpers, fmt.Sprintf("rustc-%.12x", sha256.Sum256(plugins.Pack([]any{sysroot, info.Size(), info.ModTime()}))))
+}
+
+func toolchainOf(sysroot, version string) plugins.Step {
+	version = strings.TrimSpace(version)
 	m := rustcVersion.FindStringSubmatch(version)
 	minor := 0
 	if m != nil {
 		minor, _ = strconv.Atoi(m[2])
 	}
 	if minor < oldest {
-		return plugins.Step{Fault: fmt.Sprintf("repro needs Rust 1.%d or later, and found %q", oldest, version)}, nil
+		return plugins.Step{Fault: fmt.Sprintf("repro needs Rust 1.%d or later, and found %q", oldest, version)}
 	}
 	toolchain := plugins.Toolchain{Version: version, Images: images(m[1], minor, m[3] != ""), Settings: map[string]string{"sysroot": sysroot}}
 	if sysroot != "/usr" { // which every sandbox shows
 		toolchain.Dirs, toolchain.Bin = []string{sysroot}, []string{path.Join(sysroot, "bin")}
 	}
-	return plugins.Step{Toolchain: toolchain}, nil
+	return plugins.Step{Toolchain: toolchain}
 }
 
 func onPath(sysroot string) string { return "PATH=" + path.Join(sysroot, "bin") + ":$PATH" }

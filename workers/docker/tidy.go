@@ -45,22 +45,28 @@ func expired(marks map[string]string) bool {
 	return err == nil && time.Now().After(at)
 }
 
-// Tidy removes what has expired in the engine, or else everything of repro's
-// that no running command uses. The engine refuses to remove what is in use.
-func (b *Backend) Tidy(ctx context.Context, everything bool) (workers.Tidied, error) {
-	var tidied workers.Tidied
-	ours := client.Filters{}.Add("label", labelOwner)
-	containers, err1 := b.api.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: ours})
+var ours = client.Filters{}.Add("label", labelOwner)
+
+// Reap removes the containers that have expired or were abandoned, or else all that do not run.
+func (b *Backend) Reap(ctx context.Context, everything bool) (removed int, err error) {
+	containers, err := b.api.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: ours})
 	for _, c := range containers.Items {
 		// A user's own container inherits a snapshot's labels, but not these kinds.
 		mine := c.Labels[labelOwner] == kindSlot || c.Labels[labelOwner] == kindBuilder
 		abandoned := c.State != container.StateRunning && (everything || time.Since(time.Unix(c.Created, 0)) > startGrace)
 		if mine && (abandoned || expired(c.Labels)) {
 			b.remove(c.ID)
-			tidied.Slots++
+			removed++
 		}
 	}
+	return removed, err
+}
 
+// Tidy removes what has expired in the engine, or else everything of repro's
+// that no running command uses. The engine refuses to remove what is in use.
+func (b *Backend) Tidy(ctx context.Context, everything bool) (workers.Tidied, error) {
+	slots, err1 := b.Reap(ctx, everything)
+	tidied := workers.Tidied{Slots: slots}
 	images, err2 := b.api.ImageList(ctx, client.ImageListOptions{Filters: ours})
 	built, err3 := b.api.ImageList(ctx, client.ImageListOptions{Filters: client.Filters{}.Add("reference", dockerfileRepo)})
 	var snapshots []workers.Kept
