@@ -37,7 +37,7 @@ func (s *session) execute(ctx context.Context, c plugins.Command, log io.Writer)
 			if err != nil {
 				return
 			}
-			s.Progress.Echo(s.masker.Mask(string(line)))
+			s.Progress.Echo(string(line))
 		}
 	}()
 	line := s.masker.Mask(shellquote.Join(c.Argv...))

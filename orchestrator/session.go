@@ -53,6 +53,7 @@ type session struct {
 	waiting   *time.Timer                // speaks up if the first attempt is slow
 }
 
+// errBudget ends a command's work. Unlike hunt.ErrBudget, it is not one that a search expects and goes on from.
 var errBudget = errors.New("the budget ran out")
 
 // command runs a policy from the checkout to the stored result. Its error is

@@ -90,38 +90,32 @@ func TestSignalsInEachPhase(t *testing.T) {
 			p := newProject(t, "sandbox", "projects/"+map[bool]string{true: "go", false: "command"}[phase.name == "audit"])
 			_, line, arrived, _ := gate(t, phase.passing)
 			marker := p.mark(map[string]string{"build": fmt.Sprintf("setup: [\"bash -c '%s'\"]", line)}[phase.name])
-			cmd, wait := p.start(append(strings.Fields(phase.command+" --format json -- bash -c"), line)...)
-			await(arrived, wait)
-			stored := func(o outcome) (n int) {
-				for _, arm := range o.Arms {
-					n += arm.Attempts
-				}
-				return n
-			}
-			eventually(func() bool {
-				return phase.passing == 0 || stored(p.repro("show", "--format", "json").decoded()) == phase.passing
-			})
-			must(t, cmd.Process.Signal(signal))
-			o := wait()
-			o.require(signal == syscall.SIGKILL || o.code == 130 && o.decoded().Interrupted, "%v in the phase %s: want exit 130", signal, phase.name)
-			eventually(func() bool { return len(marked(marker)) == 0 })
-			shown := p.repro("show", "--format", "json").decoded()
-			shown.require(shown.Verdict == verdict.Interrupted && len(shown.Findings) == 0 && stored(shown) == phase.passing,
-				"%v in the phase %s: want an interrupted run with its attempts", signal, phase.name)
+			t.Log(signal, "in the phase", phase.name)
+			p.endsCleanly(signal, marker, arrived, phase.passing, append(strings.Fields(phase.command+" --format json -- bash -c"), line))
 		}
 	}
 }
 
-// endsCleanly signals a command once it has reached a gate, before any attempt.
-func (p *project) endsCleanly(signal syscall.Signal, marker string, arrived <-chan bool, args string) {
-	cmd, wait := p.start(strings.Fields("run --format json " + quick + args)...)
+// endsCleanly signals a command once it has reached a gate, with so many attempts behind it.
+func (p *project) endsCleanly(signal syscall.Signal, marker string, arrived <-chan bool, attempts int, args []string) {
+	show := func() (shown outcome, stored int) {
+		shown = p.repro("show", "--format", "json").decoded()
+		for _, arm := range shown.Arms {
+			stored += arm.Attempts
+		}
+		return shown, stored
+	}
+	cmd, wait := p.start(args...)
 	await(arrived, wait)
+	if attempts > 0 {
+		eventually(func() bool { _, stored := show(); return stored == attempts })
+	}
 	must(p.t, cmd.Process.Signal(signal))
 	o := wait()
 	o.require(signal == syscall.SIGKILL || o.code == 130 && o.decoded().Interrupted, "%v: want exit 130", signal)
 	eventually(func() bool { return len(marked(marker)) == 0 })
-	shown := p.repro("show", "--format", "json").decoded()
-	shown.require(shown.Verdict == verdict.Interrupted && len(shown.Findings) == 0, "%v: want an interrupted run", signal)
+	shown, stored := show()
+	shown.require(shown.Verdict == verdict.Interrupted && len(shown.Findings) == 0 && stored == attempts, "%v: want an interrupted run with its attempts", signal)
 }
 
 func TestSignalsDuringAFetch(t *testing.T) {
@@ -131,7 +125,7 @@ func TestSignalsDuringAFetch(t *testing.T) {
 		port, _, arrived, _ := gate(t, 0)
 		p.env = append(p.env, fmt.Sprint("GOPROXY=http://127.0.0.1:", port), "GOSUMDB=off", "GONOPROXY=none")
 		p.appendLine("go.mod", "require example.com/slow v1.0.0")
-		p.endsCleanly(signal, p.mark(""), arrived, "")
+		p.endsCleanly(signal, p.mark(""), arrived, 0, strings.Fields("run --format json "+quick))
 	}
 }
 
@@ -142,6 +136,6 @@ func TestSignalsWhileAnImageIsBuilt(t *testing.T) {
 		_, line, arrived, _ := gate(t, 0)
 		p.write("Dockerfile", fmt.Sprintf("FROM %s\nRUN MARKER='%s' bash -c '%s'\n", image(t, "go"), p.dir, line))
 		p.images = "images: {default: {dockerfile: Dockerfile}}\n"
-		p.endsCleanly(signal, p.mark("fetch: {network: host}"), arrived, "--check -- true")
+		p.endsCleanly(signal, p.mark("fetch: {network: host}"), arrived, 0, strings.Fields("run --format json "+quick+"--check -- true"))
 	}
 }

@@ -28,12 +28,13 @@ type app struct {
 
 // load finds the repository and reads the settings. Some commands also work outside a repository.
 func load(cmd *cobra.Command, targets []string) (*app, error) {
-	a := &app{progress: report.NewProgress(os.Stderr, isTerminal(os.Stderr))}
+	a := &app{}
 	dir, err := os.Getwd()
 	if a.repoErr = err; err == nil {
 		a.repo, a.repoErr = checkout.Find(cmd.Context(), dir)
 	}
-	if a.Settings, err = config.Load(cmd.Flags(), a.repo, targets); err != nil {
+	a.Settings, err = config.Load(cmd.Flags(), a.repo, targets)
+	if a.progress = report.NewProgress(os.Stderr, isTerminal(os.Stderr), a.Masker().Mask); err != nil {
 		return a, orchestrator.Usage(err)
 	}
 	cache := os.Getenv("XDG_CACHE_HOME")

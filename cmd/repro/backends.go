@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"repro/orchestrator"
-	"repro/orchestrator/secrets"
 	"repro/workers"
 	"repro/workers/agentbin"
 	"repro/workers/docker"
@@ -21,18 +20,10 @@ import (
 
 func (a *app) agents() agentbin.Store { return agentbin.Store{Dir: a.cached(agentsDir)} }
 
-// A maskedReporter is for an engine, which quotes containers that were given proxies and tokens.
-type maskedReporter struct {
-	workers.Reporter
-	masker secrets.Masker
-}
-
-func (r maskedReporter) Status(text string) { r.Reporter.Status(r.masker.Mask(text)) }
-
 // dockerOptions returns those of the first engine.
 func (a *app) dockerOptions(scratch string) docker.Options {
 	return docker.Options{
-		Engine: cmp.Or(a.Engines...), OneOfSeveral: len(a.Engines) > 1, Agents: a.agents(), Scratch: scratch, Reporter: maskedReporter{a.progress, a.Masker()},
+		Engine: cmp.Or(a.Engines...), OneOfSeveral: len(a.Engines) > 1, Agents: a.agents(), Scratch: scratch, Reporter: a.progress,
 		Fetch: docker.Fetch{Network: a.Fetch.Network, Env: workers.HostVariables(a.Fetch.PassEnv), Files: a.Fetch.Files},
 	}
 }

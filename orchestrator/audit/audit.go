@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"repro/orchestrator/record"
+	"repro/orchestrator/signature"
 	"repro/plugins"
 )
 
@@ -113,7 +114,7 @@ func (l *ledger) addTest(t plugins.Declared, r *Receipt) {
 		count.Ran++
 		return
 	case !why.ShowsAsSkip && !why.OnPurpose:
-		why = plugins.Reason{Name: "skipped", Detail: firstLine(r.Message), OnPurpose: true}
+		why = plugins.Reason{Name: "skipped", Detail: signature.FirstLine(r.Message), OnPurpose: true}
 	}
 	place := record.Place{Test: t.Test, Where: t.Where}
 	if why.OnPurpose {
@@ -186,9 +187,4 @@ func excuser(excuses []Excuse) func(plugins.Declared) string {
 		}
 		return ""
 	}
-}
-
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	return line
 }

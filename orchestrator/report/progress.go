@@ -20,6 +20,7 @@ const lineEvery = 15 * time.Second
 type Progress struct {
 	w        io.Writer
 	terminal bool
+	mask     func(string) string
 
 	mu       sync.Mutex
 	live     *mpb.Progress // set while there are bars
@@ -57,8 +58,10 @@ func (c *counter) update(change func()) {
 	}
 }
 
-// NewProgress writes to w, which is standard error.
-func NewProgress(w io.Writer, terminal bool) *Progress { return &Progress{w: w, terminal: terminal} }
+// NewProgress writes to w, which is standard error. Each line passes through mask, as engines and tools quote proxies and tokens.
+func NewProgress(w io.Writer, terminal bool, mask func(string) string) *Progress {
+	return &Progress{w: w, terminal: terminal, mask: mask}
+}
 
 // Status prints a line that stays.
 func (p *Progress) Status(text string) {
@@ -72,11 +75,11 @@ func (p *Progress) say(text string) {
 	if p.live != nil {
 		w = p.live
 	}
-	_, _ = fmt.Fprintln(w, "repro:", oneLine(text))
+	_, _ = fmt.Fprintln(w, "repro:", oneLine(p.mask(text)))
 }
 
 // Echo prints a line of another program's output.
-func (p *Progress) Echo(line string) { _, _ = fmt.Fprintln(p.w, Plain(line)) }
+func (p *Progress) Echo(line string) { _, _ = fmt.Fprintln(p.w, Plain(p.mask(line))) }
 
 // Transfer shows a download.
 func (p *Progress) Transfer(name string, done, total int64) {

@@ -87,8 +87,3 @@ func clip(text string, most int) string {
 	}
 	return text
 }
-
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	return line
-}

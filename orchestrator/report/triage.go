@@ -10,6 +10,7 @@ import (
 	"github.com/docker/go-units"
 
 	"repro/orchestrator/record"
+	"repro/orchestrator/signature"
 	"repro/orchestrator/verdict"
 )
 
@@ -57,7 +58,7 @@ func logFacts(t *record.Triage) (facts []fact) {
 	}
 	for _, s := range t.Sightings[:min(len(t.Sightings), shownFindings)] {
 		add("failure", caseName(s.Test, s.Signature)+": "+outcomeOf(s))
-		add("message", firstLine(excerpt(s.Message)))
+		add("message", signature.FirstLine(excerpt(s.Message)))
 		if s.Seed != 0 {
 			add("seed", fmt.Sprint(s.Seed))
 		}

@@ -139,7 +139,7 @@ func (b block) label() string { return strings.TrimSpace(string(b.State) + " " +
 func fold(all []verdict.Finding) (findings []verdict.Finding, alike []int) {
 	at := map[string]int{}
 	for _, f := range all {
-		key := fmt.Sprint(f.Parent, f.Verdict, f.State, f.Kind, f.Function, f.Failed, signature.Title(firstLine(f.Message)))
+		key := fmt.Sprint(f.Parent, f.Verdict, f.State, f.Kind, f.Function, f.Failed, signature.Title(signature.FirstLine(f.Message)))
 		if i, ok := at[key]; ok && f.Parent != "" && f.Test != findings[i].Test {
 			alike[i]++
 			continue

@@ -49,3 +49,9 @@ func Title(message string) string {
 func Of(test, kind, function, message string) string {
 	return fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", test, kind, function, Title(message))))
 }
+
+// FirstLine returns a message's first line that is not blank.
+func FirstLine(text string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	return line
+}

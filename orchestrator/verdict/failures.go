@@ -93,7 +93,7 @@ func (p *project) describeFailure(f *Finding, c record.Case) {
 	for _, s := range slices.Concat(p.main(), p.controls) {
 		rate := s.signature(c)
 		if s.Check == "" {
-			f.Rates = append(f.Rates, Rate{s.Profile.Name, rate.Failed, rate.Of})
+			f.Rates = append(f.Rates, Rate{Profile: s.Profile.Name, Failed: rate.Failed, Attempts: rate.Of})
 		}
 		if rate.Failed > 0 && (s.Check == "" || f.Failed == 0) {
 			f.Failed, f.Attempts = f.Failed+rate.Failed, f.Attempts+rate.Of

@@ -152,9 +152,8 @@ type Finding struct {
 
 // A Rate is how often one arm had a finding.
 type Rate struct {
-	Profile  string `json:"profile"`
-	Failed   int    `json:"failed"`
-	Attempts int    `json:"attempts"`
+	Profile string `json:"profile"`
+	record.Rate
 }
 
 // A Cause is what a finding blames.
