@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -70,6 +71,13 @@ func TestAnAttemptThatNeverEndsIsLost(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
+}
+
+func TestRubbishFromAnAgentLosesTheAttempt(t *testing.T) {
+	agent := Connect(strings.NewReader("Segmentation fault\n"), io.Discard, nil, func() {})
+	if _, err := agent.Run(t.Context(), wire.Command{}); !errors.Is(err, ErrLost) {
+		t.Errorf("got %v", err)
+	}
 }
 
 // Whatever a worker sends, a request ends with one result or an error.

@@ -87,7 +87,11 @@ func TestLongRunSuggestsABudget(t *testing.T) {
 
 func TestPlainGoBuildWorks(t *testing.T) {
 	plain := filepath.Join(t.TempDir(), "repro")
-	_, err := output([]string{"CGO_ENABLED=0"}, "go", "-C", top, "build", "-trimpath", "-gcflags=all=-dwarf=false", "-o", plain, "./cmd/repro")
+	var env []string
+	if !*thorough { // as make does, so that no library is compiled again
+		env = []string{"CGO_ENABLED=0", "GOFLAGS=-trimpath -gcflags=all=-dwarf=false"}
+	}
+	_, err := output(env, "go", "-C", top, "build", "-o", plain, "./cmd/repro")
 	must(t, err)
 	onBoth(t, func(t *testing.T, p *project) {
 		must(t, os.RemoveAll(filepath.Join(scratch, "repro", "agents")))

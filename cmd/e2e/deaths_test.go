@@ -86,6 +86,7 @@ func TestSignalsInEachPhase(t *testing.T) {
 		}{
 			{"build", run, 0}, {"host", run, 1}, {"workers", run, 3},
 			{"hunt", "hunt --timeout 1h --network host --host-count 0 --check", 1}, {"audit", "audit", 0},
+			{"sweep", "sweep --timeout 1h --network host --check", 0},
 		} {
 			p := newProject(t, "sandbox", "projects/"+map[bool]string{true: "go", false: "command"}[phase.name == "audit"])
 			_, line, arrived, _ := gate(t, phase.passing)

@@ -53,20 +53,26 @@ func (p *project) onSmallDisk(size string) (dir string) {
 func TestAFullDiskIsNoFailureOfTheTest(t *testing.T) {
 	p := newProject(t, "sandbox", "projects/command")
 	p.env = append(p.env, "XDG_CACHE_HOME="+p.onSmallDisk("64m"))
+	marker := p.mark("")
 	for _, line := range []string{"head -c 100M /dev/zero >large 2>&-", "head -c 100M /dev/zero >/tmp/large; rm /tmp/large; false"} {
 		o := p.run(verdict.Error, quick+"--count 5 --check -- sh -c", line)
 		o.require(strings.Contains(o.Error, "disk is full") && len(o.Findings) == 0, "want the disk blamed")
+		o.require(len(marked(marker)) == 0, "something still runs")
 	}
 }
 
 func TestAFullStoreKeepsWhatItHas(t *testing.T) {
 	p := newProject(t, "sandbox", "projects/command")
 	p.env = append(p.env, "REPRO_STORE="+p.onSmallDisk("2m"))
+	marker := p.mark("")
 	o := p.repro(append(strings.Fields("run --format json "+quick+"--count 5000 --check -- sh -c"), "head -c 20000 /dev/urandom | base64; false")...).decoded()
 	o.require(o.code != 0 && strings.Contains(o.Error, "full") && o.Arms[0].Attempts < 5000, "want the run stopped, and the disk blamed")
 	p.program = program
 	shown := p.repro("show", "--format", "json").decoded()
-	shown.require(shown.Arms[0].Attempts > 0 && len(p.repro("show", "--attempt", "1").stdout) > 20000, "want the stored attempts, whole")
+	shown.require(shown.Arms[0].Attempts > 0 && len(marked(marker)) == 0, "want stored attempts, and nothing running")
+	for n := range shown.Arms[0].Attempts {
+		shown.require(len(p.repro("show", "--attempt", fmt.Sprint(n+1)).stdout) > 20000, "attempt %d is not whole", n+1)
+	}
 }
 
 func TestCommandsShareAStoreAndACache(t *testing.T) {

@@ -25,6 +25,7 @@ func TestInstall(t *testing.T) {
 func TestAnArchiveNeedsNoGo(t *testing.T) {
 	p := newProjectIn(t, "sandbox", "projects/maven", "")
 	p.shell("make -C '" + top + "' dist PLATFORMS=linux-" + runtime.GOARCH + " && tar -xzf '" + top + "'/bin/dist/*.tar.gz -C .. && cd '" + top + "/bin/dist' && sha256sum -c SHA256SUMS")
+	p.shell("cd ../repro/share && test -s bash-completion/completions/repro -a -s zsh/site-functions/_repro -a -s fish/vendor_completions.d/repro.fish")
 	path := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { _, err := os.Stat(dir + "/go"); return err == nil })
 	p.program, p.env = p.dir+"/../repro/bin/repro", append(p.env, "PATH="+strings.Join(path, ":"), "XDG_CACHE_HOME="+t.TempDir())
 	target, receipts := "SpecimenTest#passes", 2

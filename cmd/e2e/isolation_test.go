@@ -34,6 +34,13 @@ func TestFixedPortAndFileDoNotCollide(t *testing.T) {
 	})
 }
 
+func TestADaemonOnTheHostEndsWithItsAttempt(t *testing.T) {
+	p := newProject(t, "sandbox", "projects/command")
+	marker := p.mark("")
+	o := p.run(verdict.Stable, "--profile clean --count 2 --host-count 2 --check -- sh -c", "setsid -f sleep 3600")
+	o.require(len(o.Arms) == 2 && len(marked(marker)) == 0, "want both arms, and no daemon left")
+}
+
 func TestEachAttemptStartsFresh(t *testing.T) {
 	sideBySide(t)
 	onBoth(t, func(_ *testing.T, p *project) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -11,6 +12,7 @@ import (
 	"repro/cmd/internal/config"
 	"repro/orchestrator"
 	"repro/orchestrator/checkout"
+	"repro/orchestrator/recipe"
 	"repro/orchestrator/report"
 	"repro/orchestrator/store"
 	"repro/orchestrator/verdict"
@@ -111,4 +113,13 @@ func (a *app) list(header []string, rows [][]string, value any) error {
 		}
 	}
 	return report.Table(os.Stdout, header, rows)
+}
+
+// recipes says where a command's recipes go.
+func (a *app) recipes() (orchestrator.HuntOptions, error) {
+	dir, err := a.storeDir()
+	if taken := recipe.Replaceable(a.Out); taken != nil {
+		err = orchestrator.Usage(fmt.Errorf("--out: %w", taken))
+	}
+	return orchestrator.HuntOptions{Out: a.Out, Dir: filepath.Join(dir, store.RecipesDir)}, err
 }

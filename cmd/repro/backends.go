@@ -54,7 +54,7 @@ func (a *app) engineCount() int { return max(1, len(a.Engines)) }
 
 func (a *app) openDocker(ctx context.Context, scratch string) (workers.Backend, error) {
 	engines, errs := a.eachEngine(ctx, scratch, func(_ int, engine *docker.Backend) error {
-		// Before any image is looked for, so that none is found and then removed.
+		// Before this command looks for an image, so that it removes none that it has found.
 		tidy, cancel := context.WithTimeout(ctx, time.Minute)
 		defer cancel()
 		// An engine lists its images slowly, the more so the more it has.

@@ -15,25 +15,6 @@ import (
 	"repro/orchestrator/verdict"
 )
 
-// withStore adapts to cobra a command that needs only the store, and so no repository under --store.
-func withStore(work func(*cobra.Command, *app, *store.Store, []string) error) func(*cobra.Command, []string) error {
-	return does(func(cmd *cobra.Command, args []string) error {
-		a, err := load(cmd, nil)
-		if err == nil && a.Store == "" {
-			err = a.repoErr
-		}
-		if err != nil {
-			return err
-		}
-		runs, err := a.openStore()
-		if err != nil {
-			return err
-		}
-		defer func() { _ = runs.Close() }()
-		return work(cmd, a, runs, args)
-	})
-}
-
 func historyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "history [TARGET...]", Short: "Show a test's failure rate by night and profile",

@@ -2,15 +2,11 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"repro/cmd/internal/config"
 	"repro/orchestrator"
-	"repro/orchestrator/recipe"
-	"repro/orchestrator/store"
 	"repro/orchestrator/verdict"
 )
 
@@ -34,13 +30,4 @@ func huntCommand() *cobra.Command {
 	config.AddNamed(cmd.Flags(), "out")
 	config.AddFlags(cmd.Flags(), false, "count", "fail-fast")
 	return cmd
-}
-
-// recipes says where a command's recipes go.
-func (a *app) recipes() (orchestrator.HuntOptions, error) {
-	dir, err := a.storeDir()
-	if taken := recipe.Replaceable(a.Out); taken != nil {
-		err = orchestrator.Usage(fmt.Errorf("--out: %w", taken))
-	}
-	return orchestrator.HuntOptions{Out: a.Out, Dir: filepath.Join(dir, store.RecipesDir)}, err
 }

@@ -12,6 +12,7 @@ import (
 
 	"repro/orchestrator"
 	"repro/orchestrator/record"
+	"repro/orchestrator/store"
 	"repro/orchestrator/verdict"
 	"repro/workers"
 	"repro/workers/host"
@@ -79,5 +80,24 @@ func (a *app) work(ctx context.Context, do policy) (verdict.Result, error) {
 		Repo: a.repo, Drivers: a.withMissing(drivers), Store: runs, Deps: deps, Helpers: a.cached(helpersDir), Scratch: scratch.Dir, Progress: a.progress, Version: fileStamp(self),
 		Host: host.Backend{Agent: agent, Root: a.repo.Root, Scratch: scratch.Dir}, Backends: a.backends(scratch.Dir),
 		HostSystem: func(ctx context.Context) (workers.Backend, error) { return a.openSandbox(ctx, scratch.Dir) },
+	})
+}
+
+// withStore adapts to cobra a command that needs only the store, and so no repository under --store.
+func withStore(work func(*cobra.Command, *app, *store.Store, []string) error) func(*cobra.Command, []string) error {
+	return does(func(cmd *cobra.Command, args []string) error {
+		a, err := load(cmd, nil)
+		if err == nil && a.Store == "" {
+			err = a.repoErr
+		}
+		if err != nil {
+			return err
+		}
+		runs, err := a.openStore()
+		if err != nil {
+			return err
+		}
+		defer func() { _ = runs.Close() }()
+		return work(cmd, a, runs, args)
 	})
 }

@@ -16,8 +16,8 @@ var testName = regexp.MustCompile(`^[\pL_][\pL\pN_#]*(?:::[\pL_][\pL\pN_#]*)*$`)
 
 // splitName undoes qualify. file is empty for a name that has none.
 func splitName(target string) (file, name string) {
-	if i := strings.LastIndex(target, ".rs::"); i >= 0 {
-		return target[:i+len(".rs")], target[i+len(".rs::"):]
+	if stem, name, ok := strings.CutLast(target, ".rs::"); ok {
+		return stem + ".rs", name
 	}
 	return "", target
 }

@@ -203,9 +203,9 @@ func (s *search) filesWith(name string, places []string) (files, known []string)
 	if len(files) == 0 {
 		files = possible
 	}
-	if i := strings.LastIndex(name, separator); i >= 0 {
+	if group, _, ok := strings.CutLast(name, separator); ok {
 		for j := range known {
-			known[j] = name[:i] + separator + known[j]
+			known[j] = group + separator + known[j]
 		}
 	}
 	return files, known

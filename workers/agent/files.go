@@ -44,3 +44,17 @@ func names(dir string) ([]string, error) {
 	defer func() { _ = f.Close() }()
 	return f.Readdirnames(-1)
 }
+
+// RemoveAll is os.RemoveAll for trees with folders that their owner may not enter or write to.
+func RemoveAll(dir string) error {
+	if err := os.RemoveAll(dir); !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
+		if err == nil && d.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}

@@ -100,7 +100,7 @@ func (r *restorer) changes() changes {
 	if r.watcher != nil && r.upper != r.live {
 		r.checkWatches(r.discover(changed))
 	}
-	if !complete || r.watcher == nil {
+	if !complete || r.watcher == nil || changed.hasHardLink() {
 		r.scan(changed)
 	}
 	return changed

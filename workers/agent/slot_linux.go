@@ -73,6 +73,7 @@ func (s *slot) open(setup wire.Setup) error {
 			return err
 		}
 	} else if setup.Copy {
+		s.upper = "" // which then holds everything
 		if err := errors.Join(empty(wire.SnapshotDir, nil), copyDir(wire.PristineDir, wire.SnapshotDir)); err != nil {
 			return err
 		}

@@ -22,6 +22,17 @@ func (c changes) add(path string, attributesOnly bool) {
 	}
 }
 
+// hasHardLink reports whether a changed file has another name, whose folder hears nothing of the change.
+func (c changes) hasHardLink() bool {
+	for path := range c {
+		var stat unix.Stat_t
+		if unix.Lstat(path, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFREG && stat.Nlink > 1 {
+			return true
+		}
+	}
+	return false
+}
+
 // A watcher learns from inotify which entries of its folders changed.
 type watcher struct {
 	fd   int
