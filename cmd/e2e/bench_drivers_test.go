@@ -101,15 +101,16 @@ func medianOfThree(measure func() time.Duration) time.Duration {
 }
 
 // afterAnEdit adds a line to the test's file, and times repro and the tool on it. They take turns, as a machine's speed
-// drifts by more than they differ. It returns the round with the middle difference.
+// drifts by more than they differ. Of three to nine rounds, it returns the one with the middle difference.
 func (w workload) afterAnEdit(p *project, repro func() time.Duration) (ours, own time.Duration) {
-	var rounds [5][2]time.Duration
-	for i := range rounds {
+	var rounds [][2]time.Duration
+	for began := time.Now(); len(rounds) < 3 || len(rounds)%2 == 0 || len(rounds) < 9 && time.Since(began) < 20*time.Second; {
 		p.appendLine(w.edited, fmt.Sprintf(w.edit, time.Now().UnixNano()))
-		rounds[i] = [2]time.Duration{repro(), timed(func() { p.shell(cmp.Or(w.alone, w.tool)) })}
+		rounds = append(rounds, [2]time.Duration{repro(), timed(func() { p.shell(cmp.Or(w.alone, w.tool)) })})
 	}
-	slices.SortFunc(rounds[:], func(x, y [2]time.Duration) int { return cmp.Compare(x[0]-x[1], y[0]-y[1]) })
-	return rounds[2][0], rounds[2][1]
+	slices.SortFunc(rounds, func(x, y [2]time.Duration) int { return cmp.Compare(x[0]-x[1], y[0]-y[1]) })
+	middle := rounds[len(rounds)/2]
+	return middle[0], middle[1]
 }
 
 // BenchmarkDrivers runs a small and a large project of each driver on each backend, with warm caches, beside the tool's own command.

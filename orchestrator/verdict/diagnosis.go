@@ -55,6 +55,9 @@ func diagnosed(run *record.Run, plain []Finding) []Finding {
 		}
 		if c.Signature == "" {
 			f.Verdict, f.Summary = Hollow, strings.Replace(f.Summary, " passes only ", " runs only ", 1)
+		} else if all := (side{all: run.Arms}).test(c.Test); f.Verdict == Flaky && all.Of >= Always && all.Failed == all.Of {
+			// the budget ended the search for its side
+			f.Verdict = Broken
 		}
 		for _, cause := range d.Causes {
 			mend := mends[cause.Kind]

@@ -240,3 +240,13 @@ func TestFailingWhereverItRunsIsBroken(t *testing.T) {
 	s.arm("cpus=2", 0, 0).Add(record.Attempt{Number: 6, Units: []string{"u"}})
 	s.want(t, Broken, "every attempt, on the host", "")
 }
+
+func TestAnUnfinishedDiagnosisIsFlakyOnlyAfterAPass(t *testing.T) {
+	for failed, want := range map[int]Verdict{20: Broken, 19: Flaky} {
+		s := newStory()
+		s.Command = "hunt"
+		s.check(s.arm("clean", 1, 1), record.Search, "other", failed, 20)
+		s.Diagnoses = []*record.Diagnosis{{Failure: record.Case{Test: "u.T", Signature: "sig"}, Story: "always fails in a clean worker"}}
+		s.want(t, want, "always fails", "")
+	}
+}

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -34,18 +35,24 @@ func TestRestoreUndoesAnyWrites(t *testing.T) {
 }
 
 func TestRestoreUndoesAnyWritesToAnOverlay(t *testing.T) {
-	runtime.LockOSThread() // for good, so that the mounts end with this thread
-	err := unix.Unshare(unix.CLONE_NEWNS)
-	if err != nil && os.Getenv("CI") == "" {
-		t.Skip("mounting needs root: ", err)
-	}
-	if err != nil || unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "") != nil {
-		t.Fatal("cannot mount in private: ", err)
+	if !isInit() { // it runs again in namespaces of its own, where any user may mount
+		again := exec.CommandContext(t.Context(), os.Args[0], append(os.Args[1:], "-test.run="+t.Name(), "-test.testlogfile=")...)
+		again.SysProcAttr = &syscall.SysProcAttr{
+			Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS | syscall.CLONE_NEWPID,
+			UidMappings: []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}}, GidMappings: []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}},
+		}
+		out, err := again.CombinedOutput()
+		if errors.Is(err, fs.ErrPermission) && os.Getenv("CI") == "" {
+			t.Skip("it needs user namespaces: ", err)
+		} else if err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		return
 	}
 	checkRestore(t, func(dir, live, pristine string) (string, error) {
 		m := &mounter{root: dir}
 		upper := m.folder(dir, "upper")
-		m.overlay(wire.Jail{Dir: dir}, filepath.Base(live), upper, pristine)
+		m.overlay(wire.Jail{Dir: dir, Rootless: true}, filepath.Base(live), upper, pristine)
 		t.Cleanup(func() { _, _ = unix.Unmount(live, unix.MNT_DETACH), unix.Unmount(dir+wire.WritesDir, unix.MNT_DETACH) })
 		info, err := os.Stat(pristine)
 		return dir + wire.WritesDir, errors.Join(m.err, err, setAttributes(live, info))
