@@ -21,7 +21,7 @@ var scripts embed.FS
 // Driver returns the driver.
 func Driver() node.Driver {
 	return node.Driver{
-		Name: "jest", Scripts: scripts, Args: args, Warms: true, NoFiles: "No tests found",
+		Name: "jest", Scripts: scripts, Args: args, Transforms: true, NoFiles: "No tests found",
 		Module: "@jest/globals", Include: []string{"**/__tests__/**/*.?([mc])[jt]s?(x)", "**/?(*.)+(spec|test).?([mc])[jt]s?(x)"}, IncludeKey: "testMatch, testRegex or roots",
 		Selects: selects, InJUnit: inJUnit, Signs: signs, Failures: failures,
 		Switches: strings.Fields(`--watch --watchAll -u --updateSnapshot -o --onlyChanged -f --onlyFailures --lastCommit --json --coverage

@@ -127,7 +127,7 @@ func (b builder) tasks() (tasks []task) {
 		if !b.onHost() && tool.Program != "" {
 			tasks = append(tasks, b.readSettings(b.Suites[i], tool.Program))
 		}
-		if b.Warms && !b.onHost() && tool.Program != "" {
+		if (b.Transforms || len(b.turn.Edited) == 0) && !b.onHost() && tool.Program != "" {
 			l := launcher{b.Driver, b.Template, b.selection, b.turn.Layout}
 			run := l.command(i, plan{Task: "warm"}, nil)
 			for j, arg := range run.Argv {

@@ -106,7 +106,7 @@ func (l launcher) command(i int, p plan, testArgs []string) plugins.Command {
 	}
 	p.Order, p.Repeat = cmp.Or(p.Order, profiles.OrderDeclared), max(1, p.Repeat)
 
-	run := Run{Major: major(l.Tools[i].Version), Paths: p.Paths, Scripts: dir}
+	run := Run{Major: major(l.Tools[i].Version), Warm: p.Task == "warm", Paths: p.Paths, Scripts: dir}
 	if run.Flags, run.Filters = l.sortArgs(slices.Concat(s.Args, testArgs)); len(p.Paths) > 0 {
 		run.Filters = nil
 	}

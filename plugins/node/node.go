@@ -30,8 +30,8 @@ type Runner struct {
 	Commands []string
 	// Args returns all of its arguments.
 	Args func(Run) []string
-	// Warms is set if its preload fills caches when the plan's task is "warm".
-	Warms bool
+	// Transforms is set if a warming run caches the project's own code too, and so is needed after each edit.
+	Transforms bool
 	// NoFiles is what it prints when no test file matches.
 	NoFiles string
 	// Signs are Info.Signs, and Failures reads the log that they select.
@@ -56,6 +56,7 @@ type Runner struct {
 // A Run is one launch of a Runner.
 type Run struct {
 	Major   int      // of the runner's version
+	Warm    bool     // it is the build's, which fills caches and runs none of the project's tests
 	Flags   []string // the test script's and the user's
 	Filters []string // the test script's own choice of files, if the target makes none
 	Paths   []string // the target's files and folders

@@ -33,6 +33,9 @@ func Driver() node.Driver {
 }
 
 func args(run node.Run) []string {
+	if run.Warm {
+		return []string{"run", "--root", run.Scripts, "--globals", "--no-cache"}
+	}
 	flags := run.Flags
 	if len(run.Paths) > 0 { // a part of the suite cannot meet the thresholds of the whole
 		flags = append(withoutCoverage(flags), "--coverage.enabled=false")

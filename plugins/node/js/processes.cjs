@@ -2,7 +2,7 @@
 // Readies the tool's own processes for receipts and stack dumps. Those that a test starts are left as they are.
 'use strict';
 const childProcess = require('child_process');
-const { print } = require('./receipts.cjs');
+const { plan, print } = require('./receipts.cjs');
 
 /** Says what a process that is not blocked waits for, and where its threads are. */
 function describe() {
@@ -24,6 +24,7 @@ module.exports = function adopt(preload, workerScript) {
   const flags = ['--trace-sigint', `--require=${preload}`];
   process.execArgv = process.execArgv.filter((flag) => !flags.includes(flag));
   if (!require('worker_threads').isMainThread) return;
+  require('./compiled.cjs')(plan.task === 'warm');
   process.on('SIGURG', describe);
   if (process.env.__REPRO_FD) return; // a worker
 
