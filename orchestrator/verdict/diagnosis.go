@@ -55,8 +55,7 @@ func diagnosed(run *record.Run, plain []Finding) []Finding {
 		}
 		if c.Signature == "" {
 			f.Verdict, f.Summary = Hollow, strings.Replace(f.Summary, " passes only ", " runs only ", 1)
-		} else if all := (side{all: run.Arms}).test(c.Test); f.Verdict == Flaky && all.Of >= Always && all.Failed == all.Of {
-			// the budget ended the search for its side
+		} else if f.Verdict == Flaky && len(d.Causes) == 0 && failsThroughout(run, c) { // the budget ended the search for its side
 			f.Verdict = Broken
 		}
 		for _, cause := range d.Causes {
@@ -77,4 +76,11 @@ func diagnosed(run *record.Run, plain []Finding) []Finding {
 		}
 		return len(findings) > 0 && (run.Triage == nil || f.Signature != "") && (!f.Unmatched || known)
 	})...)
+}
+
+// failsThroughout reports whether a test passed in no arm, and failed often enough in workers to call that always.
+func failsThroughout(run *record.Run, c record.Case) bool {
+	inWorkers := side{all: slices.DeleteFunc(slices.Clone(run.Arms), func(a *record.Arm) bool { return a.Host })}
+	everywhere := side{all: run.Arms}.test(c.Test)
+	return everywhere.Failed == everywhere.Of && inWorkers.test(c.Test).Of >= Always
 }

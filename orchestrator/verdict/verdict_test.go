@@ -241,12 +241,19 @@ func TestFailingWhereverItRunsIsBroken(t *testing.T) {
 	s.want(t, Broken, "every attempt, on the host", "")
 }
 
-func TestAnUnfinishedDiagnosisIsFlakyOnlyAfterAPass(t *testing.T) {
-	for failed, want := range map[int]Verdict{20: Broken, 19: Flaky} {
+func TestAnUnfinishedDiagnosisIsBrokenOnlyIfNothingPassed(t *testing.T) {
+	for _, c := range []struct {
+		where  string
+		failed int
+		causes []record.Cause
+		want   Verdict
+	}{{"other", 20, nil, Broken}, {"other", 19, nil, Flaky}, {"host", 20, nil, Flaky}, {"other", 20, []record.Cause{{Kind: Leftover}}, Flaky}} {
 		s := newStory()
 		s.Command = "hunt"
-		s.check(s.arm("clean", 1, 1), record.Search, "other", failed, 20)
-		s.Diagnoses = []*record.Diagnosis{{Failure: record.Case{Test: "u.T", Signature: "sig"}, Story: "always fails in a clean worker"}}
-		s.want(t, want, "always fails", "")
+		s.check(s.arm("clean", 1, 1), record.Search, c.where, c.failed, 20)
+		s.Diagnoses = []*record.Diagnosis{{Failure: record.Case{Test: "u.T", Signature: "sig"}, Causes: c.causes}}
+		if got := Judge(&s.Run).Verdict; got != c.want {
+			t.Errorf("%+v: %s", c, got)
+		}
 	}
 }

@@ -34,7 +34,7 @@ func Driver() node.Driver {
 
 func args(run node.Run) []string {
 	if run.Warm {
-		return []string{"run", "--root", run.Scripts, "--globals", "--no-cache"}
+		return []string{"run", "--root", run.Scripts, "--config", path.Join(run.Scripts, "warm.config.mjs"), "--no-cache"}
 	}
 	flags := run.Flags
 	if len(run.Paths) > 0 { // a part of the suite cannot meet the thresholds of the whole

@@ -97,8 +97,9 @@ func checkRestore(t *testing.T, derive func(dir, live, pristine string) (upper s
 					func() error { return os.WriteFile(scratch+"/litter", nil, 0o644) },
 				}).Draw(t, "write")()
 			}
-			if rapid.Bool().Draw(t, "hard link") && os.Link(live+"/"+paths.Draw(t, "path"), live+"/linked") == nil {
-				_ = os.WriteFile(live+"/linked", []byte("new"), 0o644)
+			linked := live + rapid.SampledFrom([]string{"/linked", "/copy/linked"}).Draw(t, "second name")
+			if rapid.Bool().Draw(t, "hard link") && os.MkdirAll(filepath.Dir(linked), 0o755) == nil && os.Link(live+"/"+paths.Draw(t, "path"), linked) == nil {
+				_ = os.WriteFile(linked, []byte("new"), 0o644)
 			} else if rapid.Bool().Draw(t, "link") {
 				_ = os.RemoveAll(live + "/a")
 				_ = os.Symlink(outside, live+"/a")

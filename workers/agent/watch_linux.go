@@ -3,7 +3,9 @@ package agent
 import (
 	"bytes"
 	"errors"
+	"io/fs"
 	"path/filepath"
+	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -23,14 +25,17 @@ func (c changes) add(path string, attributesOnly bool) {
 }
 
 // hasHardLink reports whether a changed file has another name, whose folder hears nothing of the change.
-func (c changes) hasHardLink() bool {
-	for path := range c {
-		var stat unix.Stat_t
-		if unix.Lstat(path, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFREG && stat.Nlink > 1 {
-			return true
-		}
+func (c changes) hasHardLink() (found bool) {
+	for top, attributesOnly := range c {
+		_ = filepath.Walk(top, func(_ string, info fs.FileInfo, err error) error {
+			found = found || err == nil && info.Mode().IsRegular() && info.Sys().(*syscall.Stat_t).Nlink > 1
+			if found || attributesOnly {
+				return fs.SkipAll
+			}
+			return nil
+		})
 	}
-	return false
+	return found
 }
 
 // A watcher learns from inotify which entries of its folders changed.
