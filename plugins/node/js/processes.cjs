@@ -4,6 +4,8 @@
 const childProcess = require('child_process');
 const { plan, print } = require('./receipts.cjs');
 
+const WATCHDOG = /\/vitest\/dist\/workers\/watchdog\.js$/;
+
 /** Says what a process that is not blocked waits for, and where its threads are. */
 function describe() {
   const { getActiveResourcesInfo = () => [] } = process;
@@ -30,6 +32,8 @@ module.exports = function adopt(preload, workerScript) {
 
   const { fork } = childProcess;
   /** @type {any} */ (childProcess).fork = function (/** @type {any} */ script, /** @type {any} */ args, /** @type {any} */ options) {
+    // That only kills orphans, as repro does too, and would cost each attempt another start of Node.
+    if (WATCHDOG.test(String(script))) return fork(script, args, { ...options, execPath: 'true' });
     if (!options || !workerScript.test(String(script))) return fork.apply(this, /** @type {any} */ (arguments));
     // Receipts get a descriptor of their own, since the tool buffers and mixes its workers' output.
     const usual = options.stdio || (options.silent ? 'pipe' : 'inherit');
