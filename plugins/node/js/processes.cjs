@@ -4,8 +4,6 @@
 const childProcess = require('child_process');
 const { plan, print } = require('./receipts.cjs');
 
-const WATCHDOG = /\/vitest\/dist\/workers\/watchdog\.js$/;
-
 /** Says what a process that is not blocked waits for, and where its threads are. */
 function describe() {
   const { getActiveResourcesInfo = () => [] } = process;
@@ -21,8 +19,9 @@ function describe() {
 /**
  * @param {string} preload The file that each of the tool's processes loads first.
  * @param {RegExp} workerScript Matches the script of a worker of the tool's.
+ * @param {RegExp} [reaperScript] Matches one that only kills orphans. repro does that too, so it is not worth a start of Node.
  */
-module.exports = function adopt(preload, workerScript) {
+module.exports = function adopt(preload, workerScript, reaperScript) {
   const flags = ['--trace-sigint', `--require=${preload}`];
   process.execArgv = process.execArgv.filter((flag) => !flags.includes(flag));
   if (!require('worker_threads').isMainThread) return;
@@ -32,8 +31,7 @@ module.exports = function adopt(preload, workerScript) {
 
   const { fork } = childProcess;
   /** @type {any} */ (childProcess).fork = function (/** @type {any} */ script, /** @type {any} */ args, /** @type {any} */ options) {
-    // That only kills orphans, as repro does too, and would cost each attempt another start of Node.
-    if (WATCHDOG.test(String(script))) return fork(script, args, { ...options, execPath: 'true' });
+    if (reaperScript && reaperScript.test(String(script))) return fork(script, args, { ...options, execPath: 'true' });
     if (!options || !workerScript.test(String(script))) return fork.apply(this, /** @type {any} */ (arguments));
     // Receipts get a descriptor of their own, since the tool buffers and mixes its workers' output.
     const usual = options.stdio || (options.silent ? 'pipe' : 'inherit');
