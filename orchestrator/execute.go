@@ -23,9 +23,13 @@ const lingering = 2 * time.Second
 // execute runs a command as the user would have, shows what it prints, and keeps that in log.
 func (s *session) execute(ctx context.Context, c plugins.Command, log io.Writer) error {
 	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
-	cmd.Dir, cmd.SysProcAttr, cmd.WaitDelay = c.Dir, &syscall.SysProcAttr{Setpgid: true}, lingering
+	cmd.Dir, cmd.WaitDelay = c.Dir, lingering
 	cmd.Env = addVariables(cmd.Environ(), c.Env)
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	tether, err := tie(cmd)
+	if err != nil {
+		return err
+	}
+	cmd.Cancel = func() error { tether.signal(syscall.SIGTERM); return nil }
 	printed, w := io.Pipe()
 	cmd.Stdout = io.MultiWriter(log, w)
 	cmd.Stderr = cmd.Stdout
@@ -42,15 +46,13 @@ func (s *session) execute(ctx context.Context, c plugins.Command, log io.Writer)
 	}()
 	line := s.masker.Mask(shellquote.Join(c.Argv...))
 	s.Progress.Status("running " + line)
-	err := runTethered(cmd)
+	err = tether.run()
 	_ = w.Close()
 	<-shown
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case ctx.Err() != nil:
-		if cmd.Process != nil {
-			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
-		}
+		tether.signal(syscall.SIGKILL)
 		return context.Cause(ctx)
 	case exited:
 		s.run.Exits = append(s.run.Exits, fmt.Sprintf("`%s` failed (%s)", line, exit))
@@ -58,26 +60,6 @@ func (s *session) execute(ctx context.Context, c plugins.Command, log io.Writer)
 		return fmt.Errorf("run %s: %w", line, err)
 	}
 	return nil
-}
-
-// runTethered runs the leader of a process group. If repro is killed meanwhile, a pipe closes, and its reader kills the group.
-func runTethered(cmd *exec.Cmd) error {
-	guard := exec.Command("/bin/sh", "-c", `read -r group && ! read -r released && kill -s KILL -- "-$group"`)
-	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	tether, err := guard.StdinPipe()
-	if err == nil {
-		err = guard.Start()
-	}
-	if err != nil {
-		return err
-	}
-	defer func() { _, _ = tether.Close(), guard.Wait() }()
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	_, _ = fmt.Fprintln(tether, cmd.Process.Pid)
-	defer func() { _, _ = fmt.Fprintln(tether) }()
-	return cmd.Wait()
 }
 
 // addVariables appends variables, in whose values $NAME stands for that variable's own value so far.

@@ -219,7 +219,7 @@ func TestCargoIsAnExternalPlugin(t *testing.T) {
 	cmd := p.command(strings.Fields("run " + quick + "--count 1000000 tests::passes")...)
 	cmd.Env = append(cmd.Env, marker)
 	must(t, cmd.Start())
-	eventually(func() bool {
+	eventually(t, func() bool {
 		o := p.repro("show", "--format", "json").decoded()
 		return len(o.Arms) > 0 && o.Arms[0].Attempts > 1
 	})
@@ -227,5 +227,5 @@ func TestCargoIsAnExternalPlugin(t *testing.T) {
 	must(t, cmd.Process.Kill())
 	_ = cmd.Wait()
 	o.require(wasRunning, "the driver should be a process of its own")
-	eventually(func() bool { return !running() })
+	eventually(t, func() bool { return !running() })
 }

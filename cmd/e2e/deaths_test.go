@@ -22,7 +22,7 @@ func strike(t *testing.T, victim string, signal syscall.Signal) outcome {
 	}
 	open()
 	o := wait().decoded()
-	eventually(func() bool { return len(marked(marker)) == 0 })
+	eventually(t, func() bool { return len(marked(marker)) == 0 })
 	return o
 }
 
@@ -55,7 +55,7 @@ func TestATestDoesNotOutliveTheHostsAgent(t *testing.T) {
 	await(arrived, wait) // the attempt's second try
 	must(t, cmd.Process.Signal(syscall.SIGINT))
 	wait()
-	eventually(func() bool { return len(marked(marker)) == 0 })
+	eventually(t, func() bool { return len(marked(marker)) == 0 })
 	open()
 }
 
@@ -72,7 +72,7 @@ func TestADriverThatPrintsRubbishOrHangs(t *testing.T) {
 		p.env = append(p.env, "PATH="+dir+":"+os.Getenv("PATH"))
 		o := p.run(verdict.Error, "--driver odd")
 		o.contains(o.Error, "repro-driver-odd")
-		eventually(func() bool { return len(marked(marker)) == 0 })
+		eventually(t, func() bool { return len(marked(marker)) == 0 })
 	}
 }
 
@@ -109,12 +109,12 @@ func (p *project) endsCleanly(signal syscall.Signal, marker string, arrived <-ch
 	cmd, wait := p.start(args...)
 	await(arrived, wait)
 	if attempts > 0 {
-		eventually(func() bool { _, stored := show(); return stored == attempts })
+		eventually(p.t, func() bool { _, stored := show(); return stored == attempts })
 	}
 	must(p.t, cmd.Process.Signal(signal))
 	o := wait()
 	o.require(signal == syscall.SIGKILL || o.code == 130 && o.decoded().Interrupted, "%v: want exit 130", signal)
-	eventually(func() bool { return len(marked(marker)) == 0 })
+	eventually(p.t, func() bool { return len(marked(marker)) == 0 })
 	shown, stored := show()
 	shown.require(shown.Verdict == verdict.Interrupted && len(shown.Findings) == 0 && stored == attempts, "%v: want an interrupted run with its attempts", signal)
 }

@@ -8,17 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"repro/orchestrator/verdict"
 )
-
-// eventually waits for something that is sure to happen. Only the whole test's limit bounds it.
-func eventually(happened func() bool) {
-	for !happened() {
-		time.Sleep(20 * time.Millisecond)
-	}
-}
 
 // standIn tags an image as the official one for the host's Go, so that no test pulls that.
 func standIn(t *testing.T, tag string) (official string) {
@@ -107,7 +99,7 @@ func registry(t *testing.T) string {
 		_ = server.Process.Kill()
 		_ = server.Wait()
 	})
-	eventually(func() bool {
+	eventually(t, func() bool {
 		c, err := net.Dial("tcp", address)
 		return err == nil && c.Close() == nil
 	})

@@ -55,7 +55,7 @@ func (r *remote) shell(line string) string {
 }
 
 func (r *remote) awaitEmpty() {
-	eventually(func() bool { return r.shell("docker ps --all --quiet") == "" })
+	eventually(r.t, func() bool { return r.shell("docker ps --all --quiet") == "" })
 }
 
 func listen(t *testing.T) (net.Listener, int) {

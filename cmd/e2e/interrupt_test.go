@@ -14,7 +14,7 @@ import (
 func (p *project) startEndless() (cmd *exec.Cmd, wait func() outcome, marker string) {
 	marker = p.mark("")
 	cmd, wait = p.start("run", "TestSleep", "--count", "1000000", "--host-count", "1", "--format", "json")
-	eventually(func() bool {
+	eventually(p.t, func() bool {
 		o := p.repro("show", "--format", "json")
 		return o.code == 0 && len(o.decoded().Arms) == 3 && o.decoded().arm("starved").Attempts >= 3
 	})
@@ -46,12 +46,12 @@ func TestKill(t *testing.T) {
 		cmd, wait, marker := p.startEndless()
 		must(t, cmd.Process.Kill())
 		wait()
-		eventually(func() bool { return len(marked(marker)) == 0 })
+		eventually(t, func() bool { return len(marked(marker)) == 0 })
 		o := p.repro("show", "--format", "json").decoded()
 		o.require(o.Verdict == verdict.Interrupted && o.arm("starved").Attempts >= 3, "the stored attempts should show as an interrupted run")
 		// Only a container that was made and not yet started has to wait for a clean-up.
 		if p.backend == "docker" && ownEngine {
-			eventually(func() bool { return docker(t, "ps", "--quiet", "--filter", "label=repro.owner") == "" })
+			eventually(t, func() bool { return docker(t, "ps", "--quiet", "--filter", "label=repro.owner") == "" })
 			for id := range strings.FieldsSeq(p.containers()) {
 				_, _ = output(p.env, "docker", "rm", "--force", id)
 			}

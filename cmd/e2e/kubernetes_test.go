@@ -68,7 +68,7 @@ func (n namespace) isEmpty() bool { return n.kubectl("get jobs,pods --output nam
 
 func (n namespace) limit(quota string) {
 	n.kubectl("create quota test --hard " + quota)
-	eventually(func() bool { return n.kubectl("get quota --output jsonpath={..status.used}") != "" })
+	eventually(n.t, func() bool { return n.kubectl("get quota --output jsonpath={..status.used}") != "" })
 }
 
 // joinCluster gives the project a namespace, and has repro run beside the cluster as the shipped ServiceAccount.
@@ -136,7 +136,7 @@ profiles: {odd: {cores: 1, memory: 200m, umask: 027, timezone: Asia/Tokyo}}`)
 		"user=repro home=0 cores=1 umask=027 zone=Asia/Tokyo lang=C.UTF-8 ci=true", "stray= passed=4 made=setup,each remotes=0;")
 	o.require(o.arm("odd").TestsRun == 5*6 && o.arm("odd").Observed.Memory == 200<<20, "want six tests in each attempt, under the limit")
 	o.contains(strings.Join(o.Notes, "\n"), "the network was the cluster's")
-	eventually(p.namespace.isEmpty)
+	eventually(p.t, p.namespace.isEmpty)
 }
 
 func (p *project) startOnCluster(count int) (kill func(), wait func() outcome) {
@@ -145,7 +145,7 @@ func (p *project) startOnCluster(count int) (kill func(), wait func() outcome) {
 }
 
 func (p *project) awaitAttempts() {
-	eventually(func() bool {
+	eventually(p.t, func() bool {
 		o := p.repro("show", "--format", "json")
 		if o.code != 0 {
 			return false
@@ -172,7 +172,7 @@ func (p *project) killed(kill func(), wait func() outcome) {
 	kill()
 	wait()
 	began := time.Now()
-	eventually(p.namespace.isEmpty)
+	eventually(p.t, p.namespace.isEmpty)
 	p.t.Logf("all was gone after %v", time.Since(began))
 }
 
@@ -195,7 +195,7 @@ func TestKubernetesKillBeforeAPodRuns(t *testing.T) {
 			p := newProject(t, "kubernetes", "projects/cases")
 			p.configure(settings)
 			kill, wait := p.startOnCluster(1_000_000)
-			eventually(func() bool { return !p.namespace.isEmpty() })
+			eventually(t, func() bool { return !p.namespace.isEmpty() })
 			p.killed(kill, wait)
 		})
 	}
@@ -224,7 +224,7 @@ func TestKubernetesSaysWhyAPodCannotRun(t *testing.T) {
 			}
 			o := p.run(verdict.Error, quick+c.args)
 			o.contains(o.Error, c.want)
-			eventually(p.namespace.isEmpty)
+			eventually(t, p.namespace.isEmpty)
 		})
 	}
 }
@@ -239,7 +239,7 @@ func TestKubernetesDoctor(t *testing.T) {
 	o = p.repro("doctor", "--format", "json")
 	o.require(o.code == 4 && strings.Contains(o.stdout, "pulling the image failed"), "want a pod to be tried")
 	p.namespace.kubectl("patch role repro --type json --patch", `[{"op": "remove", "path": "/rules/2"}]`)
-	eventually(func() bool { o = p.repro("doctor", "--format", "json"); return strings.Contains(o.stdout, "lack") })
+	eventually(t, func() bool { o = p.repro("doctor", "--format", "json"); return strings.Contains(o.stdout, "lack") })
 	o.contains(o.stdout, "permission to get pods/attach, create pods/attach\\n")
 	// The server checks the example against its schema, and warns of a pod that the namespace would refuse.
 	p.namespace.kubectl("label namespace", p.namespace.name, "pod-security.kubernetes.io/warn=restricted")

@@ -11,7 +11,20 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
+
+// patience is far more than any wait needs. It makes a hang fail its own test, which the limit on the whole run would not name.
+const patience = 12 * time.Minute
+
+func eventually(t testing.TB, happened func() bool) {
+	t.Helper()
+	for began := time.Now(); !happened(); time.Sleep(20 * time.Millisecond) {
+		if time.Since(began) > patience {
+			t.Fatal("what the test waits for never happened")
+		}
+	}
+}
 
 // mark returns a variable that every process of the project's commands carries, in a worker or not.
 func (p *project) mark(settings string) (marker string) {

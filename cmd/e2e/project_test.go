@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -108,7 +109,10 @@ func (p *project) configure(yaml string) {
 }
 
 func (p *project) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(p.program, args...)
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	p.t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, p.program, args...)
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGQUIT) } // it then says where it hangs
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = p.dir, append(os.Environ(), p.env...), &syscall.SysProcAttr{Credential: p.user, Setpgid: true}
 	return cmd
 }

@@ -1,0 +1,55 @@
+package orchestrator
+
+import (
+	"fmt"
+	"io"
+	"os/exec"
+	"syscall"
+)
+
+// guardScript reads the command's process id and then a release. If its input ends first, repro was killed.
+const guardScript = `trap '' HUP INT TERM; echo; read -r own; read -r released || kill -s KILL -- ${own:+"-$own"} 0`
+
+// A tether ends a command on the host if repro is killed. The command is born into the guard's process group, so there is
+// no moment in which it is unguarded. It may then start a group of its own, as timeout does.
+type tether struct {
+	guard, command *exec.Cmd
+	line           io.WriteCloser
+}
+
+// tie starts the guard of a command that has not started.
+func tie(command *exec.Cmd) (t *tether, err error) {
+	t = &tether{guard: exec.Command("/bin/sh", "-c", guardScript), command: command}
+	t.guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	ready, err := t.guard.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if t.line, err = t.guard.StdinPipe(); err != nil {
+		return nil, err
+	}
+	if err := t.guard.Start(); err != nil {
+		return nil, err
+	}
+	_, _ = ready.Read(make([]byte, 1))
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: t.guard.Process.Pid}
+	return t, nil
+}
+
+// run runs the command to its end. What it leaves behind, such as a build tool's daemon, lives on.
+func (t *tether) run() error {
+	defer func() { _, _ = t.line.Close(), t.guard.Wait() }()
+	if err := t.command.Start(); err != nil {
+		return err
+	}
+	_, _ = fmt.Fprintln(t.line, t.command.Process.Pid)
+	defer func() { _, _ = fmt.Fprintln(t.line) }()
+	return t.command.Wait()
+}
+
+// signal reaches the command and its children.
+func (t *tether) signal(signal syscall.Signal) {
+	if t.command.Process != nil {
+		_, _ = syscall.Kill(-t.guard.Process.Pid, signal), syscall.Kill(-t.command.Process.Pid, signal)
+	}
+}
