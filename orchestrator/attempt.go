@@ -8,11 +8,11 @@ import (
 	"maps"
 	"math/rand/v2"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"repro/lazy"
 	"repro/orchestrator/record"
 	"repro/orchestrator/schedule"
 	"repro/orchestrator/signature"
@@ -22,7 +22,7 @@ import (
 	"repro/workers/wire"
 )
 
-var crossDevice = regexp.MustCompile(`(?i)cross-device link|EXDEV`)
+var crossDevice = lazy.MustCompile(`(?i)cross-device link|EXDEV`)
 
 // An attempt is what one run of a slot gave.
 type attempt struct {
@@ -85,7 +85,7 @@ func (sl *slot) Run(ctx context.Context, ticket schedule.Ticket) (attempt, sched
 			at.Log += s.shownLog(a.logOf(a.processes[i], out.Results[scripts+i]))
 		}
 	}
-	if failed && !a.Host && !sl.copied && crossDevice.MatchString(at.Log) {
+	if failed && !a.Host && !sl.copied && crossDevice().MatchString(at.Log) {
 		a.project.renames.Store(true)
 		return at, schedule.Usage{}, errors.New("the workspace is an overlay, where a folder cannot be renamed")
 	}

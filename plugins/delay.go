@@ -4,10 +4,10 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
+	"repro/lazy"
 	"repro/profiles"
 )
 
@@ -50,12 +50,12 @@ type Site struct {
 	Limit time.Duration `json:"limit,omitempty"`
 }
 
-var notInGroup = regexp.MustCompile(`[^\w.$-]+`)
+var notInGroup = lazy.MustCompile(`[^\w.$-]+`)
 
 // SiteID names a site by its function and an anchor, which should survive edits to other statements.
 // The anchor must also tell apart functions of one name.
 func SiteID(function, anchor string) string {
-	return fmt.Sprintf("%s/%.6x", notInGroup.ReplaceAllString(function, "_"), sha256.Sum256([]byte(function+" "+anchor)))
+	return fmt.Sprintf("%s/%.6x", notInGroup().ReplaceAllString(function, "_"), sha256.Sum256([]byte(function+" "+anchor)))
 }
 
 // SiteKey returns the twelve hexadecimal digits by which a runtime knows a site.

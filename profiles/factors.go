@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"repro/lazy"
+
 	"github.com/docker/go-units"
 )
 
@@ -38,10 +40,10 @@ const (
 )
 
 var (
-	imagePattern    = regexp.MustCompile(`^\w[\w./:@-]*$`)
-	timezonePattern = regexp.MustCompile(`^[\w+-]+(/[\w+-]+)*$`)
-	localePattern   = regexp.MustCompile(`^\w[\w.@-]*$`)
-	variablePattern = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	imagePattern    = lazy.MustCompile(`^\w[\w./:@-]*$`)
+	timezonePattern = lazy.MustCompile(`^[\w+-]+(/[\w+-]+)*$`)
+	localePattern   = lazy.MustCompile(`^\w[\w.@-]*$`)
+	variablePattern = lazy.MustCompile(`^[A-Za-z_]\w*$`)
 )
 
 // Factors lists every factor, in the order that reports use.
@@ -50,10 +52,10 @@ var Factors = []Factor{
 		func(v float64) string { return strconv.FormatFloat(v, 'f', -1, 64) })),
 	field("cores", "number of visible cores", func(p *Profile) *int { return &p.Cores }, between(1, maxCPUs), strconv.Itoa),
 	field("memory", "memory limit, such as 512m", func(p *Profile) *int64 { return &p.Memory }, parseMemory, FormatMemory),
-	text("image", "container image, or a name under images in repro.yaml", func(p *Profile) *string { return &p.Image }, imagePattern, "ci:latest"),
+	text("image", "container image, or a name under images in repro.yaml", func(p *Profile) *string { return &p.Image }, imagePattern(), "ci:latest"),
 	choice("libc", "C library of the default image", func(p *Profile) *string { return &p.Libc }, Libcs...),
-	text("timezone", "time zone", func(p *Profile) *string { return &p.Timezone }, timezonePattern, "Asia/Tokyo"),
-	text("locale", "locale", func(p *Profile) *string { return &p.Locale }, localePattern, "de_DE.UTF-8"),
+	text("timezone", "time zone", func(p *Profile) *string { return &p.Timezone }, timezonePattern(), "Asia/Tokyo"),
+	text("locale", "locale", func(p *Profile) *string { return &p.Locale }, localePattern(), "de_DE.UTF-8"),
 	field("umask", "file mode mask, in octal", func(p *Profile) *int { return &p.Umask }, parseUmask, FormatUmask),
 	choice("user", "who runs the test", func(p *Profile) *string { return &p.User }, UserNonRoot, UserRoot),
 	choice("network", "what the test can reach", func(p *Profile) *string { return &p.Network }, NetworkLoopback, NetworkHost),
@@ -91,7 +93,7 @@ func Names() []string {
 }
 
 // IsVariableName reports whether name can name an environment variable.
-func IsVariableName(name string) bool { return variablePattern.MatchString(name) }
+func IsVariableName(name string) bool { return variablePattern().MatchString(name) }
 
 // FormatUmask writes a mask as a shell does.
 func FormatUmask(mask int) string { return fmt.Sprintf("%03o", mask) }

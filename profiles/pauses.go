@@ -3,10 +3,11 @@ package profiles
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"repro/lazy"
 )
 
 // The factors that inject pauses.
@@ -69,7 +70,7 @@ func (plan Plan) String() string {
 	return cmp.Or(strings.Join(parts, "+"), PausesIdle)
 }
 
-var pausePattern = regexp.MustCompile(`^([\w.$-]+/[\w-]+)(?:@([1-9]\d{0,8})(-([1-9]\d{0,8})?)?)?=(.+)$`)
+var pausePattern = lazy.MustCompile(`^([\w.$-]+/[\w-]+)(?:@([1-9]\d{0,8})(-([1-9]\d{0,8})?)?)?=(.+)$`)
 
 // ParsePlan reads a plan's written form. The other settings of its factor give an empty one.
 func ParsePlan(text string) (plan Plan, err error) {
@@ -77,7 +78,7 @@ func ParsePlan(text string) (plan Plan, err error) {
 		return nil, nil
 	}
 	for part := range strings.SplitSeq(text, "+") {
-		m := pausePattern.FindStringSubmatch(strings.TrimSpace(part))
+		m := pausePattern().FindStringSubmatch(strings.TrimSpace(part))
 		if m == nil || len(plan) == maxPauses {
 			return nil, fmt.Errorf("%.80q is not off, idle, random, or up to %d pauses like SITE=3ms+SITE@2=1ms", part, maxPauses)
 		}

@@ -8,7 +8,7 @@ import (
 )
 
 func TestImportsRunOneWay(t *testing.T) {
-	layers := map[string]int{"cmd": 3, "orchestrator": 2, "workers": 1, "plugins": 1, "profiles": 0}
+	layers := map[string]int{"cmd": 3, "orchestrator": 2, "workers": 1, "plugins": 1, "profiles": 0, "lazy": -1}
 	backends := []string{"repro/workers/docker", "repro/workers/sandbox", "repro/workers/host", "repro/workers/kubernetes"}
 	homes := map[string]string{
 		"github.com/moby/moby/": "repro/workers/docker", "github.com/docker/cli/": "repro/workers/docker", "modernc.org/": "repro/orchestrator/store",

@@ -2,9 +2,10 @@ package cilog
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"repro/lazy"
 )
 
 const (
@@ -27,12 +28,12 @@ type facts struct {
 // A factRule sets a fact to its pattern's first group. key is fixed text of the pattern: only lines that hold it are tried.
 type factRule struct {
 	key     string
-	pattern *regexp.Regexp
+	pattern lazy.Regexp
 	set     func(f *facts, value string)
 }
 
 func rule(key, pattern string, set func(*facts, string)) factRule {
-	return factRule{key, regexp.MustCompile(`(?i)` + pattern), set}
+	return factRule{key, lazy.MustCompile(`(?i)` + pattern), set}
 }
 
 const (
@@ -117,7 +118,7 @@ func (f *facts) observe(line []byte, hits []hit) {
 
 func (f *facts) apply(r *factRule, line []byte) {
 	const longest = 512 // of a line that states a fact
-	if m := r.pattern.FindSubmatch(shortened(line, longest)); m != nil {
+	if m := r.pattern().FindSubmatch(shortened(line, longest)); m != nil {
 		r.set(f, strings.ToValidUTF8(string(m[1]), "?"))
 	}
 }
@@ -165,29 +166,29 @@ func (f *facts) result() Facts {
 
 // standardRunners has the documented sizes. A log does not say whether its repository is public, so GitHub's are the private ones.
 var standardRunners = []struct {
-	name *regexp.Regexp
+	name lazy.Regexp
 	cpus int
 	gib  int64
 }{
-	{regexp.MustCompile(`^ubuntu-slim$`), 1, 5},
-	{regexp.MustCompile(`^(?:ubuntu|windows)-(?:latest|[\d.]+)(?:-arm(?:64)?)?$`), 2, 8},
-	{regexp.MustCompile(`^macos-(?:latest|\d+-arm64)$`), 3, 7},
-	{regexp.MustCompile(`saas-linux-small-`), 2, 8},
-	{regexp.MustCompile(`saas-linux-medium-`), 4, 16},
-	{regexp.MustCompile(`saas-linux-large-`), 8, 32},
-	{regexp.MustCompile(`saas-linux-xlarge-`), 16, 64},
+	{lazy.MustCompile(`^ubuntu-slim$`), 1, 5},
+	{lazy.MustCompile(`^(?:ubuntu|windows)-(?:latest|[\d.]+)(?:-arm(?:64)?)?$`), 2, 8},
+	{lazy.MustCompile(`^macos-(?:latest|\d+-arm64)$`), 3, 7},
+	{lazy.MustCompile(`saas-linux-small-`), 2, 8},
+	{lazy.MustCompile(`saas-linux-medium-`), 4, 16},
+	{lazy.MustCompile(`saas-linux-large-`), 8, 32},
+	{lazy.MustCompile(`saas-linux-xlarge-`), 16, 64},
 }
 
-var coresInName = regexp.MustCompile(`(?:^|[-_ ])(\d{1,3})[-_]?(?:cores?|v?cpus?)(?:$|[-_ ,])`)
+var coresInName = lazy.MustCompile(`(?:^|[-_ ])(\d{1,3})[-_]?(?:cores?|v?cpus?)(?:$|[-_ ,])`)
 
 func sizeOf(runner string) (cpus int, gib int64) {
 	runner = strings.ToLower(runner)
 	for _, r := range standardRunners {
-		if r.name.MatchString(runner) {
+		if r.name().MatchString(runner) {
 			return r.cpus, r.gib
 		}
 	}
-	if m := coresInName.FindStringSubmatch(runner); m != nil {
+	if m := coresInName().FindStringSubmatch(runner); m != nil {
 		cpus, _ = strconv.Atoi(m[1])
 	}
 	return cpus, 0

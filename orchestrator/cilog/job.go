@@ -2,8 +2,9 @@ package cilog
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
+
+	"repro/lazy"
 )
 
 // A job tells the lines of one job's CI system from the output of its steps.
@@ -110,9 +111,9 @@ func (j *job) marked(line []byte) {
 }
 
 var (
-	section        = regexp.MustCompile(`section_(start|end):\d+:([\w.-]+)(?:\[[^\]]*\])?\r?`)
-	runnerSections = regexp.MustCompile(`^(?:(?:step|build|after|prepare)_script|get_sources|cleanup_file_variables|(?:archive_cache|upload_artifacts)\w*)$`)
-	freestyleShell = regexp.MustCompile(`^\[[^\]]+\] \$ (?:\S*sh|cmd) `)
+	section        = lazy.MustCompile(`section_(start|end):\d+:([\w.-]+)(?:\[[^\]]*\])?\r?`)
+	runnerSections = lazy.MustCompile(`^(?:(?:step|build|after|prepare)_script|get_sources|cleanup_file_variables|(?:archive_cache|upload_artifacts)\w*)$`)
+	freestyleShell = lazy.MustCompile(`^\[[^\]]+\] \$ (?:\S*sh|cmd) `)
 )
 
 // afterSections follows GitLab's sections, and returns the output that comes after their markers, if any does.
@@ -121,14 +122,14 @@ func (j *job) afterSections(text []byte) ([]byte, bool) {
 		return text, true
 	}
 	end, titled := 0, false
-	for _, m := range section.FindAllSubmatchIndex(text, -1) {
+	for _, m := range section().FindAllSubmatchIndex(text, -1) {
 		if end == 0 && len(lastDrawn(text[:m[0]])) > 0 { // output that lacked its newline
 			j.take(text[:m[0]])
 		}
 		j.facts.system(gitlab)
 		end, titled = m[1], string(text[m[2]:m[3]]) == "start"
 		name := string(text[m[4]:m[5]])
-		if runnerSections.MatchString(name) {
+		if runnerSections().MatchString(name) {
 			j.divide()
 		}
 		if script := name == "step_script" || name == "build_script"; script && titled {
@@ -180,7 +181,7 @@ func (j *job) isGitHubs(text []byte) bool {
 
 func (j *job) isJenkins(text []byte) bool {
 	switch {
-	case string(text) == "[Pipeline] sh" || has(text, "[Pipeline] sh ") || has(text, "[") && bytes.Contains(text, []byte("] $ ")) && freestyleShell.Match(text):
+	case string(text) == "[Pipeline] sh" || has(text, "[Pipeline] sh ") || has(text, "[") && bytes.Contains(text, []byte("] $ ")) && freestyleShell().Match(text):
 		// Only the first divides, since a parallel branch may begin a script amid the output of another.
 		if !j.scripted {
 			j.nextStep()

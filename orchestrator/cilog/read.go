@@ -8,7 +8,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
+
+	"repro/lazy"
 
 	"golang.org/x/text/encoding/unicode"
 )
@@ -32,7 +33,7 @@ var (
 	errFolder = errors.New("it is a folder: give one log or report in it, or a zip of it")
 	errZip    = errors.New("it is a zip within a zip, which is not opened")
 
-	xmlStart = regexp.MustCompile(`(?i)^<(?:\?xml|testsuite|!--(?s:.*)<testsuite)`)
+	xmlStart = lazy.MustCompile(`(?i)^<(?:\?xml|testsuite|!--(?s:.*)<testsuite)`)
 )
 
 // Read reads a log, a JUnit XML report or a zip of those, and keeps the stretches around each list of signs.
@@ -104,7 +105,7 @@ func (s *scanner) readText(in *bufio.Reader, j *job) error {
 		return errZip
 	case isBinary(head):
 		return errBinary
-	case xmlStart.Match(start):
+	case xmlStart().Match(start):
 		return s.readReport(in)
 	}
 	return s.readLines(in, j)

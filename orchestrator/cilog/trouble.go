@@ -2,9 +2,10 @@ package cilog
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
+
+	"repro/lazy"
 )
 
 // The kinds of trouble, for Facts.Why.
@@ -45,12 +46,12 @@ var troubleRules = []struct {
 	why     string
 	rank    rank
 	keys    []string
-	pattern *regexp.Regexp // if set, it is a tool's own form of an error, and the line must have it
+	pattern lazy.Regexp // if set, it is a tool's own form of an error, and the line must have it
 }{
 	{why: diskFull, rank: erred, keys: []string{"no space left on device", "not enough space on the disk", "disk quota exceeded", "code enospc"}},
 	{why: outOfMemory, rank: erred, keys: []string{"oomkilled"}},
-	{outOfMemory, erred, []string{"out of memory: kill"}, regexp.MustCompile(`(?i)^(?:\[.*\] |.*kernel: )?(?:Memory cgroup )?out of memory: kill`)},
-	{downloadFailed, erred, []string{`: get "http`, ": reading http", `: read "http`}, regexp.MustCompile(`^\S.*@v\d\S*: (?:.*: )?(?:Get|read|reading) "?http`)},
+	{outOfMemory, erred, []string{"out of memory: kill"}, lazy.MustCompile(`(?i)^(?:\[.*\] |.*kernel: )?(?:Memory cgroup )?out of memory: kill`)},
+	{downloadFailed, erred, []string{`: get "http`, ": reading http", `: read "http`}, lazy.MustCompile(`^\S.*@v\d\S*: (?:.*: )?(?:Get|read|reading) "?http`)},
 	{why: downloadFailed, rank: erred, keys: []string{
 		"failed to download", "could not download", "failed to resolve action download info", "unexpected http response: 5", "unexpected http response: 429",
 		"could not resolve host", "fatal: unable to access 'http", "rpc failed; curl", "curl: (18)", "curl: (35)", "curl: (56)", "e: failed to fetch",
@@ -77,7 +78,7 @@ var troubleRules = []struct {
 var (
 	retryKeys  = []string{"retrying", "trying again", "will retry"}
 	resultKeys = []string{"--- ", "ok  \t", "fail\t", "tests run: ", " passed", " failed"}
-	testResult = regexp.MustCompile(`^(?:--- (?:PASS|FAIL): |ok  \t|FAIL\t\S+\t\d|(?:\[\w+\] )?Tests run: \d|test result: |\s*Tests:? +\d|\d+ tests? completed|` +
+	testResult = lazy.MustCompile(`^(?:--- (?:PASS|FAIL): |ok  \t|FAIL\t\S+\t\d|(?:\[\w+\] )?Tests run: \d|test result: |\s*Tests:? +\d|\d+ tests? completed|` +
 		`=* ?\d+ (?:passed|failed).* in \d|\s*Summary \[)`)
 
 	errorStarts   = []string{"error", "[error]", "fatal", "npm err", "e: ", "go: ", "curl: (", "docker: ", "err_pnpm"}
@@ -115,11 +116,11 @@ func (t *trouble) observe(line []byte, hits []hit, m mark, system string) {
 	}
 	rule := len(troubleRules)
 	for _, h := range hits {
-		if h.kind == aRetry || h.kind == aResult && t.fresh+t.erring > 0 && testResult.Match(line) {
+		if h.kind == aRetry || h.kind == aResult && t.fresh+t.erring > 0 && testResult().Match(line) {
 			if t.erring = 0; t.suspect.rank != unbuilt {
 				t.fresh = 0
 			}
-		} else if h.kind == aTrouble && h.index < rule && (troubleRules[h.index].pattern == nil || troubleRules[h.index].pattern.Match(line)) {
+		} else if h.kind == aTrouble && h.index < rule && (troubleRules[h.index].pattern == nil || troubleRules[h.index].pattern().Match(line)) {
 			rule = h.index
 		}
 	}

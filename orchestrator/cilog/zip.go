@@ -10,10 +10,11 @@ import (
 	"io"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"repro/lazy"
 )
 
 var errLargeZip = fmt.Errorf("it is a zip that expands past the limit of %d GiB", maxZip>>30)
@@ -99,7 +100,7 @@ func openZip(r io.ReaderAt, size int64) ([]*zip.File, error) {
 	return slices.DeleteFunc(archive.File, func(f *zip.File) bool { return f.FileInfo().IsDir() }), nil
 }
 
-var numbered = regexp.MustCompile(`^(-?\d+)_(.*)\.txt$`)
+var numbered = lazy.MustCompile(`^(-?\d+)_(.*)\.txt$`)
 
 // byJob lists each job's files in order. GitHub has a job as <n>_<job>.txt, as <job>/<n>_<step>.txt or as both, and what came
 // before the job began as <job>/system.txt. Any other file is a job of its own.
@@ -115,7 +116,7 @@ func byJob(files []*zip.File) (jobs [][]*zip.File) {
 	whole, steps, number := map[string]bool{}, map[string][]*zip.File{}, map[*zip.File]int{}
 	var stepped []string
 	for _, f := range files {
-		m := numbered.FindStringSubmatch(path.Base(f.Name))
+		m := numbered().FindStringSubmatch(path.Base(f.Name))
 		if m == nil {
 			if !isSystem(f) {
 				jobs = append(jobs, []*zip.File{f})

@@ -6,11 +6,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"repro/lazy"
 	"repro/orchestrator/lend"
 	"repro/orchestrator/verdict"
 	"repro/plugins"
@@ -148,7 +148,7 @@ func (h *hunter) hostSettings() (changes []*change) {
 }
 
 // installed matches the folder of an installed package, whose files are one cause together.
-var installed = regexp.MustCompile(`^.*?/(node_modules/(@[^/]+/)?[^/@]+|(site|dist)-packages/[^/]+)/`)
+var installed = lazy.MustCompile(`^.*?/(node_modules/(@[^/]+/)?[^/@]+|(site|dist)-packages/[^/]+)/`)
 
 // fileChanges returns a change for each file or package. left marks those that an earlier attempt left.
 func (h *hunter) fileChanges(files []wire.File, left bool) (changes []*change) {
@@ -157,7 +157,7 @@ func (h *hunter) fileChanges(files []wire.File, left bool) (changes []*change) {
 	programs := slices.DeleteFunc(slices.Clone(files), func(f wire.File) bool { return f.Link == "" })
 	for _, f := range files {
 		key := f.Path
-		if dir := installed.FindString(f.Path + "/"); dir != "" {
+		if dir := installed().FindString(f.Path + "/"); dir != "" {
 			key = path.Clean(dir)
 		}
 		for _, program := range programs {

@@ -9,11 +9,11 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/workers/wire"
 )
@@ -166,14 +166,14 @@ func (l *Lender) Lent() (files []wire.File, tooLarge []string) {
 }
 
 // serial matches a word with a digit in it, such as a counter or a hash.
-var serial = regexp.MustCompile(`[[:alnum:]]*\d[[:alnum:]]*`)
+var serial = lazy.MustCompile(`[[:alnum:]]*\d[[:alnum:]]*`)
 
 // OneOfEachKind keeps the first of the files in each folder whose names differ only by a serial. A pattern seldom tells those apart.
 func OneOfEachKind(files []string) (sample []string) {
 	seen := map[string]bool{}
 	for _, file := range files {
 		dir, name := path.Split(file)
-		if kind := dir + serial.ReplaceAllString(name, "0"); !seen[kind] {
+		if kind := dir + serial().ReplaceAllString(name, "0"); !seen[kind] {
 			seen[kind], sample = true, append(sample, file)
 		}
 	}

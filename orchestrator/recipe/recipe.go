@@ -13,13 +13,13 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v4"
 
+	"repro/lazy"
 	"repro/orchestrator/record"
 	"repro/profiles"
 )
@@ -161,14 +161,14 @@ func Parse(data []byte) (r Recipe, err error) {
 	dec := yaml.NewDecoder(bytes.NewReader(data))
 	dec.KnownFields(true)
 	if err := dec.Decode(&r); err != nil {
-		return r, errors.New(lineNumber.ReplaceAllString(err.Error(), ""))
+		return r, errors.New(lineNumber().ReplaceAllString(err.Error(), ""))
 	}
 	return r, r.check()
 }
 
 var (
-	lineNumber  = regexp.MustCompile(`line \d+: | in type [\w.]+`)
-	hexadecimal = regexp.MustCompile(`^[0-9a-f]+$`)
+	lineNumber  = lazy.MustCompile(`line \d+: | in type [\w.]+`)
+	hexadecimal = lazy.MustCompile(`^[0-9a-f]+$`)
 )
 
 func (r *Recipe) check() error {
@@ -177,11 +177,11 @@ func (r *Recipe) check() error {
 	switch {
 	case r.Format < 1:
 		return errors.New("it lacks the line `recipe: 1`")
-	case r.Test == "" || r.Driver == "" || !hexadecimal.MatchString(r.Signature):
+	case r.Test == "" || r.Driver == "" || !hexadecimal().MatchString(r.Signature):
 		return errors.New("it lacks its test, driver or signature")
 	case r.Attempts < 1 || r.Failed < 1 || r.Failed > r.Attempts || r.Attempts > math.MaxInt32:
 		return errors.New("it lacks a rate, as `failed` and `attempts`; it may have been cut short")
-	case r.Commit != "" && !hexadecimal.MatchString(r.Commit) || r.Commit == "" && r.Patch != "":
+	case r.Commit != "" && !hexadecimal().MatchString(r.Commit) || r.Commit == "" && r.Patch != "":
 		return fmt.Errorf("commit: %q is not a commit's hash", r.Commit)
 	case !filepath.IsLocal(r.Dir):
 		return fmt.Errorf("dir: %q is not a folder within the repository", r.Dir)

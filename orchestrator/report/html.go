@@ -56,11 +56,13 @@ var (
 	pageSource string
 	//go:embed page.css
 	pageStyle string
+)
 
-	pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
+func pageTemplate() *template.Template {
+	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"tone": toneOf, "at": position, "numeric": func(name string) bool { return slices.Contains(numeric, name) },
 	}).Parse(pageSource))
-)
+}
 
 type pageView struct {
 	view
@@ -108,7 +110,7 @@ func page(w io.Writer, r verdict.Result, extras Extras) error {
 	if len(p.Ranked.Rows) > 0 && len(r.Findings) > 0 || len(p.Cards) == 1 && p.Cards[0].Headline == p.Summary {
 		p.Summary = "" // what follows says it
 	}
-	return pageTemplate.Execute(w, p)
+	return pageTemplate().Execute(w, p)
 }
 
 func about(r verdict.Result) []string {

@@ -3,9 +3,9 @@ package report
 import (
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
+	"repro/lazy"
 	"repro/orchestrator/verdict"
 )
 
@@ -17,13 +17,13 @@ const (
 )
 
 var (
-	markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~#@$!:]")
+	markup = lazy.MustCompile("[\\\\`*_\\[\\]<>|&~#@$!:]")
 	// A dot after www would start a link.
-	bareLink = regexp.MustCompile(`(?i)(www)\.`)
+	bareLink = lazy.MustCompile(`(?i)(www)\.`)
 )
 
 func escape(text string) string {
-	return bareLink.ReplaceAllString(markup.ReplaceAllString(clip(text, lineRunes), `\$0`), `$1\.`)
+	return bareLink().ReplaceAllString(markup().ReplaceAllString(clip(text, lineRunes), `\$0`), `$1\.`)
 }
 
 // fence sets text as a code block, whatever backticks it holds.

@@ -8,12 +8,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
 
+	"repro/lazy"
 	"repro/orchestrator/verdict"
 )
 
@@ -40,10 +40,10 @@ func Write(w io.Writer, r verdict.Result, format string, colour bool, extras Ext
 // The runner of GitHub Actions obeys :: at the start of a line, and ##[ anywhere in one.
 // Its comparison may pass over invisible characters, so they neither hide a command nor defuse one.
 var (
-	lineCommand   = regexp.MustCompile(`(?m)^([\t\pZ\p{Cf}\pM]*:)([\p{Cf}\pM]*:)`)
-	inlineCommand = regexp.MustCompile(`(#[\p{Cf}\pM]*#[\p{Cf}\pM]*)\[`)
+	lineCommand   = lazy.MustCompile(`(?m)^([\t\pZ\p{Cf}\pM]*:)([\p{Cf}\pM]*:)`)
+	inlineCommand = lazy.MustCompile(`(#[\p{Cf}\pM]*#[\p{Cf}\pM]*)\[`)
 	// leftRaw holds the controls that encoding/json does not escape.
-	leftRaw = regexp.MustCompile(`[\x7f-\x9f\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
+	leftRaw = lazy.MustCompile(`[\x7f-\x9f\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
 )
 
 // JSON writes one indented value. It decodes to the very same text, and is safe to print.
@@ -55,8 +55,8 @@ func JSON(w io.Writer, value any) error {
 	if err := enc.Encode(value); err != nil {
 		return err
 	}
-	text := leftRaw.ReplaceAllStringFunc(out.String(), func(c string) string { return fmt.Sprintf(`\u%04x`, []rune(c)[0]) })
-	_, err := io.WriteString(w, inlineCommand.ReplaceAllString(text, `${1}\u005b`))
+	text := leftRaw().ReplaceAllStringFunc(out.String(), func(c string) string { return fmt.Sprintf(`\u%04x`, []rune(c)[0]) })
+	_, err := io.WriteString(w, inlineCommand().ReplaceAllString(text, `${1}\u005b`))
 	return err
 }
 
@@ -72,7 +72,7 @@ func Plain(text string) string {
 		}
 		return r
 	}, ansi.Strip(strings.ToValidUTF8(text, string(unicode.ReplacementChar))))
-	return inlineCommand.ReplaceAllString(lineCommand.ReplaceAllString(text, "$1 $2"), "$1 [")
+	return inlineCommand().ReplaceAllString(lineCommand().ReplaceAllString(text, "$1 $2"), "$1 [")
 }
 
 // oneLine is Plain for a table cell or a headline.

@@ -5,9 +5,10 @@ package secrets
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"repro/lazy"
 )
 
 // Values shorter than these would match ordinary words and numbers all over a log.
@@ -18,11 +19,11 @@ const (
 )
 
 var (
-	secretName  = regexp.MustCompile(`(?i)secret|token|passw|passphrase|credential|private_?key|api_?key|access_?key|(^|_)(key|auth|pass|pat|dsn|cookie)($|_)|._pwd$`)
-	urlPassword = regexp.MustCompile(`://[^:/@\s]*:([^/\s]+)@`)
-	plainWord   = regexp.MustCompile(`^[A-Za-z]{1,12}$`)
+	secretName  = lazy.MustCompile(`(?i)secret|token|passw|passphrase|credential|private_?key|api_?key|access_?key|(^|_)(key|auth|pass|pat|dsn|cookie)($|_)|._pwd$`)
+	urlPassword = lazy.MustCompile(`://[^:/@\s]*:([^/\s]+)@`)
+	plainWord   = lazy.MustCompile(`^[A-Za-z]{1,12}$`)
 	// switches are what a variable such as USE_AUTH holds.
-	switches = regexp.MustCompile(`(?i)^(true|false|none|auto|\d{1,5})$`)
+	switches = lazy.MustCompile(`(?i)^(true|false|none|auto|\d{1,5})$`)
 )
 
 // A Masker replaces secret values in text. The zero value changes nothing.
@@ -33,13 +34,13 @@ type Masker struct{ text, names *strings.Replacer }
 func NewMasker(environ, passed []string) Masker { return newMasker(environ, passed, shortestPassed) }
 
 // ordinary matches the variables whose values say nothing private, and are all over a log.
-var ordinary = regexp.MustCompile(`^(PATH|HOME|PWD|OLDPWD|SHELL|_|USER|LOGNAME|HOSTNAME|TERM|TMPDIR|TZ|LANG|LANGUAGE|LC_\w+|XDG_\w+|REPRO_(BACKEND|FORMAT|STORE|OUT|PROFILE|DRIVER|IMAGE)|GITHUB_(WORKSPACE|SHA|JOB)|CI_PROJECT_DIR)$`)
+var ordinary = lazy.MustCompile(`^(PATH|HOME|PWD|OLDPWD|SHELL|_|USER|LOGNAME|HOSTNAME|TERM|TMPDIR|TZ|LANG|LANGUAGE|LC_\w+|XDG_\w+|REPRO_(BACKEND|FORMAT|STORE|OUT|PROFILE|DRIVER|IMAGE)|GITHUB_(WORKSPACE|SHA|JOB)|CI_PROJECT_DIR)$`)
 
 // NewStrictMasker masks every variable but the ordinary ones.
 func NewStrictMasker(environ []string) Masker {
 	var names []string
 	for _, pair := range environ {
-		if name, _, _ := strings.Cut(pair, "="); !ordinary.MatchString(name) {
+		if name, _, _ := strings.Cut(pair, "="); !ordinary().MatchString(name) {
 			names = append(names, name)
 		}
 	}
@@ -51,9 +52,9 @@ func newMasker(environ, passed []string, shortestOfPassed int) Masker {
 	var list []secret
 	for _, pair := range environ {
 		name, value, _ := strings.Cut(pair, "=")
-		looksSecret := secretName.MatchString(name)
+		looksSecret := secretName().MatchString(name)
 		add := func(value string, shortest int) {
-			if len(value) >= shortest && !switches.MatchString(value) {
+			if len(value) >= shortest && !switches().MatchString(value) {
 				list = append(list, secret{value, name})
 			}
 		}
@@ -61,7 +62,7 @@ func newMasker(environ, passed []string, shortestOfPassed int) Masker {
 			password, _ := u.User.Password()
 			add(password, shortestSecret)
 		}
-		if m := urlPassword.FindStringSubmatch(value); m != nil { // as written, which may be encoded
+		if m := urlPassword().FindStringSubmatch(value); m != nil { // as written, which may be encoded
 			add(m[1], shortestSecret)
 		}
 		switch {
@@ -81,7 +82,7 @@ func newMasker(environ, passed []string, shortestOfPassed int) Masker {
 	slices.SortStableFunc(list, func(a, b secret) int { return cmp.Compare(len(b.value), len(a.value)) })
 	var text, names []string
 	for _, s := range list {
-		if text = append(text, s.value, "[$"+s.name+"]"); !plainWord.MatchString(s.value) {
+		if text = append(text, s.value, "[$"+s.name+"]"); !plainWord().MatchString(s.value) {
 			names = append(names, s.value, "[$"+s.name+"]")
 		}
 	}

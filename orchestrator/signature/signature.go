@@ -7,8 +7,9 @@ package signature
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"repro/lazy"
 
 	"github.com/charmbracelet/x/ansi"
 )
@@ -18,29 +19,29 @@ const titleLength = 120
 
 // noise is replaced in this order: a specific form before the general one that would break it up.
 var noise = []struct {
-	pattern *regexp.Regexp
+	pattern lazy.Regexp
 	with    string
 }{
-	{regexp.MustCompile(`(?i)\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`), "#"},
-	{regexp.MustCompile(`\d{4}[-/]\d\d[-/]\d\d([T ]\d\d:\d\d(:\d\d)?([.,]\d+)?( ?(Z|[+-]\d\d:?\d\d))?( [A-Z]{3,5}\b| [+-]\d+)?( m=[+-][\d.]+)?)?`), "#"},
+	{lazy.MustCompile(`(?i)\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`), "#"},
+	{lazy.MustCompile(`\d{4}[-/]\d\d[-/]\d\d([T ]\d\d:\d\d(:\d\d)?([.,]\d+)?( ?(Z|[+-]\d\d:?\d\d))?( [A-Z]{3,5}\b| [+-]\d+)?( m=[+-][\d.]+)?)?`), "#"},
 	// A temporary folder's entries have random names, and any other path differs by machine up to its last element.
-	{regexp.MustCompile(`(^|[\s"'(=\[:])(/private)?(/tmp|/var/tmp|/var/folders)/[^\s"':)\]]*`), "$1#"},
-	{regexp.MustCompile(`(^|[\s"'(=\[:])/([^\s/"':]+/)+`), "$1"},
-	{regexp.MustCompile(`\[[0-9a-fA-F]*:[0-9a-fA-F:]+\]|\b\d+(\.\d+){3}\b`), "#"},
-	{regexp.MustCompile(`(?i)-?\b(0x[0-9a-f]+|[0-9a-f]{12,})\b`), "#"},
-	{regexp.MustCompile(`-?\b(\d+([.,]\d+)?(ns|µs|us|ms|s|m|h))+\b`), "#"},
+	{lazy.MustCompile(`(^|[\s"'(=\[:])(/private)?(/tmp|/var/tmp|/var/folders)/[^\s"':)\]]*`), "$1#"},
+	{lazy.MustCompile(`(^|[\s"'(=\[:])/([^\s/"':]+/)+`), "$1"},
+	{lazy.MustCompile(`\[[0-9a-fA-F]*:[0-9a-fA-F:]+\]|\b\d+(\.\d+){3}\b`), "#"},
+	{lazy.MustCompile(`(?i)-?\b(0x[0-9a-f]+|[0-9a-f]{12,})\b`), "#"},
+	{lazy.MustCompile(`-?\b(\d+([.,]\d+)?(ns|µs|us|ms|s|m|h))+\b`), "#"},
 	// A word in which letters and digits alternate is a random token, where sha256 and int64 are names.
-	{regexp.MustCompile(`\b[A-Za-z]*\d+[A-Za-z]+\d[A-Za-z\d]{4,}\b`), "#"},
-	{regexp.MustCompile(`-?\d+([.,]\d+)*(e[+-]?\d+)?`), "#"},
-	{regexp.MustCompile(`\[\]|\[#([ ,]+#)*\]`), "[#]"},
-	{regexp.MustCompile(`#([ ,.+-]*#)+`), "#"},
+	{lazy.MustCompile(`\b[A-Za-z]*\d+[A-Za-z]+\d[A-Za-z\d]{4,}\b`), "#"},
+	{lazy.MustCompile(`-?\d+([.,]\d+)*(e[+-]?\d+)?`), "#"},
+	{lazy.MustCompile(`\[\]|\[#([ ,]+#)*\]`), "[#]"},
+	{lazy.MustCompile(`#([ ,.+-]*#)+`), "#"},
 }
 
 // Title returns a message without what varies between runs of the same failure.
 func Title(message string) string {
 	title := strings.Join(strings.Fields(ansi.Strip(message[:min(len(message), 4096)])), " ")
 	for _, n := range noise {
-		title = n.pattern.ReplaceAllString(title, n.with)
+		title = n.pattern().ReplaceAllString(title, n.with)
 	}
 	return strings.TrimSpace(strings.ToValidUTF8(title[:min(len(title), titleLength)], ""))
 }

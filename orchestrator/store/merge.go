@@ -6,8 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"regexp"
 
+	"repro/lazy"
 	"repro/orchestrator/verdict"
 )
 
@@ -75,7 +75,7 @@ func (m *merge) into(ctx context.Context, s *Store) error {
 }
 
 // An ID becomes part of file names and commands.
-var validID = regexp.MustCompile(`^[0-9a-f]{4,64}$`)
+var validID = lazy.MustCompile(`^[0-9a-f]{4,64}$`)
 
 // plan finds the runs to copy, and the ID that each of the other store's has here.
 func (m *merge) plan(ctx context.Context) (transfers []transfer, err error) {
@@ -107,7 +107,7 @@ func (m *merge) plan(ctx context.Context) (transfers []transfer, err error) {
 			continue
 		}
 		id := e.id
-		if taken[id] || !validID.MatchString(id) {
+		if taken[id] || !validID().MatchString(id) {
 			if id, err = freeID(m.tx, reserved); err != nil {
 				return nil, err
 			}

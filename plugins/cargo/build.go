@@ -2,10 +2,10 @@ package cargo
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -144,21 +144,21 @@ func shell(script string, args ...string) []string {
 }
 
 var (
-	picksTargets  = regexp.MustCompile(`^--(?:lib|bins?|tests?|examples?|bench|benches|all-targets)(?:=|$)`)
-	picksPackages = regexp.MustCompile(`^(?:-p|--(?:package|workspace|all)(?:=|$))`)
+	picksTargets  = lazy.MustCompile(`^--(?:lib|bins?|tests?|examples?|bench|benches|all-targets)(?:=|$)`)
+	picksPackages = lazy.MustCompile(`^(?:-p|--(?:package|workspace|all)(?:=|$))`)
 	// A target's file may be untracked, or the manifest may hide it, rename it or ask for features.
-	refusesTarget = regexp.MustCompile(`(?m)^error: (?:no (?:test|library) targets?|target .* requires the features)`)
-	setsVerbosity = regexp.MustCompile(`^(?:-v+|-q|--verbose|--quiet)$`)
+	refusesTarget = lazy.MustCompile(`(?m)^error: (?:no (?:test|library) targets?|target .* requires the features)`)
+	setsVerbosity = lazy.MustCompile(`^(?:-v+|-q|--verbose|--quiet)$`)
 )
 
 // buildArgs leaves out verbosity, which record.sh depends on. Unless the user picks what to build, the selection does.
 func (b *building) buildArgs() (args []string) {
 	for _, arg := range plugins.SplitFlags(b.turn.BuildArgs...) {
-		if !setsVerbosity.MatchString(arg) {
+		if !setsVerbosity().MatchString(arg) {
 			args = append(args, arg)
 		}
 	}
-	if b.Whole || slices.ContainsFunc(args, picksTargets.MatchString) || slices.ContainsFunc(args, picksPackages.MatchString) {
+	if b.Whole || slices.ContainsFunc(args, picksTargets().MatchString) || slices.ContainsFunc(args, picksPackages().MatchString) {
 		return args
 	}
 	return slices.Concat(b.sel.Targets, args)
@@ -169,7 +169,7 @@ func (b *building) cargoTest(args ...string) []string {
 	if b.inWorker() { // as a flag, it outranks a mirror in the project's own configuration
 		argv = append(argv, "--config", b.configFile())
 	}
-	if !slices.ContainsFunc(b.buildArgs(), picksPackages.MatchString) {
+	if !slices.ContainsFunc(b.buildArgs(), picksPackages().MatchString) {
 		argv = append(argv, "--workspace")
 		for _, name := range b.sel.Exclude {
 			argv = append(argv, "--exclude", name)
@@ -192,7 +192,7 @@ func (b *building) take(r plugins.Result) (fault string) {
 		switch {
 		case !r.Failed() && b.recordsAtOnce():
 			return b.takeRecords(r)
-		case r.Failed() && !b.Whole && len(b.sel.Targets) > 0 && refusesTarget.Match(r.Log):
+		case r.Failed() && !b.Whole && len(b.sel.Targets) > 0 && refusesTarget().Match(r.Log):
 			b.Whole = true
 			b.Step--
 		case r.Failed():

@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"repro/lazy"
 )
 
 // The compile cache is a copy of the target folder with only the dependencies in it. Cargo
@@ -37,11 +38,11 @@ func (b *building) linkIncremental(lend bool) []string {
 	return shell(`mkdir -p "$1" "${2%/*}" && rm -rf "$2" && ln -s "$1" "$2"`, b.cacheDir()+"-incremental", link)
 }
 
-var picksOutput = regexp.MustCompile(`^(?:-r|--(?:release|profile|target|target-dir|config))(?:=|$)`)
+var picksOutput = lazy.MustCompile(`^(?:-r|--(?:release|profile|target|target-dir|config))(?:=|$)`)
 
 // incrementalByDefault reports whether the build writes to the usual folder, and the project has not chosen for itself.
 func (b *building) incrementalByDefault() bool {
-	return !slices.ContainsFunc(b.buildArgs(), picksOutput.MatchString) && !slices.ContainsFunc([]string{manifestName, ".cargo/config.toml"}, func(name string) bool {
+	return !slices.ContainsFunc(b.buildArgs(), picksOutput().MatchString) && !slices.ContainsFunc([]string{manifestName, ".cargo/config.toml"}, func(name string) bool {
 		text, _ := os.ReadFile(path.Join(b.turn.Source, b.turn.Project.Dir, name))
 		return bytes.Contains(text, []byte("incremental"))
 	})

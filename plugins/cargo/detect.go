@@ -4,15 +4,15 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
 // testName matches what libtest prints.
-var testName = regexp.MustCompile(`^[\pL_][\pL\pN_#]*(?:::[\pL_][\pL\pN_#]*)*$`)
+var testName = lazy.MustCompile(`^[\pL_][\pL\pN_#]*(?:::[\pL_][\pL\pN_#]*)*$`)
 
 // splitName undoes qualify. file is empty for a name that has none.
 func splitName(target string) (file, name string) {
@@ -122,11 +122,11 @@ func (s *search) addName(target string, pathGiven bool) {
 		file = path.Clean(file)
 		spelt, candidates = qualify(file, name), s.packagesAt(file)
 	}
-	if !testName.MatchString(name) {
+	if !testName().MatchString(name) {
 		candidates = nil
 	}
 	best := s.bestFor(name, candidates)
-	if len(best) == 0 && file == "" && !pathGiven && testName.MatchString(name) {
+	if len(best) == 0 && file == "" && !pathGiven && testName().MatchString(name) {
 		best = s.bestFor(name, s.packagesAt("."))
 	}
 	if len(best) == 0 && s.query.Generates && (pathGiven || file != "") {

@@ -80,7 +80,7 @@ func (d *declaring) ofLaunch(launch plugins.LaunchRequest) (inventory plugins.In
 		}
 		return whyUntested(crate)
 	})
-	picks := slices.ContainsFunc(d.request.build, picksTargets.MatchString) || slices.ContainsFunc(plugins.SplitFlags(d.turn.BuildArgs...), picksPackages.MatchString)
+	picks := slices.ContainsFunc(d.request.build, picksTargets().MatchString) || slices.ContainsFunc(plugins.SplitFlags(d.turn.BuildArgs...), picksPackages().MatchString)
 	inventory.Tests = append(inventory.Tests, excuse(unbuilt, r, func(string) bool { return !picks })...)
 	return inventory, err
 }
@@ -188,6 +188,6 @@ func (d *declaring) unlisted() []plugins.Declared {
 		}
 		return notChosen
 	})
-	picksTargets := slices.ContainsFunc(d.request.build, func(flag string) bool { return picksTargets.MatchString(flag) && !strings.HasSuffix(flag, "s") })
+	picksTargets := slices.ContainsFunc(d.request.build, func(flag string) bool { return picksTargets().MatchString(flag) && !strings.HasSuffix(flag, "s") })
 	return excuse(tests, d.request, func(unit string) bool { return len(tested) == 0 || (tested[unit] || bare) && !picksTargets })
 }

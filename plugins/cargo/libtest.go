@@ -1,10 +1,10 @@
 package cargo
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -31,8 +31,8 @@ type transcript struct {
 }
 
 var (
-	testEvent  = regexp.MustCompile(`^"test", (?:"event": "(started)", "name": "([^"]+)"|"name": "([^"]+)", "event": "(\w+)")`)
-	suiteEvent = regexp.MustCompile(`^"suite", "event": "(\w+)"`)
+	testEvent  = lazy.MustCompile(`^"test", (?:"event": "(started)", "name": "([^"]+)"|"name": "([^"]+)", "event": "(\w+)")`)
+	suiteEvent = lazy.MustCompile(`^"suite", "event": "(\w+)"`)
 	statuses   = map[string]plugins.Status{"ok": plugins.Passed, "failed": plugins.Failed, "ignored": plugins.Skipped}
 )
 
@@ -43,7 +43,7 @@ func readEvents(log string, tests map[string]test) (t transcript) {
 	var text strings.Builder
 	for i, part := range strings.Split(log, marker) {
 		line, rest, _ := strings.Cut(part, "\n")
-		suite, m := suiteEvent.FindStringSubmatch(line), testEvent.FindStringSubmatch(line)
+		suite, m := suiteEvent().FindStringSubmatch(line), testEvent().FindStringSubmatch(line)
 		switch {
 		case i > 0 && suite != nil:
 			if t.finished = suite[1] != "started"; !t.began {

@@ -2,21 +2,21 @@ package cargo
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
 var (
 	// macroItem matches a macro that stands where a test could, and harmlessMacro those that declare none.
-	macroItem     = regexp.MustCompile(`(?m)^[\w:]+!`)
-	harmlessMacro = regexp.MustCompile(`(?:macro_rules|thread_local|lazy_static|bitflags|compile_error)!$`)
+	macroItem     = lazy.MustCompile(`(?m)^[\w:]+!`)
+	harmlessMacro = lazy.MustCompile(`(?:macro_rules|thread_local|lazy_static|bitflags|compile_error)!$`)
 	// crossesFolders matches code that takes a module from another target's folder.
-	crossesFolders = regexp.MustCompile(`(?:#\[path *=|include!\s*\()\s*"[^"]*(?:\.\./|tests/|src/)`)
+	crossesFolders = lazy.MustCompile(`(?:#\[path *=|include!\s*\()\s*"[^"]*(?:\.\./|tests/|src/)`)
 	// Only a whole build makes the examples.
-	runsExample = regexp.MustCompile(`"[^"\n]*\bexamples\b`)
+	runsExample = lazy.MustCompile(`"[^"\n]*\bexamples\b`)
 )
 
 const unitTests = "--bins"
@@ -105,7 +105,7 @@ func namesakes(flags []string, parts []part) []part {
 }
 
 func (p part) callsMacro() bool {
-	return slices.ContainsFunc(macroItem.FindAllString(p.text, -1), func(call string) bool { return !harmlessMacro.MatchString(call) })
+	return slices.ContainsFunc(macroItem().FindAllString(p.text, -1), func(call string) bool { return !harmlessMacro().MatchString(call) })
 }
 
 // flagsOf fails for a file that may belong to any target, or declare a test there.
@@ -154,8 +154,8 @@ func (c *crate) movesTargets() bool {
 func (p part) entangles(flags []string, severalPackages bool) bool {
 	unit := p.flags != nil && p.flags[0] == unitTests
 	switch {
-	case (strings.Contains(p.text, "#[path") || strings.Contains(p.text, "include!")) && crossesFolders.MatchString(p.text),
-		strings.Contains(p.text, "examples") && runsExample.MatchString(p.text):
+	case (strings.Contains(p.text, "#[path") || strings.Contains(p.text, "include!")) && crossesFolders().MatchString(p.text),
+		strings.Contains(p.text, "examples") && runsExample().MatchString(p.text):
 		return true
 	case unit:
 		return (severalPackages || slices.Contains(flags, unitTests)) && p.runsProgram()

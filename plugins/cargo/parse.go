@@ -4,16 +4,16 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/receipts"
 	"repro/profiles"
 )
 
-var badArgument = regexp.MustCompile(`^error: (?:Unrecognized option|Option '|Argument to option|argument for --|the options? ).*`)
+var badArgument = lazy.MustCompile(`^error: (?:Unrecognized option|Option '|Argument to option|argument for --|the options? ).*`)
 
 // Parse implements plugins.Driver. It restates libtest's events as receipts, whose reader knows whom to blame for a crash.
 func (Driver) Parse(_ context.Context, output plugins.Output) (plugins.Report, error) {
@@ -22,7 +22,7 @@ func (Driver) Parse(_ context.Context, output plugins.Output) (plugins.Report, e
 		return plugins.Report{}, err
 	}
 	t := readEvents(string(output.Log), c.Tests)
-	if problem := badArgument.FindString(t.text); !t.began && problem != "" {
+	if problem := badArgument().FindString(t.text); !t.began && problem != "" {
 		return plugins.Report{}, plugins.TargetError("test-arg: " + strings.TrimPrefix(problem, "error: "))
 	}
 	// There is no Function: a backtrace depends on the user's variables, and a failure must look the same without one.
@@ -79,18 +79,18 @@ func (c parseContext) receipts(t transcript, output plugins.Output) []byte {
 	if t.finished {
 		write(receipts.Event{Event: "done"})
 	}
-	log.WriteString(strings.ReplaceAll(threadID.ReplaceAllString(t.text, "$1"), receipts.Marker, ""))
+	log.WriteString(strings.ReplaceAll(threadID().ReplaceAllString(t.text, "$1"), receipts.Marker, ""))
 	return log.Bytes()
 }
 
 var (
-	threadID = regexp.MustCompile(`(thread '[^'\n]*') \(\d+\)`)
-	panicked = regexp.MustCompile(`thread '([^'\n]*)'(?: \(\d+\))? panicked at `)
+	threadID = lazy.MustCompile(`(thread '[^'\n]*') \(\d+\)`)
+	panicked = lazy.MustCompile(`thread '([^'\n]*)'(?: \(\d+\))? panicked at `)
 	// afterPanic is where the panic hook's own remarks begin.
-	afterPanic = regexp.MustCompile("(?m)^(?:stack backtrace:|note: run with `RUST_BACKTRACE|note: Some details)")
+	afterPanic = lazy.MustCompile("(?m)^(?:stack backtrace:|note: run with `RUST_BACKTRACE|note: Some details)")
 	// downloadedAt is the part of a dependency's path that differs between the host and a worker.
-	downloadedAt = regexp.MustCompile(`^/.*/([\w-]+-\d+\.\d+\.\d+[^/]*/)`)
-	place        = regexp.MustCompile(`^(.*:\d+):\d+:\n`)
+	downloadedAt = lazy.MustCompile(`^/.*/([\w-]+-\d+\.\d+\.\d+[^/]*/)`)
+	place        = lazy.MustCompile(`^(.*:\d+):\d+:\n`)
 )
 
 // failureMessage words a failure from the test's captured output or, under --nocapture, from the process's.
@@ -98,7 +98,7 @@ func failureMessage(e event, name, uncaptured string) string {
 	if e.message != "" { // a should_panic that was not met
 		return e.message
 	}
-	if i := strings.LastIndex("\n"+e.stdout, "\nError: "); i >= 0 && !panicked.MatchString(e.stdout[i:]) {
+	if i := strings.LastIndex("\n"+e.stdout, "\nError: "); i >= 0 && !panicked().MatchString(e.stdout[i:]) {
 		returned, _, _ := strings.Cut(e.stdout[i:], "\n\nStack backtrace:")
 		return strings.TrimSpace(returned)
 	}
@@ -108,15 +108,15 @@ func failureMessage(e event, name, uncaptured string) string {
 
 // lastPanic returns the last panic of a thread, or of any. It passes over one that only reports another thread's.
 func lastPanic(text, thread string) (message string) {
-	heads := panicked.FindAllStringSubmatchIndex(text, -1)
+	heads := panicked().FindAllStringSubmatchIndex(text, -1)
 	for i, head := range heads {
 		body := text[head[1]:]
 		if i+1 < len(heads) {
 			body = text[head[1]:heads[i+1][0]]
 		}
-		body = strings.TrimSpace(afterPanic.Split(body, 2)[0])
+		body = strings.TrimSpace(afterPanic().Split(body, 2)[0])
 		if (thread == "" || thread == text[head[2]:head[3]]) && (message == "" || !strings.HasSuffix(body, "Any { .. }")) {
-			message = place.ReplaceAllString(downloadedAt.ReplaceAllString(body, "$1"), "$1: ")
+			message = place().ReplaceAllString(downloadedAt().ReplaceAllString(body, "$1"), "$1: ")
 		}
 	}
 	return message

@@ -1,10 +1,10 @@
 package cargo
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -23,11 +23,11 @@ type printout struct {
 }
 
 var (
-	colour      = regexp.MustCompile(`\x1b(?:\[[0-9;]*[A-Za-z]|\(B)|\x0f|\r`)
-	runningLine = regexp.MustCompile("^ +(?:Running (?:[^`].*\\.rs \\((.+-[0-9a-f]{16})\\)$|`(?:[\\w-]+=(?:'[^']*'|\\\\.|[^ '])* )*'?(/.*?/(?:deps|examples|[0-9a-f]{16}/out)/\\w+-[0-9a-f]{16})[ '`])|Doc-tests )")
-	beganLine   = regexp.MustCompile(`^running (\d+) tests?$`)
-	resultLine  = regexp.MustCompile(`test (\S+|\S+ - .*?\(line \d+\))(?: - (?:should panic|compile fail|compile))? \.\.\. (?:(ok|FAILED|ignored)(?:, (.*))?$)?`)
-	summaryLine = regexp.MustCompile(`^test result: \w+\. \d+ passed; \d+ failed; (\d+) ignored; \d+ measured; (\d+) filtered out`)
+	colour      = lazy.MustCompile(`\x1b(?:\[[0-9;]*[A-Za-z]|\(B)|\x0f|\r`)
+	runningLine = lazy.MustCompile("^ +(?:Running (?:[^`].*\\.rs \\((.+-[0-9a-f]{16})\\)$|`(?:[\\w-]+=(?:'[^']*'|\\\\.|[^ '])* )*'?(/.*?/(?:deps|examples|[0-9a-f]{16}/out)/\\w+-[0-9a-f]{16})[ '`])|Doc-tests )")
+	beganLine   = lazy.MustCompile(`^running (\d+) tests?$`)
+	resultLine  = lazy.MustCompile(`test (\S+|\S+ - .*?\(line \d+\))(?: - (?:should panic|compile fail|compile))? \.\.\. (?:(ok|FAILED|ignored)(?:, (.*))?$)?`)
+	summaryLine = lazy.MustCompile(`^test result: \w+\. \d+ passed; \d+ failed; (\d+) ignored; \d+ measured; (\d+) filtered out`)
 	plainStatus = map[string]plugins.Status{"ok": plugins.Passed, "FAILED": plugins.Failed, "ignored": plugins.Skipped}
 )
 
@@ -39,12 +39,12 @@ func readPrintouts(log string) (all []*printout) {
 		all = append(all, p)
 	}
 	depth, captured, listing := 0, "", false
-	for line := range strings.Lines(colour.ReplaceAllString(log, "")) {
+	for line := range strings.Lines(colour().ReplaceAllString(log, "")) {
 		line = strings.TrimSuffix(line, "\n")
-		if m := runningLine.FindStringSubmatch(line); m != nil {
+		if m := runningLine().FindStringSubmatch(line); m != nil {
 			start(m[1] + m[2])
 			depth, p.announced = 0, true
-		} else if m := beganLine.FindStringSubmatch(line); m != nil {
+		} else if m := beganLine().FindStringSubmatch(line); m != nil {
 			if depth++; depth == 1 {
 				if p == nil || p.began {
 					start("")
@@ -52,7 +52,7 @@ func readPrintouts(log string) (all []*printout) {
 				p.began, captured, listing = true, "", false
 				p.total, _ = strconv.Atoi(m[1])
 			}
-		} else if m := summaryLine.FindStringSubmatch(line); m != nil && depth > 0 {
+		} else if m := summaryLine().FindStringSubmatch(line); m != nil && depth > 0 {
 			if depth--; depth == 0 {
 				p.finished = true
 				p.skipped, _ = strconv.Atoi(m[1])
@@ -77,7 +77,7 @@ func (p *printout) take(line, captured string, listing bool) (string, bool) {
 	case listing && strings.HasPrefix(line, "    "):
 		p.note(line[4:], plugins.Failed)
 	default:
-		for _, m := range resultLine.FindAllStringSubmatch(line, -1) {
+		for _, m := range resultLine().FindAllStringSubmatch(line, -1) {
 			if p.note(m[1], plainStatus[m[2]]); m[3] != "" {
 				p.messages[m[1]] = m[3]
 			}

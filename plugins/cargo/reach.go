@@ -3,11 +3,11 @@ package cargo
 import (
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -40,7 +40,7 @@ func (s *sources) outline(file string) outline {
 	return o
 }
 
-var fixedStart = regexp.MustCompile(`^[\w./-]+`)
+var fixedStart = lazy.MustCompile(`^[\w./-]+`)
 
 // reach adds to seen the files that a file may bring in. It errs towards more: it
 // heeds no cfg, and takes a string that spells a path for #[path], include! or a fixture's name.
@@ -58,7 +58,7 @@ func (s *sources) reach(file, packageDir string, seen map[string]bool) {
 		}
 	}
 	for _, text := range o.texts {
-		start := fixedStart.FindString(text)
+		start := fixedStart().FindString(text)
 		if strings.Trim(start, "./") == "" || start != text && !strings.Contains(start, "/") {
 			continue
 		}

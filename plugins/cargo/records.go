@@ -47,7 +47,7 @@ func (b *building) record(run *plugins.Command, args ...string) {
 }
 
 func (b *building) picksTargets() bool {
-	return slices.ContainsFunc(b.buildArgs(), picksTargets.MatchString)
+	return slices.ContainsFunc(b.buildArgs(), picksTargets().MatchString)
 }
 
 // recordsAtOnce reports whether one start of cargo can both compile and record. It would leave out examples

@@ -87,5 +87,5 @@ func (r request) chooses(name string) bool {
 
 // picksPackages reports whether the command names its packages.
 func (r request) picksPackages() bool {
-	return slices.ContainsFunc(r.build, picksPackages.MatchString)
+	return slices.ContainsFunc(r.build, picksPackages().MatchString)
 }

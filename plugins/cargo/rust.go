@@ -1,9 +1,10 @@
 package cargo
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"repro/lazy"
 )
 
 // An outline is what a Rust file declares. It serves for code that no compiler has seen.
@@ -26,10 +27,10 @@ type token struct {
 }
 
 var (
-	wordStart   = regexp.MustCompile(`^(?:r#)?[\pL\pN_]+`)
-	rawStart    = regexp.MustCompile(`^[bc]?r(#*)"`)
-	stringStart = regexp.MustCompile(`^"(?s:[^"\\]|\\.)*"`)
-	charStart   = regexp.MustCompile(`^'(?:[^'\\]|\\.[^']*)'`)
+	wordStart   = lazy.MustCompile(`^(?:r#)?[\pL\pN_]+`)
+	rawStart    = lazy.MustCompile(`^[bc]?r(#*)"`)
+	stringStart = lazy.MustCompile(`^"(?s:[^"\\]|\\.)*"`)
+	charStart   = lazy.MustCompile(`^'(?:[^'\\]|\\.[^']*)'`)
 )
 
 // tokenize drops comments, spaces and characters.
@@ -54,18 +55,18 @@ func nextToken(s string) (size int, t token) {
 	case strings.HasPrefix(s, "/*"):
 		return commentSize(s), t
 	case c == '"':
-		if text := stringStart.FindString(s); text != "" {
+		if text := stringStart().FindString(s); text != "" {
 			return len(text), token{text: text[1 : len(text)-1], quoted: true}
 		}
 	case c == '\'':
-		return max(1, len(charStart.FindString(s))), t
+		return max(1, len(charStart().FindString(s))), t
 	case c == 'r' || c == 'b' || c == 'c':
-		if m := rawStart.FindStringSubmatch(s); m != nil {
+		if m := rawStart().FindStringSubmatch(s); m != nil {
 			text, rest, _ := strings.Cut(s[len(m[0]):], `"`+m[1])
 			return len(s) - len(rest), token{text: text, quoted: true}
 		}
 	}
-	size = max(1, len(wordStart.FindString(s)))
+	size = max(1, len(wordStart().FindString(s)))
 	return size, token{text: s[:size]}
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -24,9 +25,9 @@ type scan struct {
 }
 
 var (
-	testFunction = regexp.MustCompile(`(?s)#\[(?:\w+::)*\w*(?:test|quickcheck)\w*\b.*?\bfn\s+([\pL\pN_#]*)`)
-	testOnly     = regexp.MustCompile(`#!?\[cfg\w*\(.*\btest\b`)
-	makesUpNames = regexp.MustCompile(`\b(?:fn|mod) +\[<|include!\s*\(\s*concat!|#\[test_resources\(`)
+	testFunction = lazy.MustCompile(`(?s)#\[(?:\w+::)*\w*(?:test|quickcheck)\w*\b.*?\bfn\s+([\pL\pN_#]*)`)
+	testOnly     = lazy.MustCompile(`#!?\[cfg\w*\(.*\btest\b`)
+	makesUpNames = lazy.MustCompile(`\b(?:fn|mod) +\[<|include!\s*\(\s*concat!|#\[test_resources\(`)
 )
 
 func (x *index) scan(c *crate) *scan {
@@ -40,7 +41,7 @@ func (x *index) scan(c *crate) *scan {
 			for i := first; i < len(c.files); i += readers {
 				data, _ := os.ReadFile(path.Join(x.root, c.files[i])) // the compiler reports one that cannot be read
 				s.texts[i] = string(data)
-				for _, m := range testFunction.FindAllStringSubmatch(s.texts[i], -1) {
+				for _, m := range testFunction().FindAllStringSubmatch(s.texts[i], -1) {
 					s.declared[i] = append(s.declared[i], m[1])
 				}
 			}
@@ -48,11 +49,11 @@ func (x *index) scan(c *crate) *scan {
 	}
 	reading.Wait()
 	for i, text := range s.texts {
-		s.hasTests = s.hasTests || len(s.declared[i]) > 0 || plugins.Within(path.Join(c.dir, "tests"), c.files[i]) || testOnly.MatchString(text)
+		s.hasTests = s.hasTests || len(s.declared[i]) > 0 || plugins.Within(path.Join(c.dir, "tests"), c.files[i]) || testOnly().MatchString(text)
 		s.declared[i] = slices.DeleteFunc(s.declared[i], func(name string) bool { return name == "" }) // a macro supplies it
 		s.functions = append(s.functions, s.declared[i]...)
 		s.makesUp = s.makesUp || (strings.Contains(text, "[<") || strings.Contains(text, "include!") || strings.Contains(text, "test_resources")) &&
-			makesUpNames.MatchString(text)
+			makesUpNames().MatchString(text)
 	}
 	c.scanned = s
 	return s
@@ -101,7 +102,7 @@ func (x *index) hasDoctests(c *crate) bool {
 	return false
 }
 
-var rustFence = regexp.MustCompile(`^$|\b(?:rust|no_run|should_panic|compile_fail|ignore|edition\d+|test_harness)\b`)
+var rustFence = lazy.MustCompile(`^$|\b(?:rust|no_run|should_panic|compile_fail|ignore|edition\d+|test_harness)\b`)
 
 // holdsExample looks for Rust code in doc comments. It assumes some in documentation that comes from another file.
 func holdsExample(source string) bool {
@@ -122,7 +123,7 @@ func holdsExample(source string) bool {
 		block = block && !strings.Contains(line, "*/")
 		text := strings.TrimSpace(doc)
 		if strings.HasPrefix(text, "```") || strings.HasPrefix(text, "~~~") {
-			if fenced = !fenced; fenced && rustFence.MatchString(strings.TrimLeft(text, "`~ ")) {
+			if fenced = !fenced; fenced && rustFence().MatchString(strings.TrimLeft(text, "`~ ")) {
 				return true
 			}
 		} else if !fenced && blank && strings.HasPrefix(doc, "     ") { // an indented block is Rust too

@@ -2,9 +2,10 @@ package cargo
 
 import (
 	_ "embed"
-	"regexp"
 	"slices"
 	"strings"
+
+	"repro/lazy"
 )
 
 // Rust has no stack dump, and images have no debugger. But they have a compiler, which builds one.
@@ -29,17 +30,17 @@ func compileDumper(library string) (argv []string, files map[string]string) {
 }
 
 var (
-	frameLine = regexp.MustCompile(`(?m)^ *\d+: (.+)(?:\n +at (?:\./)?(.+:\d+):\d+)?`)
-	crateOf   = regexp.MustCompile(`^[<&]*(\w+)`)
-	closures  = regexp.MustCompile(`(?:::\{\{?closure[^}]*\}\}?)+$`)
+	frameLine = lazy.MustCompile(`(?m)^ *\d+: (.+)(?:\n +at (?:\./)?(.+:\d+):\d+)?`)
+	crateOf   = lazy.MustCompile(`^[<&]*(\w+)`)
+	closures  = lazy.MustCompile(`(?:::\{\{?closure[^}]*\}\}?)+$`)
 )
 
 // blocked finds a hung test's thread in a dump, and returns the repository's innermost function there.
 func blocked(dump, test string, crates []string) (function, where string) {
 	for _, stack := range strings.Split(dump, "\nstack of thread '")[1:] {
 		function, where = "", ""
-		for _, frame := range frameLine.FindAllStringSubmatch(stack, -1) {
-			name, crate := closures.ReplaceAllString(frame[1], ""), crateOf.FindStringSubmatch(frame[1])
+		for _, frame := range frameLine().FindAllStringSubmatch(stack, -1) {
+			name, crate := closures().ReplaceAllString(frame[1], ""), crateOf().FindStringSubmatch(frame[1])
 			// The harness is the crate "test", and a file of tests may have that name too.
 			if crate == nil || !slices.Contains(crates, crate[1]) || strings.HasPrefix(frame[2], "/rustc/") {
 				continue

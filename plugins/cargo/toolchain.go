@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/profiles"
 )
@@ -17,7 +17,7 @@ import (
 // oldest is the minor number of the first release with std::backtrace, and so with --config and shuffling too.
 const oldest = 65
 
-var rustcVersion = regexp.MustCompile(`^rustc (1\.(\d+)\.\d+)(-nightly)?`)
+var rustcVersion = lazy.MustCompile(`^rustc (1\.(\d+)\.\d+)(-nightly)?`)
 
 func workspaceDir(turn plugins.Turn) string { return path.Join(turn.Layout.Root, turn.Project.Dir) }
 
@@ -58,7 +58,7 @@ func versionFile(turn plugins.Turn, sysroot string) string {
 
 func toolchainOf(sysroot, version string) plugins.Step {
 	version = strings.TrimSpace(version)
-	m := rustcVersion.FindStringSubmatch(version)
+	m := rustcVersion().FindStringSubmatch(version)
 	minor := 0
 	if m != nil {
 		minor, _ = strconv.Atoi(m[2])

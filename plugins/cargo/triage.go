@@ -3,24 +3,24 @@ package cargo
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
 var signs = []string{" ... FAILED", " stdout ----", " panicked at ", " has overflowed its stack", "test result: FAILED"}
 
 var (
-	runningFile = regexp.MustCompile(`^\s*(?:Running (?:unittests )?(?:(\S+\.rs) \(.*?(\w+)-[0-9a-f]{16}(?:\.exe)?\))?|Doc-tests )`)
-	overflow    = regexp.MustCompile(`^\s*thread '([^']+)'(?: \(\d+\))? has overflowed its stack`)
+	runningFile = lazy.MustCompile(`^\s*(?:Running (?:unittests )?(?:(\S+\.rs) \(.*?(\w+)-[0-9a-f]{16}(?:\.exe)?\))?|Doc-tests )`)
+	overflow    = lazy.MustCompile(`^\s*thread '([^']+)'(?: \(\d+\))? has overflowed its stack`)
 	// libtest adds this to the output of a should_panic that was not met.
-	unmetNote = regexp.MustCompile(`(?ms)^note: ((?:test did not panic|panic did not contain|expected panic with).*)`)
+	unmetNote = lazy.MustCompile(`(?ms)^note: ((?:test did not panic|panic did not contain|expected panic with).*)`)
 	// Before Rust 1.73, the message came first.
-	oldPanic = regexp.MustCompile(`(?s)^'(.*)', (\S+:\d+):\d+$`)
+	oldPanic = lazy.MustCompile(`(?s)^'(.*)', (\S+:\d+):\d+$`)
 	// pastPanic is where the message of a panic that was not captured has surely ended.
-	pastPanic = regexp.MustCompile(`\n\s*(\n|test |note: |stack backtrace:|FAILED|ok\n|error: )`)
+	pastPanic = lazy.MustCompile(`\n\s*(\n|test |note: |stack backtrace:|FAILED|ok\n|error: )`)
 )
 
 // An origin is what a log says of a test's executable: a package's name, or a target's, and its root file within the package.
@@ -72,12 +72,12 @@ func (t *triager) read(excerpt, whole string) {
 	}
 	flush()
 	for line := range strings.SplitSeq(excerpt, "\n") {
-		if m := runningFile.FindStringSubmatch(line); m != nil && captured == "" {
+		if m := runningFile().FindStringSubmatch(line); m != nil && captured == "" {
 			flush()
 			from = origin{m[2], strings.ReplaceAll(m[1], `\`, "/")}
-		} else if m := overflow.FindStringSubmatch(line); m != nil && captured == "" {
+		} else if m := overflow().FindStringSubmatch(line); m != nil && captured == "" {
 			t.add(plugins.Sighting{Test: m[1], Kind: plugins.KindExit}, from, t.sorted)
-		} else if summaryLine.MatchString(line) && captured == "" {
+		} else if summaryLine().MatchString(line) && captured == "" {
 			flush()
 			from = origin{}
 		} else if captured, listing = p.take(line, captured, listing); captured != "" && p.statuses[captured] == "" && !showsPasses {
@@ -90,18 +90,18 @@ func (t *triager) read(excerpt, whole string) {
 // explained words a failure from its captured output or, failing that, from its thread's panic in the rest of the log.
 func explained(name, output, rest string) plugins.Sighting {
 	s := plugins.Sighting{Test: name, Kind: plugins.KindAssertion}
-	if m := unmetNote.FindStringSubmatch(output); m != nil {
+	if m := unmetNote().FindStringSubmatch(output); m != nil {
 		s.Message = strings.TrimSpace(m[1])
-	} else if panicked.MatchString(output) || strings.Contains("\n"+output, "\nError: ") {
+	} else if panicked().MatchString(output) || strings.Contains("\n"+output, "\nError: ") {
 		s.Message = failureMessage(event{stdout: output}, name, "")
-	} else if s.Message = lastPanic(rest, name); pastPanic.MatchString(s.Message) {
-		s.Message, s.Partial = pastPanic.Split(s.Message, 2)[0], true
+	} else if s.Message = lastPanic(rest, name); pastPanic().MatchString(s.Message) {
+		s.Message, s.Partial = pastPanic().Split(s.Message, 2)[0], true
 	}
 	if output == "" && strings.HasSuffix(s.Message, "Any { .. }") { // the real one is another thread's, and nothing ties that to the test
 		s.Message, s.Partial = "", false
 	}
-	if m := oldPanic.FindStringSubmatch(s.Message); m != nil {
-		where := downloadedAt.ReplaceAllString(m[2], "$1")
+	if m := oldPanic().FindStringSubmatch(s.Message); m != nil {
+		where := downloadedAt().ReplaceAllString(m[2], "$1")
 		if s.Message = where + ": " + m[1]; strings.HasPrefix(m[1], "assertion failed: `(left") { // assert_eq was reworded then too
 			s.Message, s.Partial, s.Place = where+": assertion", true, path.Base(where)
 		}
@@ -111,7 +111,7 @@ func explained(name, output, rest string) plugins.Sighting {
 
 // add keeps a sighting if one of the crates may have its test. Its target has the executable's file where that is certain.
 func (t *triager) add(s plugins.Sighting, from origin, crates []*crate) {
-	if !plugins.Plausible(s.Test) || !testName.MatchString(s.Test) {
+	if !plugins.Plausible(s.Test) || !testName().MatchString(s.Test) {
 		return
 	}
 	if i, ok := t.at[s.Test]; ok { // a later excerpt may have the output of a test that an earlier one only named

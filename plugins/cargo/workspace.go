@@ -5,10 +5,10 @@ import (
 	"maps"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -72,12 +72,12 @@ func (c *builtCrate) binaryID() string {
 	return c.Package + "::" + c.Kind + "/" + c.Name
 }
 
-var firstSource = regexp.MustCompile(`: ((?:\\ |\S)+)`)
+var firstSource = lazy.MustCompile(`: ((?:\\ |\S)+)`)
 
 // crateOf finds an executable's target by the list of sources that rustc leaves beside it.
 func (w workspace) crateOf(executable, root, dir string) *builtCrate {
 	data, _ := os.ReadFile(executable + ".d") // without one, it is not this workspace's
-	m := firstSource.FindSubmatch(data)
+	m := firstSource().FindSubmatch(data)
 	if m == nil {
 		return nil
 	}
@@ -91,7 +91,7 @@ func (w workspace) crateOf(executable, root, dir string) *builtCrate {
 }
 
 var (
-	holdsSamples = regexp.MustCompile(`(?i)(^|/)[\w-]*(ui|data|fixtures?|examples?|samples?|cases|expand|pass|fail|inputs?|snapshots|templates?|resources|corpus|source|target)/`)
+	holdsSamples = lazy.MustCompile(`(?i)(^|/)[\w-]*(ui|data|fixtures?|examples?|samples?|cases|expand|pass|fail|inputs?|snapshots|templates?|resources|corpus|source|target)/`)
 	unreached    = plugins.Reason{
 		Name: "unreached file", Detail: "the file is no target, and no `mod` leads to it, so cargo never compiles it",
 		Mend: "Declare its module, or make it a target: directly in tests/, or with a [[test]] entry.",
@@ -116,7 +116,7 @@ func (w workspace) uncompiled(s *sources, why func(*builtCrate) plugins.Reason) 
 		own := map[string]bool{}
 		s.reach(c.File, c.Dir, own)
 		for _, file := range slices.Sorted(maps.Keys(own)) {
-			if !seen[file] && (file == c.File || !holdsSamples.MatchString(strings.TrimPrefix(file, path.Dir(c.File)))) {
+			if !seen[file] && (file == c.File || !holdsSamples().MatchString(strings.TrimPrefix(file, path.Dir(c.File)))) {
 				tests = append(tests, s.declare(file, c.Package, why(c))...)
 			}
 			seen[file] = true
@@ -129,7 +129,7 @@ func (w workspace) uncompiled(s *sources, why func(*builtCrate) plugins.Reason) 
 		home, _ := plugins.Upwards(path.Dir(file), func(dir string) bool { return exists(path.Join(s.root, dir, manifestName)) })
 		at := slices.IndexFunc(w.Crates, func(c *builtCrate) bool { return c.Dir == home })
 		rel := strings.TrimPrefix(file, home+"/")
-		if at >= 0 && (plugins.Within("src", rel) || plugins.Within("tests", rel)) && !holdsSamples.MatchString(rel) {
+		if at >= 0 && (plugins.Within("src", rel) || plugins.Within("tests", rel)) && !holdsSamples().MatchString(rel) {
 			tests = append(tests, s.declare(file, w.Crates[at].Package, unreached)...)
 		}
 	}

@@ -10,11 +10,11 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/junit"
 	"repro/profiles"
@@ -80,7 +80,7 @@ func (Driver) Launch(_ context.Context, request plugins.LaunchRequest) ([]plugin
 	return []plugins.Process{p}, nil
 }
 
-var complaint = regexp.MustCompile(`(?im)^.*\b(error|not found|cannot|failed)\b.*$`)
+var complaint = lazy.MustCompile(`(?im)^.*\b(error|not found|cannot|failed)\b.*$`)
 
 // Parse implements plugins.Driver.
 func (Driver) Parse(_ context.Context, output plugins.Output) (plugins.Report, error) {
@@ -106,7 +106,7 @@ func (Driver) Parse(_ context.Context, output plugins.Output) (plugins.Report, e
 		own.Message = "hung"
 	case output.Failed() && !slices.ContainsFunc(report.Cases, func(c plugins.Case) bool { return c.Kind != "" }):
 		// The first complaints say what went wrong, where the last lines often only sum up.
-		own.Kind, own.Message = plugins.KindExit, output.Ending(cmp.Or(strings.Join(complaint.FindAllString(log, 3), "\n"), log))
+		own.Kind, own.Message = plugins.KindExit, output.Ending(cmp.Or(strings.Join(complaint().FindAllString(log, 3), "\n"), log))
 	default:
 		return report, nil
 	}

@@ -6,16 +6,16 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
 // qualified splits a test as reports print it into its unit and its name.
-var qualified = regexp.MustCompile(`^(.+?)\.((?:Test|Example|Fuzz).*)$`)
+var qualified = lazy.MustCompile(`^(.+?)\.((?:Test|Example|Fuzz).*)$`)
 
 // A search gathers what a list of targets means.
 type search struct {
@@ -86,7 +86,7 @@ func (s *search) filesAt(target string) (files []string, isPath bool, err error)
 	if dir, ok := s.dirOfImport(strings.TrimSuffix(name, "/")); ok && !exists {
 		rel, exists = s.query.Resolve(filepath.Join(s.root, dir))
 	}
-	spelledAsPath := recursive || strings.HasPrefix(target, ".") && !qualified.MatchString(target) || filepath.IsAbs(target)
+	spelledAsPath := recursive || strings.HasPrefix(target, ".") && !qualified().MatchString(target) || filepath.IsAbs(target)
 	switch {
 	case spelledAsPath && !exists:
 		return nil, true, plugins.TargetError(fmt.Sprintf("%s is not a file or folder of this repository", target))
@@ -119,7 +119,7 @@ func (s *search) chooseAll(scope map[string][]string) {
 // chooseTest reports whether the name was bare, with no unit before it.
 func (s *search) chooseTest(target string, scope map[string][]string, pathGiven bool) (bare bool) {
 	name := target
-	if m := qualified.FindStringSubmatch(target); m != nil {
+	if m := qualified().FindStringSubmatch(target); m != nil {
 		for dir, files := range s.tests {
 			if s.unit(dir) == m[1] {
 				name, scope, pathGiven = m[2], map[string][]string{dir: files}, true

@@ -4,16 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/profiles"
 )
 
-var badFlag = regexp.MustCompile(`(?m)^(flag provided but not defined|flag needs an argument|invalid .*value .* for (flag )?-|testing: (cannot use|invalid)).*`)
+var badFlag = lazy.MustCompile(`(?m)^(flag provided but not defined|flag needs an argument|invalid .*value .* for (flag )?-|testing: (cannot use|invalid)).*`)
 
 // Parse implements plugins.Driver.
 func (Driver) Parse(_ context.Context, output plugins.Output) (plugins.Report, error) {
@@ -22,7 +22,7 @@ func (Driver) Parse(_ context.Context, output plugins.Output) (plugins.Report, e
 		return plugins.Report{}, err
 	}
 	t := read(strings.ReplaceAll(string(output.Log), "\r\n", "\n"))
-	if line := badFlag.FindString(t.last); line != "" && len(t.runs) == 0 {
+	if line := badFlag().FindString(t.last); line != "" && len(t.runs) == 0 {
 		return plugins.Report{}, plugins.TargetError(fmt.Sprintf("test-arg: the tests of %s say: %s", c.Unit, line))
 	}
 	for _, r := range t.runs {

@@ -4,29 +4,29 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins/golang/sites"
 )
 
 var (
-	crashLine = regexp.MustCompile(`(?m)^(panic: |fatal error: |SIG[A-Z]+: ).*`)
+	crashLine = lazy.MustCompile(`(?m)^(panic: |fatal error: |SIG[A-Z]+: ).*`)
 	// A frame is a line with the function and an indented line with its place.
-	frameLines = regexp.MustCompile(`(?m)^ *(?:created by )?(\S+?)(?:\([^()\n]*\))?(?: in goroutine \d+)?\n\s+(\S.*\.go):(\d+)`)
-	goroutine  = regexp.MustCompile(`^goroutine \d+ [^\[\n]*\[([^\],]+)`)
-	entryStart = regexp.MustCompile(`^ +(\S+\.go):(\d+):( |$)`)
-	failCall   = regexp.MustCompile(`\.(Error|Fatal|Fail)\w*\(|\b(assert|require)\w*[.(]`)
-	logCall    = regexp.MustCompile(`\.Logf?\(`)
+	frameLines = lazy.MustCompile(`(?m)^ *(?:created by )?(\S+?)(?:\([^()\n]*\))?(?: in goroutine \d+)?\n\s+(\S.*\.go):(\d+)`)
+	goroutine  = lazy.MustCompile(`^goroutine \d+ [^\[\n]*\[([^\],]+)`)
+	entryStart = lazy.MustCompile(`^ +(\S+\.go):(\d+):( |$)`)
+	failCall   = lazy.MustCompile(`\.(Error|Fatal|Fail)\w*\(|\b(assert|require)\w*[.(]`)
+	logCall    = lazy.MustCompile(`\.Logf?\(`)
 	// testify's lines that only repeat the place and the test.
-	testifyNoise = regexp.MustCompile(`(?m)^\s*(Error Trace:.*(\n\s+\S+\.go:\d+)*|Test:\s.*)$`)
+	testifyNoise = lazy.MustCompile(`(?m)^\s*(Error Trace:.*(\n\s+\S+\.go:\d+)*|Test:\s.*)$`)
 )
 
 // firstFrame finds the first function of the project in a stack trace, and its file:line.
 func (c parseContext) firstFrame(stack string) (function, place string) {
-	for _, m := range frameLines.FindAllStringSubmatch(stack, -1) {
+	for _, m := range frameLines().FindAllStringSubmatch(stack, -1) {
 		file := m[2]
 		ours := strings.HasPrefix(file, c.Root+"/") || strings.HasPrefix(file, c.Module+"/")
 		if ours && !strings.Contains(strings.TrimPrefix(file, c.Root), "/vendor/") && path.Base(path.Dir(file)) != sites.Folder {
@@ -38,7 +38,7 @@ func (c parseContext) firstFrame(stack string) (function, place string) {
 
 // crash returns a crash's own line and the stack of the goroutine that crashed.
 func crash(text string) (line, stack string, ok bool) {
-	at := crashLine.FindStringIndex(text)
+	at := crashLine().FindStringIndex(text)
 	if at == nil {
 		return "", "", false
 	}
@@ -51,7 +51,7 @@ func crash(text string) (line, stack string, ok bool) {
 }
 
 func goroutines(text string) []string {
-	return slices.DeleteFunc(strings.Split(text, "\n\n"), func(block string) bool { return !goroutine.MatchString(block) })
+	return slices.DeleteFunc(strings.Split(text, "\n\n"), func(block string) bool { return !goroutine().MatchString(block) })
 }
 
 // mentions reports whether a stack runs in the function of a test, or in a closure of it.
@@ -80,7 +80,7 @@ func (c parseContext) blockedAt(dump, test string) (function, text string) {
 		return "", ""
 	}
 	function, place := c.firstFrame(best)
-	return function, fmt.Sprintf("%s at %s in %s", goroutine.FindStringSubmatch(best)[1], place, function)
+	return function, fmt.Sprintf("%s at %s in %s", goroutine().FindStringSubmatch(best)[1], place, function)
 }
 
 // race describes the first report of the race detector. Which access came
@@ -114,7 +114,7 @@ type entry struct {
 func entries(text string) (list []entry) {
 	inEntry := false
 	for line := range strings.Lines(text) {
-		if m := entryStart.FindStringSubmatch(strings.TrimSuffix(line, "\n")); m != nil && (!inEntry || !strings.HasPrefix(line, "        ")) {
+		if m := entryStart().FindStringSubmatch(strings.TrimSuffix(line, "\n")); m != nil && (!inEntry || !strings.HasPrefix(line, "        ")) {
 			n, _ := strconv.Atoi(m[2])
 			list, inEntry = append(list, entry{file: m[1], line: n, text: strings.TrimLeft(line, " ")}), true
 		} else if inEntry = inEntry && strings.HasPrefix(line, "        "); inEntry {
@@ -142,13 +142,13 @@ func (c parseContext) complaint(text string) (message string, certain bool) {
 		if lines := sources[e.file]; e.line > 0 && e.line <= len(lines) {
 			code = lines[e.line-1]
 		}
-		if logCall.MatchString(code) {
+		if logCall().MatchString(code) {
 			continue
 		}
-		if best, certain = e, failCall.MatchString(code); certain {
+		if best, certain = e, failCall().MatchString(code); certain {
 			break
 		}
 	}
-	lines := strings.Split(testifyNoise.ReplaceAllString(best.text, ""), "\n")
+	lines := strings.Split(testifyNoise().ReplaceAllString(best.text, ""), "\n")
 	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" }), "\n"), certain
 }

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"go/version"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/profiles"
 )
@@ -22,7 +22,7 @@ func goCommand(program string, layout plugins.Layout, m module, env []string, ar
 	return &plugins.Command{Argv: append([]string{program, "-C", path.Join(layout.Root, m.Dir)}, args...), Dir: layout.Root, Env: append(m.env(), env...)}
 }
 
-var releaseName = regexp.MustCompile(`go1[\w.]*`)
+var releaseName = lazy.MustCompile(`go1[\w.]*`)
 
 // probe asks each module for its toolchain, which its go.mod may choose, and keeps the newest.
 func probe(turn plugins.Turn, sel selection) (plugins.Step, error) {
@@ -41,7 +41,7 @@ func probe(turn plugins.Turn, sel selection) (plugins.Step, error) {
 		if err := json.Unmarshal(last.Stdout, &env); err != nil {
 			return plugins.Step{}, fmt.Errorf("read `go env`: %w", err)
 		}
-		env["GOVERSION"] = releaseName.FindString(env["GOVERSION"])
+		env["GOVERSION"] = releaseName().FindString(env["GOVERSION"])
 		if version.Compare(env["GOVERSION"], state.Env["GOVERSION"]) > 0 {
 			state.Env = env
 		}

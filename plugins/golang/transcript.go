@@ -1,10 +1,10 @@
 package golang
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -43,8 +43,8 @@ type transcript struct {
 }
 
 var (
-	startLine = regexp.MustCompile(`^=== (RUN|PAUSE|CONT|NAME) *(.*)$`)
-	endLine   = regexp.MustCompile(`^ *--- (PASS|FAIL|SKIP): (.+) \([\d.]+s\)$`)
+	startLine = lazy.MustCompile(`^=== (RUN|PAUSE|CONT|NAME) *(.*)$`)
+	endLine   = lazy.MustCompile(`^ *--- (PASS|FAIL|SKIP): (.+) \([\d.]+s\)$`)
 	statuses  = map[string]plugins.Status{"PASS": plugins.Passed, "FAIL": plugins.Failed, "SKIP": plugins.Skipped}
 )
 
@@ -71,7 +71,7 @@ func read(log string) *transcript {
 // logged reports whether text ends in the middle of a line that t.Log is printing.
 func logged(text string) bool {
 	line := text[strings.LastIndexByte(text, '\n')+1:]
-	return len(line) >= 8 && strings.Trim(line, " ") == "" || strings.HasSuffix(line, " ") && entryStart.MatchString(line)
+	return len(line) >= 8 && strings.Trim(line, " ") == "" || strings.HasSuffix(line, " ") && entryStart().MatchString(line)
 }
 
 // isNested reports whether a framing line is a test's own output. testing starts
@@ -85,11 +85,11 @@ func (t *transcript) isNested(line string) bool {
 		}
 		return false
 	}
-	if m := endLine.FindStringSubmatch(line); m != nil && t.nested[m[2]] > 0 {
+	if m := endLine().FindStringSubmatch(line); m != nil && t.nested[m[2]] > 0 {
 		t.nested[m[2]]--
 		return true
 	}
-	m := startLine.FindStringSubmatch(line)
+	m := startLine().FindStringSubmatch(line)
 	if m == nil {
 		return (line == "PASS" || line == "FAIL") && running()
 	}
@@ -103,7 +103,7 @@ func (t *transcript) isNested(line string) bool {
 
 // frame applies a framing line, and reports whether it was one.
 func (t *transcript) frame(line string, current **run) bool {
-	if m := startLine.FindStringSubmatch(line); m != nil {
+	if m := startLine().FindStringSubmatch(line); m != nil {
 		verb, name := m[1], m[2]
 		if verb == "RUN" {
 			t.start(name)
@@ -116,7 +116,7 @@ func (t *transcript) frame(line string, current **run) bool {
 		}
 		return true
 	}
-	if m := endLine.FindStringSubmatch(line); m != nil {
+	if m := endLine().FindStringSubmatch(line); m != nil {
 		// An end with no start is no receipt.
 		if *current = t.open[m[2]]; *current != nil {
 			t.end(*current, statuses[m[1]])

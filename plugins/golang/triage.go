@@ -6,11 +6,11 @@ import (
 	"maps"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -23,12 +23,12 @@ const (
 )
 
 var (
-	plausibleName = regexp.MustCompile(`^(Test|Example|Fuzz)[^\pC\s]*$`)
-	packageLine   = regexp.MustCompile(`^(ok|FAIL)\s+(\S+)\s+(\[|[\d.]+s|\(cached\))`)
+	plausibleName = lazy.MustCompile(`^(Test|Example|Fuzz)[^\pC\s]*$`)
+	packageLine   = lazy.MustCompile(`^(ok|FAIL)\s+(\S+)\s+(\[|[\d.]+s|\(cached\))`)
 	// gotestsum heads each failure of its summary, and may give a package's seed beside its mark.
-	summaryHead = regexp.MustCompile(`^=== FAIL: (\S+) +(\S*) (?:\(re-run \d+\) )?\(\S+\)$`)
-	summaryEnd  = regexp.MustCompile(`^(DONE \d+ |=== (Errors|Failed|Skipped)$)`)
-	summarySeed = regexp.MustCompile(`^✖ +(\S+) .*\(-test\.shuffle (-?\d+)\)`)
+	summaryHead = lazy.MustCompile(`^=== FAIL: (\S+) +(\S*) (?:\(re-run \d+\) )?\(\S+\)$`)
+	summaryEnd  = lazy.MustCompile(`^(DONE \d+ |=== (Errors|Failed|Skipped)$)`)
+	summarySeed = lazy.MustCompile(`^✖ +(\S+) .*\(-test\.shuffle (-?\d+)\)`)
 )
 
 // A triager gathers the sightings of one log.
@@ -54,11 +54,11 @@ func triage(turn plugins.Turn) []plugins.Sighting {
 		inSummary := false
 		for line := range strings.Lines(excerpt) {
 			bare := strings.TrimSpace(line)
-			if m := find(summaryHead, bare, "=== FAIL"); m != nil {
+			if m := find(summaryHead(), bare, "=== FAIL"); m != nil {
 				summary, inSummary = append(summary, plugins.Reported{Class: m[1], Name: m[2]}), true
-			} else if m := find(summarySeed, bare, "✖"); m != nil {
+			} else if m := find(summarySeed(), bare, "✖"); m != nil {
 				seeds[m[1]], _ = strconv.ParseInt(m[2], 10, 64)
-			} else if inSummary = inSummary && !summaryEnd.MatchString(bare); inSummary {
+			} else if inSummary = inSummary && !summaryEnd().MatchString(bare); inSummary {
 				summary[len(summary)-1].Text += line
 			} else {
 				t.take(open, line)
@@ -85,7 +85,7 @@ func (t *triager) take(open map[string]*account, line string) {
 		a = newAccount()
 		open[event.Package] = a
 	}
-	if m := packageLine.FindStringSubmatch(event.Output); m != nil {
+	if m := packageLine().FindStringSubmatch(event.Output); m != nil {
 		delete(open, event.Package)
 		if a.ended = true; m[1] == "FAIL" && m[3] != "[" { // else it did not compile
 			t.sight(m[2], a)
@@ -148,7 +148,7 @@ func (t *triager) testsOf(dir string) []string {
 
 func (t *triager) declares(dir, name string) bool {
 	top, _, _ := strings.Cut(name, "/")
-	return plugins.Plausible(name) && plausibleName.MatchString(name) && slices.Contains(t.testsOf(dir), top)
+	return plugins.Plausible(name) && plausibleName().MatchString(name) && slices.Contains(t.testsOf(dir), top)
 }
 
 func (t *triager) sight(name string, a *account) {
@@ -170,8 +170,8 @@ func (t *triager) sight(name string, a *account) {
 
 // rehome moves the repository's own frames to ownRoot. It goes by their functions, as a job may keep its module cache in its checkout.
 func (t *triager) rehome(text string) string {
-	return frameLines.ReplaceAllStringFunc(text, func(frame string) string {
-		m := frameLines.FindStringSubmatch(frame)
+	return frameLines().ReplaceAllStringFunc(text, func(frame string) string {
+		m := frameLines().FindStringSubmatch(frame)
 		if m == nil {
 			return frame
 		}

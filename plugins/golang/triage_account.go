@@ -1,11 +1,11 @@
 package golang
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -16,10 +16,10 @@ const (
 )
 
 var (
-	halfLine    = regexp.MustCompile(`^(\S.*?)((?:=== RUN  |--- (?:PASS|FAIL|SKIP):) .*\n?)$`)
-	seedLine    = regexp.MustCompile(`^-test\.shuffle (-?\d+)$`)
-	runningList = regexp.MustCompile(`\n\s*running tests:((?:\n[ \t]+\S+ \(\S+\))+)`)
-	bareEntry   = regexp.MustCompile(`(?m)^\S+\.go:\d+:( |$)`)
+	halfLine    = lazy.MustCompile(`^(\S.*?)((?:=== RUN  |--- (?:PASS|FAIL|SKIP):) .*\n?)$`)
+	seedLine    = lazy.MustCompile(`^-test\.shuffle (-?\d+)$`)
+	runningList = lazy.MustCompile(`\n\s*running tests:((?:\n[ \t]+\S+ \(\S+\))+)`)
+	bareEntry   = lazy.MustCompile(`(?m)^\S+\.go:\d+:( |$)`)
 )
 
 // An account makes a transcript of what `go test` printed for people about one package. That has no markers,
@@ -61,14 +61,14 @@ func accountOf(failures []plugins.Reported) *account {
 		}
 		text := f.Text + "\n"
 		if _, _, ok := crash(text); ok {
-			at := crashLine.FindStringIndex(text)[0]
+			at := crashLine().FindStringIndex(text)[0]
 			text, dump, crashed = text[:at], text[at:], r
 		}
-		for line := range strings.Lines(bareEntry.ReplaceAllString(text, indent+"$0")) {
+		for line := range strings.Lines(bareEntry().ReplaceAllString(text, indent+"$0")) {
 			if bare := strings.TrimSpace(line); r == nil {
 				a.takeSeed(bare)
 				a.loose.WriteString(line)
-			} else if !startLine.MatchString(bare) && !endLine.MatchString(bare) {
+			} else if !startLine().MatchString(bare) && !endLine().MatchString(bare) {
 				r.text.WriteString(line)
 			}
 		}
@@ -113,23 +113,23 @@ func (a *account) pauseAll() {
 }
 
 func (a *account) takeSeed(line string) {
-	if m := find(seedLine, line, "-test.shuffle"); m != nil {
+	if m := find(seedLine(), line, "-test.shuffle"); m != nil {
 		a.seed, _ = strconv.ParseInt(m[1], 10, 64)
 	}
 }
 
 // take reads one line, with its newline if it has one.
 func (a *account) take(line string) {
-	if m := halfLine.FindStringSubmatch(line); m != nil {
+	if m := halfLine().FindStringSubmatch(line); m != nil {
 		a.text(m[1])
 		line = m[2]
 	}
 	bare := strings.TrimRight(line, " \t\n")
 	depth := (len(bare) - len(strings.TrimLeft(bare, " "))) / len(indent)
 	a.takeSeed(bare)
-	if m := startLine.FindStringSubmatch(bare); m != nil {
+	if m := startLine().FindStringSubmatch(bare); m != nil {
 		a.begin(m[1], m[2])
-	} else if m := endLine.FindStringSubmatch(bare); m != nil && (depth == 0 || a.isSubtest(m[2], depth)) {
+	} else if m := endLine().FindStringSubmatch(bare); m != nil && (depth == 0 || a.isSubtest(m[2], depth)) {
 		a.finish(m[2], statuses[m[1]], depth)
 	} else if bare == "PASS" || bare == "FAIL" {
 		a.current, a.owners, a.finished = nil, nil, true
@@ -248,7 +248,7 @@ func (a *account) blame(c parseContext, tests []string, rehome func(string) stri
 	if !crashed && (!a.ended || len(a.failed) > 0 && (a.finished || len(a.active()) == 0)) {
 		return nil
 	}
-	if m := runningList.FindStringSubmatch(a.dump()); m != nil {
+	if m := runningList().FindStringSubmatch(a.dump()); m != nil {
 		a.pauseAll()
 		for line := range strings.Lines(strings.TrimSpace(m[1])) {
 			a.revive(strings.Fields(line)[0])

@@ -12,6 +12,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -28,9 +29,9 @@ type packageRun struct {
 
 var (
 	// A test's own half line may precede these. What it logs is indented.
-	verboseStart = regexp.MustCompile(`^(?:\S.*)?=== (RUN|CONT|NAME) +(\S+)$`)
-	verboseEnd   = regexp.MustCompile(`--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$`)
-	summaryLine  = regexp.MustCompile(`^(ok|FAIL) *\t(\S+)\s(.*)$`)
+	verboseStart = lazy.MustCompile(`^(?:\S.*)?=== (RUN|CONT|NAME) +(\S+)$`)
+	verboseEnd   = lazy.MustCompile(`--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$`)
+	summaryLine  = lazy.MustCompile(`^(ok|FAIL) *\t(\S+)\s(.*)$`)
 )
 
 // readRuns adds the packages in a file of output, as text or as the events of -json.
@@ -81,17 +82,17 @@ func (p *packageRun) take(line string) string {
 		line = ansi.Strip(line)
 	}
 	line = strings.ReplaceAll(line, marker, "")
-	if m := find(verboseStart, line, "=== "); m != nil {
+	if m := find(verboseStart(), line, "=== "); m != nil {
 		if m[1] == "RUN" {
 			p.start(m[2])
 		}
 		p.current = p.open[m[2]]
-	} else if m := find(verboseEnd, line, "--- "); m != nil {
+	} else if m := find(verboseEnd(), line, "--- "); m != nil {
 		if i, ok := p.open[m[2]]; ok && (line[0] != ' ' || !strings.HasPrefix(strings.TrimSpace(line), "--- ") || p.cases[i].Parent != "") {
 			p.cases[i].Status = statuses[m[1]]
 			delete(p.open, m[2])
 		}
-	} else if m := find(summaryLine, line, "\t"); m != nil {
+	} else if m := find(summaryLine(), line, "\t"); m != nil {
 		p.end(m[1] == "FAIL", m[3])
 		return m[2]
 	} else if line == "PASS" || line == "FAIL" {

@@ -155,7 +155,7 @@ func (w workplace) take(b *building) (fault string, err error) {
 		return "", nil
 	}
 	log := string(w.Last.Log)
-	if w.deps.Borrowed == "" || !unresolved.MatchString(log) {
+	if w.deps.Borrowed == "" || !unresolved().MatchString(log) {
 		if fault := faultIn(*w.Last, r); fault != "" {
 			return fault, nil
 		}
@@ -164,7 +164,7 @@ func (w workplace) take(b *building) (fault string, err error) {
 	filter, err := plugins.Unpack[jvm.Filter](w.Project.Filter)
 	for i := range b.Failures {
 		f := &b.Failures[i]
-		if unresolved.MatchString(f.Message) { // offline, Gradle only says that it may not download
+		if unresolved().MatchString(f.Message) { // offline, Gradle only says that it may not download
 			f.Message = w.deps.Borrowed
 		}
 		// A build with failures is never kept, so it may depend on the test.

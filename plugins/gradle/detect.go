@@ -4,9 +4,9 @@ import (
 	"context"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/jvm"
 )
@@ -28,7 +28,7 @@ func (Driver) Detect(_ context.Context, query plugins.Query) (plugins.Detection,
 
 	var tasks, others []string
 	for _, target := range query.Targets {
-		if inBuild && taskPath.MatchString(target) {
+		if inBuild && taskPath().MatchString(target) {
 			tasks = append(tasks, target)
 		} else {
 			others = append(others, target)
@@ -66,9 +66,9 @@ func (Driver) Detect(_ context.Context, query plugins.Query) (plugins.Detection,
 }
 
 var (
-	taskPath = regexp.MustCompile(`^(:[\w.-]+)+$`)
+	taskPath = lazy.MustCompile(`^(:[\w.-]+)+$`)
 	// notTests matches the build's own logic, and what its tests only read.
-	notTests = regexp.MustCompile(`(^|/)(buildSrc|src/[^/]+/resources)/`)
+	notTests = lazy.MustCompile(`(^|/)(buildSrc|src/[^/]+/resources)/`)
 )
 
 // An index is the set of the repository's files.
@@ -92,7 +92,7 @@ func (files index) buildAround(dir string) (string, bool) {
 func (files index) owner(file string) (string, bool) {
 	isGradle := func(dir string) bool { return files.hasScript(dir, "build") || files.hasScript(dir, "settings") }
 	module, ok := plugins.Upwards(path.Dir(file), func(dir string) bool { return isGradle(dir) || files[path.Join(dir, "pom.xml")] })
-	if !ok || !isGradle(module) || notTests.MatchString(file) {
+	if !ok || !isGradle(module) || notTests().MatchString(file) {
 		return "", false
 	}
 	return files.buildAround(module)

@@ -6,9 +6,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -74,13 +74,13 @@ func (s stage) startFetch() *plugins.Command {
 
 func (s stage) emptyMavenLocal() string { return ownDir(s.Layout.Out, "m2") }
 
-var searched = regexp.MustCompile(`(?m)^\s+(?:- )?file:(/.+)$`)
+var searched = lazy.MustCompile(`(?m)^\s+(?:- )?file:(/.+)$`)
 
 // isBorrowed reports whether Gradle looked in vain for a file that the user has, in ~/.m2 or untracked.
 func (s stage) isBorrowed(log string) bool {
 	home, _ := os.UserHomeDir()
 	asUser := strings.NewReplacer(s.emptyMavenLocal(), filepath.Join(home, ".m2/repository"), s.Layout.Root, s.Source)
-	for _, m := range searched.FindAllStringSubmatch(log, -1) {
+	for _, m := range searched().FindAllStringSubmatch(log, -1) {
 		file, _ := url.PathUnescape(m[1])
 		if _, err := os.Stat(asUser.Replace(file)); err == nil {
 			return true

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/jvm"
 	"repro/profiles"
@@ -24,8 +25,8 @@ const (
 )
 
 var (
-	wrapperVersion = regexp.MustCompile(`(?m)^\s*distributionUrl\b.*/\D*(\d[^/]*?)(?:-bin|-all)?\.zip`)
-	libraryVersion = regexp.MustCompile(`gradle-launcher-(\d.*)\.jar$`)
+	wrapperVersion = lazy.MustCompile(`(?m)^\s*distributionUrl\b.*/\D*(\d[^/]*?)(?:-bin|-all)?\.zip`)
+	libraryVersion = lazy.MustCompile(`gradle-launcher-(\d.*)\.jar$`)
 )
 
 // probe reads Gradle's version from files, since asking it takes a second of every command.
@@ -41,7 +42,7 @@ func (s stage) probe() plugins.Step {
 	var version string
 	if s.Wrapper != "" {
 		text, _ := os.ReadFile(filepath.Join(s.Source, path.Dir(s.Wrapper), wrapperProperties))
-		version = group(wrapperVersion, string(text))
+		version = group(wrapperVersion(), string(text))
 		toolchain.Images = images("eclipse-temurin:%[2]d-jdk", version, jdk.Major)
 	} else {
 		program, err := exec.LookPath("gradle")
@@ -55,7 +56,7 @@ func (s stage) probe() plugins.Step {
 		home := path.Dir(path.Dir(program))
 		for _, lib := range []string{"lib", "libexec/lib"} { // the second is Homebrew's
 			jars, _ := filepath.Glob(path.Join(plugins.Literal(home), lib, "gradle-launcher-*.jar"))
-			version = cmp.Or(version, group(libraryVersion, strings.Join(jars, "\n")))
+			version = cmp.Or(version, group(libraryVersion(), strings.Join(jars, "\n")))
 		}
 		if version != "" { // else it is a shim, and its folder holds anything
 			toolchain.Dirs, toolchain.Bin = append(toolchain.Dirs, home), append(toolchain.Bin, path.Dir(program))

@@ -1,10 +1,10 @@
 package gradle
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/jvm"
 )
@@ -13,12 +13,12 @@ import (
 var signs = []string{" FAILED"}
 
 var (
-	failedTest = regexp.MustCompile(`^([^\s>].* > .+) FAILED$`)
+	failedTest = lazy.MustCompile(`^([^\s>].* > .+) FAILED$`)
 	// shortForm is all that Gradle says of an exception by default.
-	shortForm = regexp.MustCompile(`^([\pL\pN_$.]+) at (?:(\S+:\d+)|.*)$`)
+	shortForm = lazy.MustCompile(`^([\pL\pN_$.]+) at (?:(\S+:\d+)|.*)$`)
 	// Some releases join a TestNG class and its method.
-	joinedMethod = regexp.MustCompile(`^((?:[a-z_]\w*\.)+[A-Z][\w$]*)\.(.+)$`)
-	causeHead    = regexp.MustCompile(`(?m)^\s*Caused by: *\n\s*`)
+	joinedMethod = lazy.MustCompile(`^((?:[a-z_]\w*\.)+[A-Z][\w$]*)\.(.+)$`)
+	causeHead    = lazy.MustCompile(`(?m)^\s*Caused by: *\n\s*`)
 )
 
 func triage(turn plugins.Turn) []plugins.Sighting {
@@ -26,13 +26,13 @@ func triage(turn plugins.Turn) []plugins.Sighting {
 	for _, excerpt := range turn.Log.Excerpts {
 		lines := strings.Split(excerpt, "\n")
 		for i, line := range lines {
-			m := failedTest.FindStringSubmatch(strings.TrimRight(line, " \t"))
+			m := failedTest().FindStringSubmatch(strings.TrimRight(line, " \t"))
 			if m == nil {
 				continue
 			}
 			l := jvm.Logged{Path: strings.Split(m[1], " > "), Untrimmed: true}
-			if last := len(l.Path) - 1; l.Path[0] == "Gradle suite" && joinedMethod.MatchString(l.Path[last]) {
-				l.Path = joinedMethod.FindStringSubmatch(l.Path[last])[1:]
+			if last := len(l.Path) - 1; l.Path[0] == "Gradle suite" && joinedMethod().MatchString(l.Path[last]) {
+				l.Path = joinedMethod().FindStringSubmatch(l.Path[last])[1:]
 			}
 			l.Trace, l.Place = exceptionIn(lines[i+1:])
 			logged = append(logged, l)
@@ -48,12 +48,12 @@ func exceptionIn(lines []string) (trace, place string) {
 	}
 	var text strings.Builder
 	for i, line := range lines {
-		if m := shortForm.FindStringSubmatch(strings.TrimSpace(line)); m != nil && i == 0 {
+		if m := shortForm().FindStringSubmatch(strings.TrimSpace(line)); m != nil && i == 0 {
 			return m[1], m[2]
 		}
 		text.WriteString(strings.TrimPrefix(line, "    ") + "\n")
 	}
-	trace = causeHead.ReplaceAllString(text.String(), "Caused by: ")
+	trace = causeHead().ReplaceAllString(text.String(), "Caused by: ")
 	if first, rest, _ := strings.Cut(trace, "\n"); strings.HasPrefix(rest, "    Caused by: ") { // the short form, with no place
 		return first, ""
 	}

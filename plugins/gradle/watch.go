@@ -7,10 +7,10 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/jvm"
 )
@@ -95,7 +95,7 @@ type session struct {
 	Reached []string // the Test tasks that have an outcome
 }
 
-var clientCommand = regexp.MustCompile(`<command>\n.*?(?:\.jar|Main) (.*)\n`)
+var clientCommand = lazy.MustCompile(`<command>\n.*?(?:\.jar|Main) (.*)\n`)
 
 // session reads the command, and what watch had Gradle leave.
 func (s stage) session(filter jvm.Filter) session {
@@ -117,7 +117,7 @@ func (s stage) session(filter jvm.Filter) session {
 			if _, err := exec.LookPath("gradle"); err == nil && !strings.Contains(string(data), "gradle-wrapper.jar") {
 				found.Program = []string{"gradle"}
 			}
-			args = append(args, strings.Fields(html.UnescapeString(group(clientCommand, string(data))))...)
+			args = append(args, strings.Fields(html.UnescapeString(group(clientCommand(), string(data))))...)
 		}
 		found.Several = len(logs) > 1
 	}

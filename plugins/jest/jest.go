@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/node"
 )
@@ -36,7 +37,7 @@ func Driver() node.Driver {
 	}
 }
 
-var coverage = regexp.MustCompile(`^--(no-)?(coverage|collectCoverage)(=|$)`)
+var coverage = lazy.MustCompile(`^--(no-)?(coverage|collectCoverage)(=|$)`)
 
 func args(run node.Run) []string {
 	// Filters come first, since a flag that takes a list would swallow them.
@@ -46,7 +47,7 @@ func args(run node.Run) []string {
 	}
 	flags := slices.Clone(run.Flags)
 	if len(run.Paths) > 0 { // a part of the suite cannot meet the thresholds of the whole
-		flags = append(slices.DeleteFunc(flags, coverage.MatchString), "--coverage=false")
+		flags = append(slices.DeleteFunc(flags, coverage().MatchString), "--coverage=false")
 	}
 	sets := func(name string) bool {
 		return slices.ContainsFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, name) })

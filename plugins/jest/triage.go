@@ -1,10 +1,10 @@
 package jest
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/node"
 )
@@ -16,20 +16,20 @@ const suiteFailed = "Test suite failed to run"
 
 var (
 	// fileLine has a project's label, if there is one, before the file.
-	fileLine = regexp.MustCompile(`^(PASS|FAIL)\s+(.+?\.[cm]?[jt]sx?)(?:\s+\(.*\))?$`)
-	seedLine = regexp.MustCompile(`^Seed:\s+(-?\d+)$`)
+	fileLine = lazy.MustCompile(`^(PASS|FAIL)\s+(.+?\.[cm]?[jt]sx?)(?:\s+\(.*\))?$`)
+	seedLine = lazy.MustCompile(`^Seed:\s+(-?\d+)$`)
 	// bullet leaves out the notices, of which some have a second space.
-	bullet     = regexp.MustCompile(`^● (\S.*)`)
-	notice     = regexp.MustCompile(`^(Console$|(Validation|Deprecation) (Warning|Error)|Multiple configs found|process\.exit called with)`)
-	frameLine  = regexp.MustCompile(`^\s+at (?:async )?(?:(.*?) \()?(.+?):\d+:\d+\)?$`)
-	afterText  = regexp.MustCompile(`^\s+(at |(> +)?\d+ \|( |$))`)
-	cause      = regexp.MustCompile(`^\s*(Cause:$|\[cause\]:)`)
-	errorClass = regexp.MustCompile(`^\w*(Error|Exception)( \[\w+\])?:( |$)`)
-	thrown     = regexp.MustCompile(`(?s)^thrown: "(.*)"$`)
+	bullet     = lazy.MustCompile(`^● (\S.*)`)
+	notice     = lazy.MustCompile(`^(Console$|(Validation|Deprecation) (Warning|Error)|Multiple configs found|process\.exit called with)`)
+	frameLine  = lazy.MustCompile(`^\s+at (?:async )?(?:(.*?) \()?(.+?):\d+:\d+\)?$`)
+	afterText  = lazy.MustCompile(`^\s+(at |(> +)?\d+ \|( |$))`)
+	cause      = lazy.MustCompile(`^\s*(Cause:$|\[cause\]:)`)
+	errorClass = lazy.MustCompile(`^\w*(Error|Exception)( \[\w+\])?:( |$)`)
+	thrown     = lazy.MustCompile(`(?s)^thrown: "(.*)"$`)
 	unquote    = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
 	// unloaded matches what only a file that ran no test says. One whose afterAll failed has the same heading.
-	unloaded   = regexp.MustCompile(`^(Cannot find module|Could not locate module|SyntaxError|Jest encountered an unexpected token|Your test suite must contain)|error TS\d+`)
-	sourceFile = regexp.MustCompile(`\.[cm]?[jt]sx?$`)
+	unloaded   = lazy.MustCompile(`^(Cannot find module|Could not locate module|SyntaxError|Jest encountered an unexpected token|Your test suite must contain)|error TS\d+`)
+	sourceFile = lazy.MustCompile(`\.[cm]?[jt]sx?$`)
 )
 
 func failures(log plugins.Log) (found []node.Failure) {
@@ -39,17 +39,17 @@ func failures(log plugins.Log) (found []node.Failure) {
 		lines := strings.Split(excerpt, "\n")
 		for i := 0; i < len(lines); i++ {
 			line := strings.TrimSpace(lines[i])
-			if m := fileLine.FindStringSubmatch(line); m != nil {
+			if m := fileLine().FindStringSubmatch(line); m != nil {
 				if file = m[2]; m[1] == "PASS" {
 					file = ""
 				}
-			} else if m := seedLine.FindStringSubmatch(line); m != nil {
+			} else if m := seedLine().FindStringSubmatch(line); m != nil {
 				for j := run; j < len(found); j++ {
 					found[j].Seed, _ = strconv.ParseInt(m[1], 10, 64)
 				}
 			} else if strings.HasPrefix(line, "Test Suites:") {
 				file, run = "", len(found)
-			} else if m := bullet.FindStringSubmatch(line); m != nil && file != "" && !notice.MatchString(m[1]) {
+			} else if m := bullet().FindStringSubmatch(line); m != nil && file != "" && !notice().MatchString(m[1]) {
 				body := below(lines[i+1:])
 				i += len(body)
 				found = append(found, readings(explain(m[1], body, i == len(lines)-1), file)...)
@@ -68,7 +68,7 @@ func failures(log plugins.Log) (found []node.Failure) {
 func below(lines []string) []string {
 	for i, line := range lines {
 		text := strings.TrimSpace(line)
-		if text != "" && (strings.HasPrefix(line, text) || strings.HasPrefix(text, "● ") || fileLine.MatchString(text)) {
+		if text != "" && (strings.HasPrefix(line, text) || strings.HasPrefix(text, "● ") || fileLine().MatchString(text)) {
 			return lines[:i]
 		}
 	}
@@ -93,19 +93,19 @@ func explain(titles string, lines []string, cut bool) node.Failure {
 	inMessage := true
 	for _, line := range lines {
 		// The stack of a cause is no part of the error's own, unless Jest made that error for a thrown value.
-		if cause.MatchString(line) && !inMessage && !strings.Contains(strings.Join(message, ""), "thrown: ") {
+		if cause().MatchString(line) && !inMessage && !strings.Contains(strings.Join(message, ""), "thrown: ") {
 			break
 		}
-		if m := frameLine.FindStringSubmatch(line); m != nil {
+		if m := frameLine().FindStringSubmatch(line); m != nil {
 			f.Frames = append(f.Frames, node.Frame{Function: m[1], File: m[2]})
 		}
-		if inMessage = inMessage && !afterText.MatchString(line); inMessage {
+		if inMessage = inMessage && !afterText().MatchString(line); inMessage {
 			message = append(message, strings.TrimPrefix(line, "    "))
 		}
 	}
 	text := strings.TrimSpace(strings.Join(message, "\n"))
-	f.Message, f.Partial = strings.TrimSpace(errorClass.ReplaceAllString(text, "")), inMessage && cut
-	if m := thrown.FindStringSubmatch(f.Message); m != nil { // a string, as for a timeout
+	f.Message, f.Partial = strings.TrimSpace(errorClass().ReplaceAllString(text, "")), inMessage && cut
+	if m := thrown().FindStringSubmatch(f.Message); m != nil { // a string, as for a timeout
 		f.Message = unquote.Replace(m[1])
 	} else if after, ok := strings.CutPrefix(f.Message, `thrown: "`); ok {
 		f.Message, f.Partial = unquote.Replace(after), true
@@ -113,7 +113,7 @@ func explain(titles string, lines []string, cut bool) node.Failure {
 		f.Message, f.Partial = "thrown:", true
 	}
 	if titles == suiteFailed {
-		if f.Titles, f.Kind = "", ""; unloaded.MatchString(text) {
+		if f.Titles, f.Kind = "", ""; unloaded().MatchString(text) {
 			f.Kind = plugins.KindLoad
 		}
 		if strings.HasPrefix(text, "Jest encountered an unexpected token") { // advice, in place of the error
@@ -136,7 +136,7 @@ func reported(c plugins.Reported) (node.Failure, bool) {
 	f.Spaced = !strings.Contains(name, " › ")
 	switch {
 	case class == name:
-	case sourceFile.MatchString(class):
+	case sourceFile().MatchString(class):
 		f.File = class
 	case len(f.Frames) == 0: // another tool's
 		return f, false

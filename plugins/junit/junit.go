@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +19,7 @@ import (
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -72,18 +72,18 @@ type child struct {
 }
 
 var (
-	declaration = regexp.MustCompile(`^\s*<\?xml[^>]*?(?:encoding\s*=\s*["']([^"']+)["'][^>]*)?\?>`)
+	declaration = lazy.MustCompile(`^\s*<\?xml[^>]*?(?:encoding\s*=\s*["']([^"']+)["'][^>]*)?\?>`)
 	// controlRef is a reference to a character that XML 1.0 forbids, such as the escape of a colour code.
-	controlRef = regexp.MustCompile(`&#(?:x0*(?:[0-8bcefBCEF]|1[0-9a-fA-F]|[fF]{3}[efEF])|0*(?:[0-8]|1[124-9]|2[0-9]|3[01]|6553[45]));`)
+	controlRef = lazy.MustCompile(`&#(?:x0*(?:[0-8bcefBCEF]|1[0-9a-fA-F]|[fF]{3}[efEF])|0*(?:[0-8]|1[124-9]|2[0-9]|3[01]|6553[45]));`)
 	// Each of these starts with fixed text, which makes a search of a large report many times faster.
-	colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
-	colourRef  = regexp.MustCompile(`&#(?:27|[xX]1[bB]);\[[0-9;]*m`)
+	colourCode = lazy.MustCompile(`\x1b\[[0-9;]*m`)
+	colourRef  = lazy.MustCompile(`&#(?:27|[xX]1[bB]);\[[0-9;]*m`)
 )
 
 // asXML10 returns a report as the UTF-8 XML 1.0 that encoding/xml insists on.
 func asXML10(data []byte) ([]byte, error) {
 	declared := textunicode.UTF8
-	if m := declaration.FindSubmatch(data); len(m) > 1 && len(m[1]) > 0 && !bytes.HasPrefix(bytes.ToLower(m[1]), []byte("utf")) {
+	if m := declaration().FindSubmatch(data); len(m) > 1 && len(m[1]) > 0 && !bytes.HasPrefix(bytes.ToLower(m[1]), []byte("utf")) {
 		if declared, _ = charset.Lookup(string(m[1])); declared == nil {
 			return nil, fmt.Errorf("its encoding %q is unknown", m[1])
 		}
@@ -98,10 +98,10 @@ func asXML10(data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if at := declaration.FindIndex(data); at != nil {
+	if at := declaration().FindIndex(data); at != nil {
 		data = data[at[1]:]
 	}
-	data = controlRef.ReplaceAll(colourRef.ReplaceAll(colourCode.ReplaceAll(data, nil), nil), nil)
+	data = controlRef().ReplaceAll(colourRef().ReplaceAll(colourCode().ReplaceAll(data, nil), nil), nil)
 	data, _, err = transform.Bytes(runes.Remove(runes.Predicate(func(r rune) bool {
 		return r < ' ' && !unicode.IsSpace(r) || r == '\v' || r == '\f' || r == 0xfffe || r == 0xffff
 	})), data)
@@ -178,7 +178,7 @@ func inherit(suites []Case, start xml.StartElement) (suite Case) {
 	return suite
 }
 
-var surefireRun = regexp.MustCompile(` (\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d)_(\d{3})-jvmRun`)
+var surefireRun = lazy.MustCompile(` (\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d)_(\d{3})-jvmRun`)
 
 // surefireTime finds when Surefire began, in local time. It writes no timestamp, but that is among its fork's arguments.
 func surefireTime(property xml.StartElement) (t time.Time) {
@@ -186,7 +186,7 @@ func surefireTime(property xml.StartElement) (t time.Time) {
 		return t
 	}
 	for _, attr := range property.Attr {
-		if m := surefireRun.FindStringSubmatch(attr.Value); m != nil {
+		if m := surefireRun().FindStringSubmatch(attr.Value); m != nil {
 			t, _ = time.Parse("2006-01-02T15-04-05.000", m[1]+"."+m[2])
 		}
 	}

@@ -7,10 +7,10 @@ import (
 	"maps"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/jvm/classfile"
 )
@@ -56,10 +56,10 @@ func className(file string) string {
 	return strings.ReplaceAll(strings.TrimSuffix(file, ".class"), "/", ".")
 }
 
-var wellKnownPackage = regexp.MustCompile(`^(java|kotlin|junit\.framework|org\.junit\.jupiter\.(api|params)|org\.testng\.annotations)\.|^org\.junit\.(runner\.)?[A-Z]`)
+var wellKnownPackage = lazy.MustCompile(`^(java|kotlin|junit\.framework|org\.junit\.jupiter\.(api|params)|org\.testng\.annotations)\.|^org\.junit\.(runner\.)?[A-Z]`)
 
 // wellKnown reports whether a class's name says all that matters of it, which spares a search of every jar.
-func wellKnown(class string) bool { return wellKnownPackage.MatchString(class) }
+func wellKnown(class string) bool { return wellKnownPackage().MatchString(class) }
 
 // class returns nil for one that is not there, or is well known.
 func (p *classPath) class(name string) *classfile.Class {

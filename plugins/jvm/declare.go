@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -118,12 +118,12 @@ func Locate(tests []Test, home string, files []string) {
 	}
 }
 
-var parameter = regexp.MustCompile(`(?m)^\s*([^#!\s=:]+)[ \t]*[=:][ \t]*(.*?)\s*$`)
+var parameter = lazy.MustCompile(`(?m)^\s*([^#!\s=:]+)[ \t]*[=:][ \t]*(.*?)\s*$`)
 
 // Parameters reads the text of a junit-platform.properties.
 func Parameters(text string) map[string]string {
 	all := map[string]string{}
-	for _, m := range parameter.FindAllStringSubmatch(text, -1) {
+	for _, m := range parameter().FindAllStringSubmatch(text, -1) {
 		all[m[1]] = m[2]
 	}
 	return all

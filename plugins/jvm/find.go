@@ -5,10 +5,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -88,12 +88,12 @@ func (f finder) classes(file, word string) []class {
 	return f.read[file]
 }
 
-var buildFile = regexp.MustCompile(`^(pom\.xml|(build|settings)\.gradle(\.kts)?)$`)
+var buildFile = lazy.MustCompile(`^(pom\.xml|(build|settings)\.gradle(\.kts)?)$`)
 
 // at picks what lies at a path. A folder that holds whole modules needs no parsing.
 func (f finder) at(rel string) (picks []Pick) {
 	whole := rel == "." || slices.ContainsFunc(f.query.Files, func(file string) bool {
-		return path.Dir(file) == rel && buildFile.MatchString(path.Base(file))
+		return path.Dir(file) == rel && buildFile().MatchString(path.Base(file))
 	})
 	for _, file := range f.sources {
 		pick := Pick{File: file, Folder: rel}

@@ -3,10 +3,10 @@ package jvm
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -22,7 +22,7 @@ func ProbeJDK(dir string) *plugins.Command {
 	return &plugins.Command{Argv: []string{"sh", "-c", `exec "${JAVA_HOME:+$JAVA_HOME/bin/}java" -XshowSettings:properties -version`}, Dir: dir}
 }
 
-var leadingNumber = regexp.MustCompile(`^\d+`)
+var leadingNumber = lazy.MustCompile(`^\d+`)
 
 // ReadJDK returns the JDK that ProbeJDK found, or a Step.Fault.
 func ReadJDK(r plugins.Result) (jdk JDK, fault string) {
@@ -32,7 +32,7 @@ func ReadJDK(r plugins.Result) (jdk JDK, fault string) {
 		return strings.TrimSpace(value)
 	}
 	jdk = JDK{Home: strings.TrimSuffix(property("java.home"), "/jre"), Version: property("java.version")}
-	jdk.Major, _ = strconv.Atoi(leadingNumber.FindString(strings.TrimPrefix(jdk.Version, "1.")))
+	jdk.Major, _ = strconv.Atoi(leadingNumber().FindString(strings.TrimPrefix(jdk.Version, "1.")))
 	if r.Failed() || jdk.Major < 8 {
 		return jdk, fmt.Sprintf("found no usable Java: %s%s\nInstall JDK 8 or later, and set JAVA_HOME or put it on PATH", r.StartErr, r.Ending(string(r.Log)))
 	}

@@ -14,8 +14,8 @@ package jvm
 import (
 	"encoding/json"
 	"path"
-	"regexp"
 
+	"repro/lazy"
 	"repro/profiles"
 )
 
@@ -75,11 +75,11 @@ type Fork struct {
 // JarVersion returns the version of an artifact on a class path, or "".
 func JarVersion(classPath []string, artifact string) string {
 	for _, entry := range classPath {
-		if m := versionedJar.FindStringSubmatch(path.Base(entry)); m != nil && m[1] == artifact {
+		if m := versionedJar().FindStringSubmatch(path.Base(entry)); m != nil && m[1] == artifact {
 			return m[2]
 		}
 	}
 	return ""
 }
 
-var versionedJar = regexp.MustCompile(`^(.+?)-(\d.*)\.jar$`)
+var versionedJar = lazy.MustCompile(`^(.+?)-(\d.*)\.jar$`)

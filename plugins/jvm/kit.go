@@ -4,10 +4,10 @@ import (
 	"embed"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -36,7 +36,7 @@ func (f *Fork) sample() string {
 	return "Main"
 }
 
-var beforeClassOrderer = regexp.MustCompile(`^5\.([0-7]\.|8\.0-)`)
+var beforeClassOrderer = lazy.MustCompile(`^5\.([0-7]\.|8\.0-)`)
 
 // compile makes the launcher in a folder, and lists that.
 func (f *Fork) compile(dir string, turn plugins.Turn) *plugins.Command {
@@ -44,7 +44,7 @@ func (f *Fork) compile(dir string, turn plugins.Turn) *plugins.Command {
 	if f.Framework == JUnit4 || JarVersion(f.ClassPath, "junit-vintage-engine") != "" {
 		names = append(names, "JUnit4Order")
 	}
-	if version := JarVersion(f.ClassPath, "junit-jupiter-api"); f.Framework == Platform && version != "" && !beforeClassOrderer.MatchString(version) {
+	if version := JarVersion(f.ClassPath, "junit-jupiter-api"); f.Framework == Platform && version != "" && !beforeClassOrderer().MatchString(version) {
 		names = append(names, "JupiterOrder")
 	}
 	if strings.HasPrefix(JarVersion(f.ClassPath, "junit-platform-launcher"), "6.") {
@@ -58,7 +58,7 @@ func (f *Fork) compile(dir string, turn plugins.Turn) *plugins.Command {
 	}
 	sources, helpers := slices.Sorted(maps.Values(files)), ""
 	for _, entry := range f.ClassPath {
-		if helperJar.MatchString(path.Base(entry)) {
+		if helperJar().MatchString(path.Base(entry)) {
 			helpers += ":" + entry
 		}
 	}
@@ -73,18 +73,18 @@ func (f *Fork) compile(dir string, turn plugins.Turn) *plugins.Command {
 	return &plugins.Command{Argv: append(argv, f.frameworkJars()...), Dir: turn.Layout.Root, Write: files}
 }
 
-var refusesLinked = regexp.MustCompile(`(^| )(-javaagent|-agent|-Xrun|-Xbootclasspath|--|@|-XX:\+Use(Z|Shenandoah)GC|-Djava\.(security\.manager|system\.class\.loader))|JAVA_\w*OPTIONS=`)
+var refusesLinked = lazy.MustCompile(`(^| )(-javaagent|-agent|-Xrun|-Xbootclasspath|--|@|-XX:\+Use(Z|Shenandoah)GC|-Djava\.(security\.manager|system\.class\.loader))|JAVA_\w*OPTIONS=`)
 
 // linking returns the flag with which a JDK from 24 on also links the archive's classes.
 // Beside an agent or a change to its modules, a JVM could use no part of such an archive.
 func (f *Fork) linking() string {
-	if slices.ContainsFunc(slices.Concat(f.Args, f.Env), refusesLinked.MatchString) {
+	if slices.ContainsFunc(slices.Concat(f.Args, f.Env), refusesLinked().MatchString) {
 		return "-XX:-AOTClassLinking"
 	}
 	return "-XX:+AOTClassLinking"
 }
 
-var helperJar = regexp.MustCompile(`^(hamcrest|jcommander|slf4j-api)`)
+var helperJar = lazy.MustCompile(`^(hamcrest|jcommander|slf4j-api)`)
 
 // kitScript compiles the launcher and, given a java, archives the classes that the JDK and the framework load for an
 // empty test. The project's own still load as they would, which is part of a test's timing. An archive that G1 wrote

@@ -2,11 +2,11 @@ package jvm
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/receipts"
 	"repro/profiles"
@@ -123,11 +123,11 @@ func (f Fork) process(request plugins.LaunchRequest, share Share, unit string) p
 	return p
 }
 
-var localeName = regexp.MustCompile(`^([a-z]{2,3})(?:_([A-Z]{2}))?(?:[.@]|$)`)
+var localeName = lazy.MustCompile(`^([a-z]{2,3})(?:_([A-Z]{2}))?(?:[.@]|$)`)
 
 // LocaleArgs gives a JVM the profile's locale, which it takes from LC_ALL only if the system has that locale installed.
 func LocaleArgs(profile profiles.Profile) []string {
-	m := localeName.FindStringSubmatch(profile.Locale)
+	m := localeName().FindStringSubmatch(profile.Locale)
 	if m == nil || profile.Name == profiles.HostName {
 		return nil
 	}

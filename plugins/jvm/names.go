@@ -2,8 +2,9 @@ package jvm
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
+
+	"repro/lazy"
 )
 
 // A reading is one way to understand a typed name.
@@ -15,16 +16,16 @@ type reading struct {
 
 var (
 	// Parameter types, which names here leave out, and then an index.
-	methodTail = regexp.MustCompile(`^(.*?)(?:\([\w$.,\[\] ]*\))?(\[.*\])?$`)
+	methodTail = lazy.MustCompile(`^(.*?)(?:\([\w$.,\[\] ]*\))?(\[.*\])?$`)
 	// JUnit 4 prints "method(pkg.Class)".
-	classLast = regexp.MustCompile(`^([^#.(]+)\(([\w$]+(?:\.[\w$]+)+)\)$`)
+	classLast = lazy.MustCompile(`^([^#.(]+)\(([\w$]+(?:\.[\w$]+)+)\)$`)
 )
 
 // readings lists what a target may mean, likeliest first.
 func readings(target string) []reading {
 	with := func(class, method string) reading {
 		r := reading{class: dotted(class), method: method}
-		if m := methodTail.FindStringSubmatch(method); m != nil && m[1] != "" {
+		if m := methodTail().FindStringSubmatch(method); m != nil && m[1] != "" {
 			r.method, r.index = strings.Trim(m[1], "`"), m[2]
 		}
 		return r
@@ -32,7 +33,7 @@ func readings(target string) []reading {
 	if class, method, ok := strings.Cut(target, "#"); ok {
 		return []reading{with(class, method)}
 	}
-	if m := classLast.FindStringSubmatch(target); m != nil {
+	if m := classLast().FindStringSubmatch(target); m != nil {
 		return []reading{with(m[2], m[1])}
 	}
 	target = strings.ReplaceAll(target, " > ", ".") // as Gradle prints it

@@ -1,10 +1,10 @@
 package jvm
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/receipts"
 )
@@ -41,13 +41,13 @@ func Parse(output plugins.Output) (plugins.Report, error) {
 	return report, nil
 }
 
-var failedLine = regexp.MustCompile(`FAILED (.+)\n`)
+var failedLine = lazy.MustCompile(`FAILED (.+)\n`)
 
 // printedTraces returns what launcher/Receipts.java printed of each failed test. A receipt has no room for the lines of its stack.
 func printedTraces(log string) map[string]string {
 	traces := map[string]string{}
 	for text := range strings.SplitSeq(log, receipts.Marker) {
-		for _, at := range failedLine.FindAllStringSubmatchIndex(text, 100) {
+		for _, at := range failedLine().FindAllStringSubmatchIndex(text, 100) {
 			traces[text[at[2]:at[3]]] += text[at[1]:]
 		}
 	}
@@ -55,10 +55,10 @@ func printedTraces(log string) map[string]string {
 }
 
 // frame matches a line of a stack trace or thread dump: the class, after any loader and module, the method and the place.
-var frame = regexp.MustCompile(`(?m)^\s+at (?:\S*/)?([^\s/(]+)\.([^.(\n]+)\((.*)\)`)
+var frame = lazy.MustCompile(`(?m)^\s+at (?:\S*/)?([^\s/(]+)\.([^.(\n]+)\((.*)\)`)
 
 // lambda matches the compiler's name for one, whose number changes with any edit.
-var lambda = regexp.MustCompile(`^lambda\$(.+)\$\d+$`)
+var lambda = lazy.MustCompile(`^lambda\$(.+)\$\d+$`)
 
 // FunctionIn returns the first function in a stack that belongs to one of the sorted packages.
 func FunctionIn(stack string, packages []string) string {
@@ -67,15 +67,15 @@ func FunctionIn(stack string, packages []string) string {
 }
 
 func ownFrame(stack string, packages []string) (function, place string) {
-	for _, m := range frame.FindAllStringSubmatch(stack, -1) {
+	for _, m := range frame().FindAllStringSubmatch(stack, -1) {
 		if has(packages, packageOf(m[1])) {
-			return m[1] + "." + lambda.ReplaceAllString(m[2], "$1"), m[3]
+			return m[1] + "." + lambda().ReplaceAllString(m[2], "$1"), m[3]
 		}
 	}
 	return "", ""
 }
 
-var threadState = regexp.MustCompile(`java\.lang\.Thread\.State: (\w+)`)
+var threadState = lazy.MustCompile(`java\.lang\.Thread\.State: (\w+)`)
 
 // blocked finds a hung test in a thread dump. A timeout or parallel run gives
 // it a thread of its own, so main is only the second choice.
@@ -95,7 +95,7 @@ func blocked(dump, test string, packages []string) (function, where string) {
 			continue
 		}
 		function, place := ownFrame(threads[i], packages)
-		if m := threadState.FindStringSubmatch(threads[i]); m != nil {
+		if m := threadState().FindStringSubmatch(threads[i]); m != nil {
 			where = strings.ToLower(strings.ReplaceAll(m[1], "_", " "))
 		}
 		if function != "" {

@@ -5,11 +5,11 @@ import (
 	"maps"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -99,7 +99,7 @@ func (f *Fork) list(layout plugins.Layout) *plugins.Command {
 	return &plugins.Command{Argv: append([]string{"sh", "-c", script, "sh"}, plugins.Set(f.TestDirs, f.ClassPath)...), Dir: layout.Root}
 }
 
-var anonymous = regexp.MustCompile(`\$\d|(module|package)-info$`)
+var anonymous = lazy.MustCompile(`\$\d|(module|package)-info$`)
 
 func (f *Fork) index(listing string) {
 	included, excluded := matcher(f.Include), matcher(f.Exclude)
@@ -112,7 +112,7 @@ func (f *Fork) index(listing string) {
 			continue
 		}
 		name := strings.ReplaceAll(strings.TrimSuffix(file, ".class"), "/", ".")
-		if p.Packages = append(p.Packages, packageOf(name)); !tests || anonymous.MatchString(name) {
+		if p.Packages = append(p.Packages, packageOf(name)); !tests || anonymous().MatchString(name) {
 			continue
 		}
 		if p.Classes = append(p.Classes, Outermost(name)); (len(f.Include) == 0 || included(file)) && !excluded(file) {
@@ -122,10 +122,10 @@ func (f *Fork) index(listing string) {
 	f.Prepared = Prepared{Classes: plugins.Set(p.Classes), Included: plugins.Set(p.Included), Packages: plugins.Set(p.Packages)}
 }
 
-var frameworkJar = regexp.MustCompile(`^(junit|junit-(platform|jupiter|vintage)[a-z-]*|opentest4j|apiguardian-api|testng)-\d.*\.jar$`)
+var frameworkJar = lazy.MustCompile(`^(junit|junit-(platform|jupiter|vintage)[a-z-]*|opentest4j|apiguardian-api|testng)-\d.*\.jar$`)
 
 func (f *Fork) frameworkJars() []string {
-	return slices.DeleteFunc(slices.Clone(f.ClassPath), func(entry string) bool { return !frameworkJar.MatchString(path.Base(entry)) })
+	return slices.DeleteFunc(slices.Clone(f.ClassPath), func(entry string) bool { return !frameworkJar().MatchString(path.Base(entry)) })
 }
 
 // lead is the start of the class path. An archive serves only jars that come before any folder.

@@ -1,9 +1,10 @@
 package jvm
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"repro/lazy"
 )
 
 // A class is one that a source file declares.
@@ -13,13 +14,13 @@ type class struct {
 }
 
 // token matches, in this order: comments, text blocks, strings, characters, quoted names, names and punctuation.
-var token = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/|""".*?"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|` +
+var token = lazy.MustCompile(`(?s)//[^\n]*|/\*.*?\*/|""".*?"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|` +
 	"`[^`\n]*`" + `|[\pL_$][\pL\pN_$]*|::|[{}().;=@]`)
 
 // declaredIn lists the classes of a Java, Kotlin, Groovy or Scala file. It follows
 // braces and no grammar, so it may list a method too many, and never an inherited one.
 func declaredIn(source string) (classes []class) {
-	words := slices.DeleteFunc(token.FindAllString(source, -1), func(word string) bool { return word[0] == '/' })
+	words := slices.DeleteFunc(token().FindAllString(source, -1), func(word string) bool { return word[0] == '/' })
 	at := func(i int) string {
 		if i < 0 || i >= len(words) {
 			return ";"
@@ -76,7 +77,7 @@ func unquoted(word string) string { return strings.Trim(word, "`\"") }
 func packageIn(source string) string {
 	var parts []string
 	for rest, wanted := source, "package"; ; {
-		at := token.FindStringIndex(rest)
+		at := token().FindStringIndex(rest)
 		if at == nil {
 			return strings.Join(parts, ".")
 		}

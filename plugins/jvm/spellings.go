@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -106,7 +107,7 @@ func (d discovery) jupiterNames(m candidate, loose bool) (names []plugins.Spelli
 	return names
 }
 
-var placeholder = regexp.MustCompile(`\{[^}]*\}|'+|\s+`)
+var placeholder = lazy.MustCompile(`\{[^}]*\}|'+|\s+`)
 
 // caseName matches the display name of one case, which is all that Gradle writes.
 func (m candidate) caseName(display string) plugins.Spelling {
@@ -118,7 +119,7 @@ func (m candidate) caseName(display string) plugins.Spelling {
 		format = "[{index}] {arguments}"
 	}
 	format = strings.TrimSpace(strings.ReplaceAll(format, "{displayName}", display))
-	fixed := placeholder.Split(format, -1)
+	fixed := placeholder().Split(format, -1)
 	for i := range fixed {
 		fixed[i] = regexp.QuoteMeta(fixed[i])
 	}

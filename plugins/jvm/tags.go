@@ -1,10 +1,10 @@
 package jvm
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -39,14 +39,14 @@ func anyExpression(sources []string) func(string) bool {
 	return matcher(patterns)
 }
 
-var tagToken = regexp.MustCompile(`(?:any|none)\(\)|&&|\|\||[!&|(),]|[^\s!&|(),]+`)
+var tagToken = lazy.MustCompile(`(?:any|none)\(\)|&&|\|\||[!&|(),]|[^\s!&|(),]+`)
 
 // matchesTags evaluates a Platform tag expression, one of Surefire's over categories, or a TestNG group's pattern.
 func matchesTags(expression string, t Test) bool {
 	if t.Kind == KindTestNG && slices.ContainsFunc(t.Tags, anyExpression([]string{expression})) {
 		return true
 	}
-	e := tagExpression{tagToken.FindAllString(expression, -1), t}
+	e := tagExpression{tagToken().FindAllString(expression, -1), t}
 	return e.either()
 }
 

@@ -65,7 +65,7 @@ func Uncompiled(dir string, compiled func(classFile string) bool) (uncompiled bo
 			if compiled(classFile(c.name)) {
 				return false
 			}
-			uncompiled = uncompiled || slices.Contains(token.FindAllString(string(source), -1), "Test") && strings.Contains(string(source), "@")
+			uncompiled = uncompiled || slices.Contains(token().FindAllString(string(source), -1), "Test") && strings.Contains(string(source), "@")
 		}
 	}
 	return uncompiled

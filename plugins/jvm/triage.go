@@ -2,10 +2,10 @@ package jvm
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -37,7 +37,7 @@ func Sightings(turn plugins.Turn, logged []Logged) (found []plugins.Sighting) {
 	for i, l := range logged {
 		t, ok := repo.resolve(l)
 		// A report of any language may have a class of the same name.
-		foreign := i >= excerpted && t.method == "" && !frame.MatchString(l.Trace)
+		foreign := i >= excerpted && t.method == "" && !frame().MatchString(l.Trace)
 		name := t.String()
 		if !ok || foreign || seen[name] || l.Spare && detailed[Outermost(t.class)] || !plugins.Plausible(name) {
 			continue
@@ -57,7 +57,7 @@ func Sightings(turn plugins.Turn, logged []Logged) (found []plugins.Sighting) {
 }
 
 // These two are as in launcher/Receipts.java, which leaves out such frames and keeps so many bytes of the others.
-var frameworkClass = regexp.MustCompile(`^(java|jdk|sun|junit|org\.(junit|testng|assertj|hamcrest|mockito))\.`)
+var frameworkClass = lazy.MustCompile(`^(java|jdk|sun|junit|org\.(junit|testng|assertj|hamcrest|mockito))\.`)
 
 const stackBytes = 1400
 
@@ -69,10 +69,10 @@ func (r *repository) explain(s *plugins.Sighting, l Logged, testFile string) {
 	s.Message, s.Partial = strings.CutSuffix(s.Message, ": null")
 	s.Partial = s.Message != "" && (s.Partial || len(frames) == 0)
 	// Surefire's trimStackTrace keeps only the frames of the test's class.
-	trimmed := !l.Untrimmed && !slices.ContainsFunc(frames, func(m []string) bool { return frameworkClass.MatchString(m[1]) })
+	trimmed := !l.Untrimmed && !slices.ContainsFunc(frames, func(m []string) bool { return frameworkClass().MatchString(m[1]) })
 	size := 0
 	for _, m := range frames {
-		if frameworkClass.MatchString(m[1]) {
+		if frameworkClass().MatchString(m[1]) {
 			continue
 		}
 		size += len(` at .()\u000a`) + len(m[1]) + len(m[2])
@@ -97,14 +97,14 @@ func readTrace(trace string) (message string, frames [][]string) {
 	inText, suppressed := false, false
 	for line := range strings.Lines(strings.TrimSpace(trace)) {
 		cause, isCause := strings.CutPrefix(line, "Caused by: ")
-		switch m := frame.FindStringSubmatch(line); {
+		switch m := frame().FindStringSubmatch(line); {
 		case len(texts) == 0 || isCause:
 			texts, inText, suppressed = append(texts, cause), true, false
 		case suppressed || strings.HasPrefix(strings.TrimSpace(line), "Suppressed: "):
 			suppressed = true
 		case m != nil:
 			frames, inText = append(frames, m), false
-		case inText && !elided.MatchString(line):
+		case inText && !elided().MatchString(line):
 			texts[len(texts)-1] += line
 		}
 	}
@@ -125,4 +125,4 @@ func readTrace(trace string) (message string, frames [][]string) {
 	return message, frames
 }
 
-var elided = regexp.MustCompile(`^\s+\.\.\. \d+ more`)
+var elided = lazy.MustCompile(`^\s+\.\.\. \d+ more`)

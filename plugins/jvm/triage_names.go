@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"repro/lazy"
 )
 
 // A repository maps what a log calls a test to its sources.
@@ -84,7 +86,7 @@ func (f *sourceFile) parse() {
 		return
 	}
 	f.parsed, f.classes, f.annotated, f.shown = true, declaredIn(f.text), map[string][]string{}, map[string]string{}
-	words := slices.DeleteFunc(token.FindAllString(f.text, -1), func(word string) bool { return word[0] == '/' })
+	words := slices.DeleteFunc(token().FindAllString(f.text, -1), func(word string) bool { return word[0] == '/' })
 	var marks []string
 	shown, parens := "", 0
 	for i := 2; i < len(words); i++ {
@@ -180,9 +182,9 @@ func (r *repository) reaches(file, place string) bool {
 
 var (
 	// Older Surefires put parameters' types in braces. TestNG's arguments are no part of a name.
-	decoration = regexp.MustCompile(`\{[\w$.,\[\] ]*\}|\[.*\]\(.*\)$`)
-	caseNumber = regexp.MustCompile(`^\[(\d+)\]|^repetition (\d+) of \d+$`)
-	identifier = regexp.MustCompile(`^[\pL_$][\pL\pN_$]*$`)
+	decoration = lazy.MustCompile(`\{[\w$.,\[\] ]*\}|\[.*\]\(.*\)$`)
+	caseNumber = lazy.MustCompile(`^\[(\d+)\]|^repetition (\d+) of \d+$`)
+	identifier = lazy.MustCompile(`^[\pL_$][\pL\pN_$]*$`)
 	// classItself is what tools call a failure outside any test.
 	classItself = []string{"", "initializationError", "classMethod", "executionError"}
 )
@@ -201,7 +203,7 @@ func (r *repository) within(c located, rest []string, trace string) (resolved, b
 	if len(rest) > 1 && strings.HasPrefix(rest[0], "[") { // a set of JUnit 4's parameters, which the method's name repeats
 		rest = rest[1:]
 	}
-	typed := readings("#" + decoration.ReplaceAllString(rest[0], ""))[0]
+	typed := readings("#" + decoration().ReplaceAllString(rest[0], ""))[0]
 	t.method, t.index = c.method(rest[0], typed.method), typed.index
 	// Surefire 2 puts the tests of a nested class under the one around it.
 	for _, inner := range c.in.classes {
@@ -209,19 +211,19 @@ func (r *repository) within(c located, rest []string, trace string) (resolved, b
 			return r.within(located{inner, c.in}, rest, trace)
 		}
 	}
-	if t.method == "" && identifier.MatchString(typed.method) && r.inherits(c, typed.method) {
+	if t.method == "" && identifier().MatchString(typed.method) && r.inherits(c, typed.method) {
 		t.method = typed.method
 	}
 	if t.method == "" {
 		if t.method, t.index = c.methodIn(trace), ""; t.method == "" {
-			return t, !identifier.MatchString(typed.method) // a display name, and not a method that is gone
+			return t, !identifier().MatchString(typed.method) // a display name, and not a method that is gone
 		}
 	}
 	if c.in.isFixture(t.method) {
 		t.method = ""
 	}
 	for _, word := range rest {
-		if m := caseNumber.FindStringSubmatch(word); m != nil {
+		if m := caseNumber().FindStringSubmatch(word); m != nil {
 			t.index += "[" + m[1] + m[2] + "]"
 		}
 	}
@@ -252,8 +254,8 @@ func (c located) elsewhere(name string) bool {
 
 // methodIn returns the class's outermost test in a stack.
 func (c located) methodIn(trace string) (method string) {
-	for _, m := range frame.FindAllStringSubmatch(trace, -1) {
-		if name := lambda.ReplaceAllString(m[2], "$1"); m[1] == c.name && c.in.annotated[name] != nil && !c.in.isFixture(name) {
+	for _, m := range frame().FindAllStringSubmatch(trace, -1) {
+		if name := lambda().ReplaceAllString(m[2], "$1"); m[1] == c.name && c.in.annotated[name] != nil && !c.in.isFixture(name) {
 			method = name
 		}
 	}

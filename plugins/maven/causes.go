@@ -3,10 +3,10 @@ package maven
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/jvm"
 )
@@ -80,11 +80,11 @@ func (e execution) skipReason() plugins.Reason {
 	return plugins.Reason{Name: skip, Detail: skip + " is set, so " + e.plugin() + " runs nothing", Mend: "Remove " + skip + " from the command, the POM or .mvn/maven.config."}
 }
 
-var integrationName = regexp.MustCompile(`(^|\.)(IT[A-Z]\w*|\w*IT|\w*ITCase)$`)
+var integrationName = lazy.MustCompile(`(^|\.)(IT[A-Z]\w*|\w*IT|\w*ITCase)$`)
 
 func (e execution) undiscovered(t jvm.Test, s situation) plugins.Reason {
 	switch patterns := commaList(slices.Concat(e.Includes, e.IncludesFile)...); {
-	case integrationName.MatchString(t.Root) && !s.failsafe:
+	case integrationName().MatchString(t.Root) && !s.failsafe:
 		return plugins.Reason{
 			Name: "no Failsafe", Detail: "Surefire leaves …IT classes to Failsafe, and the POM declares no execution of Failsafe",
 			Mend: "Declare maven-failsafe-plugin with the goals integration-test and verify, and run `mvn verify`.",

@@ -4,10 +4,10 @@ import (
 	"maps"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/jvm"
 )
@@ -81,7 +81,7 @@ func (a audit) options() (options []string) {
 			options = append(options, "-D"+name+"="+m.UserProperties[name])
 		}
 	}
-	return slices.DeleteFunc(options, ownExtensions.MatchString)
+	return slices.DeleteFunc(options, ownExtensions().MatchString)
 }
 
 func (a audit) inventory() (inventory plugins.Inventory) {
@@ -159,7 +159,7 @@ func (a audit) testsOf(m *module) (tests []jvm.Test, unread []string) {
 	return tests, unread
 }
 
-var caseIndex = regexp.MustCompile(`\[.*`)
+var caseIndex = lazy.MustCompile(`\[.*`)
 
 // idleFilters declares a test for each part of -Dtest or -Dit.test that matches nothing in any module.
 func (a audit) idleFilters() (idle []plugins.Declared) {
@@ -168,7 +168,7 @@ func (a audit) idleFilters() (idle []plugins.Declared) {
 		for _, e := range m.ran {
 			for _, part := range commaList(e.Test) {
 				k := [2]string{e.testProperty(), part}
-				matched[k] = matched[k] || strings.ContainsAny(part[:1], "!%") || e.skippedBy() != "" || !m.compiled && m.listable || e.matches(caseIndex.ReplaceAllString(part, ""))
+				matched[k] = matched[k] || strings.ContainsAny(part[:1], "!%") || e.skippedBy() != "" || !m.compiled && m.listable || e.matches(caseIndex().ReplaceAllString(part, ""))
 			}
 		}
 	}

@@ -6,10 +6,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/junit"
 	"repro/plugins/jvm"
@@ -46,7 +46,7 @@ type reportContext struct {
 }
 
 // forTheJVM matches the options that Maven would refuse. It passes properties on by itself.
-var forTheJVM = regexp.MustCompile(`^-(X\w|agent|javaagent|verbose|[ed]s?a(:|$)|-add-|-enable-)`)
+var forTheJVM = lazy.MustCompile(`^-(X\w|agent|javaagent|verbose|[ed]s?a(:|$)|-add-|-enable-)`)
 
 func throughMaven(request plugins.LaunchRequest, fork jvm.Fork, share jvm.Share) (plugins.Process, error) {
 	d, err := plugins.Unpack[delegation](fork.Delegated)
@@ -63,7 +63,7 @@ func throughMaven(request plugins.LaunchRequest, fork jvm.Fork, share jvm.Share)
 	}
 	options := jvm.LocaleArgs(profile)
 	for _, arg := range request.TestArgs {
-		if forTheJVM.MatchString(arg) {
+		if forTheJVM().MatchString(arg) {
 			options = append(options, arg)
 		} else {
 			d.Argv = append(d.Argv, arg)

@@ -6,10 +6,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/jvm"
 )
@@ -18,10 +18,10 @@ import (
 type poms map[string]string
 
 var (
-	comment     = regexp.MustCompile(`(?s)<!--.*?-->`)
-	moduleEntry = regexp.MustCompile(`<(?:module|subproject)>\s*([^<]*?)\s*</`)
+	comment     = lazy.MustCompile(`(?s)<!--.*?-->`)
+	moduleEntry = lazy.MustCompile(`<(?:module|subproject)>\s*([^<]*?)\s*</`)
 	// Failsafe may come from a parent outside the repository, so its default names count too.
-	integrationTest = regexp.MustCompile(`/(IT[A-Z]\w*|\w*IT|\w*ITCase)\.\w+$`)
+	integrationTest = lazy.MustCompile(`/(IT[A-Z]\w*|\w*IT|\w*ITCase)\.\w+$`)
 )
 
 const failsafePlugin = "maven-failsafe-plugin"
@@ -30,9 +30,9 @@ func readPOMs(query plugins.Query) poms {
 	all := poms{}
 	for _, file := range query.Files {
 		// One below src is a fixture or a template.
-		if path.Base(file) == "pom.xml" && (!belowSources.MatchString(file) || plugins.Within(path.Dir(file), query.Dir)) {
+		if path.Base(file) == "pom.xml" && (!belowSources().MatchString(file) || plugins.Within(path.Dir(file), query.Dir)) {
 			data, _ := os.ReadFile(filepath.Join(query.Root, file))
-			all[path.Dir(file)] = comment.ReplaceAllString(string(data), "")
+			all[path.Dir(file)] = comment().ReplaceAllString(string(data), "")
 		}
 	}
 	return all
@@ -46,7 +46,7 @@ func (p poms) moduleOf(dir string) (string, bool) {
 func (p poms) aggregators() map[string]string {
 	listedBy := map[string]string{}
 	for _, dir := range slices.Sorted(maps.Keys(p)) {
-		for _, m := range moduleEntry.FindAllStringSubmatch(p[dir], -1) {
+		for _, m := range moduleEntry().FindAllStringSubmatch(p[dir], -1) {
 			if module := path.Join(dir, strings.TrimSuffix(m[1], "pom.xml")); listedBy[module] == "" {
 				listedBy[module] = dir
 			}
@@ -102,10 +102,10 @@ func (Driver) Detect(_ context.Context, query plugins.Query) (found plugins.Dete
 			}
 			sel.Failsafe = sel.Failsafe || strings.Contains(all[module]+all[listedBy[module]]+all[reactor], failsafePlugin) ||
 				slices.ContainsFunc(query.Files, func(file string) bool {
-					return plugins.Within(module, file) && jvm.IsTestSource(file) && integrationTest.MatchString(file)
+					return plugins.Within(module, file) && jvm.IsTestSource(file) && integrationTest().MatchString(file)
 				})
 		}
-		if slices.Equal(sel.Modules, []string{"."}) && !moduleEntry.MatchString(all[reactor]) {
+		if slices.Equal(sel.Modules, []string{"."}) && !moduleEntry().MatchString(all[reactor]) {
 			sel.Modules = nil
 		}
 		found.Projects = append(found.Projects, plugins.Project{
@@ -115,4 +115,4 @@ func (Driver) Detect(_ context.Context, query plugins.Query) (found plugins.Dete
 	return found, nil
 }
 
-var belowSources = regexp.MustCompile(`(^|/)src/(it|test|main)/`)
+var belowSources = lazy.MustCompile(`(^|/)src/(it|test|main)/`)

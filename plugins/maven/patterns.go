@@ -1,10 +1,10 @@
 package maven
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins/jvm"
 )
 
@@ -46,7 +46,7 @@ func (e execution) patterns(f *jvm.Fork) {
 	}
 }
 
-var extension = regexp.MustCompile(`\.(java|class|kt|groovy|\*)$`)
+var extension = lazy.MustCompile(`\.(java|class|kt|groovy|\*)$`)
 
 // classPattern spells one of Surefire's as a pattern of class files.
 func classPattern(pattern string) string {
@@ -58,7 +58,7 @@ func classPattern(pattern string) string {
 	case strings.HasSuffix(pattern, "**"):
 		pattern += "/*"
 	}
-	return "**/" + strings.TrimPrefix(strings.ReplaceAll(extension.ReplaceAllString(pattern, ""), ".", "/"), "**/") + ".class"
+	return "**/" + strings.TrimPrefix(strings.ReplaceAll(extension().ReplaceAllString(pattern, ""), ".", "/"), "**/") + ".class"
 }
 
 // testPattern spells a class and its methods, which + separates, as an expression over test names.

@@ -5,10 +5,10 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/jvm"
 )
@@ -155,11 +155,11 @@ func (e execution) properties() map[string]string {
 
 const forkNumber = "${surefire.forkNumber}"
 
-var lateProperty = regexp.MustCompile(`@\{[^}]+\}`)
+var lateProperty = lazy.MustCompile(`@\{[^}]+\}`)
 
 // expand fills in what Surefire does at the last moment, such as the agent that JaCoCo left in a property.
 func (e execution) expand(text string) string {
-	return lateProperty.ReplaceAllStringFunc(strings.ReplaceAll(text, forkNumber, "1"), func(placeholder string) string {
+	return lateProperty().ReplaceAllStringFunc(strings.ReplaceAll(text, forkNumber, "1"), func(placeholder string) string {
 		return e.ProjectProperties[placeholder[2:len(placeholder)-1]]
 	})
 }

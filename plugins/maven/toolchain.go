@@ -7,9 +7,9 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/jvm"
 	"repro/profiles"
@@ -20,7 +20,7 @@ const (
 	versionSetting = "MAVEN_VERSION"
 )
 
-var banner = regexp.MustCompile(`(?s)Apache Maven (\d[\w.-]*).*Maven home: ([^\r\n]+)`)
+var banner = lazy.MustCompile(`(?s)Apache Maven (\d[\w.-]*).*Maven home: ([^\r\n]+)`)
 
 // probe finds the JDK, and then the Maven that the wrapper or PATH gives.
 func probe(turn plugins.Turn, sel selection) (plugins.Step, error) {
@@ -42,7 +42,7 @@ func probe(turn plugins.Turn, sel selection) (plugins.Step, error) {
 		}
 		return plugins.Step{Run: &plugins.Command{Argv: argv, Dir: dir}, State: plugins.Pack(jdk), Fault: fault}, nil
 	}
-	m := banner.FindStringSubmatch(string(turn.Last.Stdout))
+	m := banner().FindStringSubmatch(string(turn.Last.Stdout))
 	if m == nil {
 		return plugins.Step{Fault: fmt.Sprintf("Maven does not start: %s%s\nPut Maven 3.6 or later on PATH or, if the project has a wrapper, check `./mvnw -v`",
 			turn.Last.StartErr, strings.TrimSpace(string(turn.Last.Log)))}, nil
@@ -50,7 +50,7 @@ func probe(turn plugins.Turn, sel selection) (plugins.Step, error) {
 	return plugins.Step{Toolchain: toolchain(jdk, m[1], m[2])}, nil
 }
 
-var coreVersion = regexp.MustCompile(`(?m)^version=(\d\S*)`)
+var coreVersion = lazy.MustCompile(`(?m)^version=(\d\S*)`)
 
 // installed reads the version of the Maven on PATH from its files, which spares the start of a JVM. A shim has none.
 func installed() (version, home string) {
@@ -67,7 +67,7 @@ func installed() (version, home string) {
 	}
 	defer func() { _ = jar.Close() }()
 	text, _ := fs.ReadFile(jar, "org/apache/maven/messages/build.properties")
-	if m := coreVersion.FindSubmatch(text); m != nil {
+	if m := coreVersion().FindSubmatch(text); m != nil {
 		version = string(m[1])
 	}
 	return version, home

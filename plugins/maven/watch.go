@@ -6,9 +6,9 @@ import (
 	"hash/crc32"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/jvm"
 )
@@ -38,7 +38,7 @@ func withWatcher(turn plugins.Turn, sel selection, script string, args ...string
 	}
 }
 
-var ownExtensions = regexp.MustCompile(`-Dmaven\.ext\.class\.path=(\S+)`)
+var ownExtensions = lazy.MustCompile(`-Dmaven\.ext\.class\.path=(\S+)`)
 
 // watch has any Maven that the tests' command starts load the extension, which saves asking Maven again afterwards.
 func watch(turn plugins.Turn, sel selection) plugins.Step {
@@ -54,7 +54,7 @@ func watch(turn plugins.Turn, sel selection) plugins.Step {
 	}
 	usual := plugins.Command{Argv: slices.Concat(argv, common(turn), projectList(sel.Modules), []string{"test"}), Dir: path.Join(turn.Layout.Root, turn.Project.Dir)}
 	options, extensions := string(turn.Last.Stdout), watchDir(turn)+"/classes"
-	if m := ownExtensions.FindStringSubmatch(options); m != nil {
+	if m := ownExtensions().FindStringSubmatch(options); m != nil {
 		extensions = m[1] + ":" + extensions
 	}
 	env := []string{recordsVariable(turn, watchDir(turn)+"/records")}

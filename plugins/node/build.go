@@ -6,10 +6,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -104,7 +104,7 @@ func (b builder) scripts() (tasks []task) {
 	return tasks
 }
 
-var onlyTests = regexp.MustCompile(`\.(test|spec)\.\w+$`)
+var onlyTests = lazy.MustCompile(`\.(test|spec)\.\w+$`)
 
 func (b builder) tasks() (tasks []task) {
 	if !b.onHost() && len(b.turn.Edited) == 0 {
@@ -114,7 +114,7 @@ func (b builder) tasks() (tasks []task) {
 		tasks = append(tasks, b.scripts()...)
 	}
 	// A runner's cache does not see all that a transform depends on, such as the transformer's own code.
-	if slices.ContainsFunc(b.turn.Edited, func(file string) bool { return !onlyTests.MatchString(file) }) {
+	if slices.ContainsFunc(b.turn.Edited, func(file string) bool { return !onlyTests().MatchString(file) }) {
 		tasks = append(tasks, task{&plugins.Command{Argv: []string{"rm", "-rf", cacheDir(b.turn.Layout)}}, func(r plugins.Result) string {
 			if r.Failed() {
 				return "the runner's cache could not be emptied: " + lastLines(r)
@@ -140,12 +140,12 @@ func (b builder) tasks() (tasks []task) {
 	return tasks
 }
 
-var compilerError = regexp.MustCompile(`\berror TS\d+`)
+var compilerError = lazy.MustCompile(`\berror TS\d+`)
 
 func (b builder) takeInstall(r plugins.Result) (fault string) {
 	switch log := lastLines(r); {
 	case !r.Failed():
-	case compilerError.MatchString(log): // from the project's own prepare script
+	case compilerError().MatchString(log): // from the project's own prepare script
 		b.fail(b.Install.Dir, log)
 	default:
 		return fmt.Sprintf("`%s install` failed offline:\n%s\nAn install script cannot download anything, and an addon needs python3, make and a C++ compiler", b.Install.program(), log)

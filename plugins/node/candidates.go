@@ -6,27 +6,28 @@ import (
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/node/source"
 )
 
 var (
 	// mayHoldTests is wider than any runner's default, to find the files that those miss.
-	mayHoldTests = regexp.MustCompile(`(?i)test|spec|e2e|[._-](it|unit|integration)\.`)
+	mayHoldTests = lazy.MustCompile(`(?i)test|spec|e2e|[._-](it|unit|integration)\.`)
 	// holdsNone matches types, tests of types, benchmarks, and the usual names of Cypress.
-	holdsNone  = regexp.MustCompile(`\.(d|test-d|spec-d|bench|benchmark|cy)\.[cm]?[jt]sx?$|(^|/)cypress/`)
-	configFile = regexp.MustCompile(`(^|/)(vitest|jest)[.-][^/]*(json|[cm]?[jt]s)$|(^|/)package\.json$`)
+	holdsNone  = lazy.MustCompile(`\.(d|test-d|spec-d|bench|benchmark|cy)\.[cm]?[jt]sx?$|(^|/)cypress/`)
+	configFile = lazy.MustCompile(`(^|/)(vitest|jest)[.-][^/]*(json|[cm]?[jt]s)$|(^|/)package\.json$`)
 	// foreign lists packages whose tests also call describe and it without importing them.
 	foreign = strings.Fields("mocha jasmine jasmine-core karma cypress @wdio/cli @web/test-runner protractor nightwatch detox hardhat @vscode/test-cli")
 	// foreignModule matches the imports by which a file shows that it is another runner's.
-	foreignModule = regexp.MustCompile(`^(@playwright/|@wdio/|(node:test|bun:test|ava|tap|tape|uvu|mocha|cypress|detox)$)`)
+	foreignModule = lazy.MustCompile(`^(@playwright/|@wdio/|(node:test|bun:test|ava|tap|tape|uvu|mocha|cypress|detox)$)`)
 )
 
 // audited returns the files within a target that may hold a suite's tests, and the suite's manifests and configuration.
 func (s *search) audited(st suite, paths []string) (files []string) {
 	for _, file := range s.files {
 		wanted := len(paths) == 0 || slices.ContainsFunc(paths, func(place string) bool { return plugins.Within(place, file) })
-		if st.owns(file) && (configFile.MatchString(file) || wanted && isCandidate(st.Dir, file) && s.claims(s.runner, file)) {
+		if st.owns(file) && (configFile().MatchString(file) || wanted && isCandidate(st.Dir, file) && s.claims(s.runner, file)) {
 			files = append(files, file)
 		}
 	}
@@ -34,7 +35,7 @@ func (s *search) audited(st suite, paths []string) (files []string) {
 }
 
 func isCandidate(dir, file string) bool {
-	return sourceFile.MatchString(file) && mayHoldTests.MatchString(strings.TrimPrefix(file, dir+"/")) && !holdsNone.MatchString(file)
+	return sourceFile().MatchString(file) && mayHoldTests().MatchString(strings.TrimPrefix(file, dir+"/")) && !holdsNone().MatchString(file)
 }
 
 // A parsed file is one candidate.
@@ -54,7 +55,7 @@ func (r *repository) parseAll(runner Runner, dir string) (files []*parsed) {
 			f := &parsed{name: name}
 			f.File, f.err = source.Parse(name, r.read(name), func(module string) bool {
 				return module == runner.Module || slices.ContainsFunc(modulePaths(name, module), func(helper string) bool {
-					return extends.MatchString(r.read(helper)) && imports[runner.Name].MatchString(r.read(helper))
+					return extends().MatchString(r.read(helper)) && imports[runner.Name]().MatchString(r.read(helper))
 				})
 			})
 			files, byName[name] = append(files, f), f
@@ -73,14 +74,14 @@ func (r *repository) parseAll(runner Runner, dir string) (files []*parsed) {
 }
 
 // extends marks a module that makes a test function with fixtures of its own.
-var extends = regexp.MustCompile(`(?i)(test|it|base)\s*\.extend\b`)
+var extends = lazy.MustCompile(`(?i)(test|it|base)\s*\.extend\b`)
 
 // modulePaths returns the files that a relative import may mean.
 func modulePaths(from, module string) (names []string) {
 	if !strings.HasPrefix(module, ".") {
 		return nil
 	}
-	stem := sourceFile.ReplaceAllString(path.Join(path.Dir(from), module), "")
+	stem := sourceFile().ReplaceAllString(path.Join(path.Dir(from), module), "")
 	for ending := range strings.FieldsSeq(".ts .tsx .js .jsx .mts .mjs .cts .cjs /index.ts /index.js") {
 		names = append(names, stem+ending)
 	}
@@ -92,10 +93,10 @@ func (r *repository) isStray(runner Runner, dir string, f *parsed) bool {
 	isSample := func(folder string) bool {
 		return isFixture(folder) || slices.Contains(strings.Fields("fixture template example examples dist build mocks"), strings.Trim(folder, "_"))
 	}
-	if f.imported || !plugins.Visible(dir, f.name, isSample) || slices.ContainsFunc(f.Imports, foreignModule.MatchString) {
+	if f.imported || !plugins.Visible(dir, f.name, isSample) || slices.ContainsFunc(f.Imports, foreignModule().MatchString) {
 		return true
 	}
-	if imports[runner.Name].MatchString(r.read(f.name)) {
+	if imports[runner.Name]().MatchString(r.read(f.name)) {
 		return false
 	}
 	pkg, _ := r.packageOf(path.Dir(f.name))
@@ -104,7 +105,7 @@ func (r *repository) isStray(runner Runner, dir string, f *parsed) bool {
 		slices.ContainsFunc(foreign, r.packages[pkg].needs) || slices.ContainsFunc(foreign, r.packages[dir].needs)
 }
 
-var quoted = regexp.MustCompile("[\"'`]([^\"'`\n]+)[\"'`]")
+var quoted = lazy.MustCompile("[\"'`]([^\"'`\n]+)[\"'`]")
 
 // otherConfig returns a further configuration of the runner whose patterns name a file, such as one for end-to-end tests.
 func (r *repository) otherConfig(runner string, s suite, file string) string {
@@ -124,7 +125,7 @@ func (r *repository) otherConfig(runner string, s suite, file string) string {
 		used = r.configs(s.Dir, runner)
 	}
 	configs := slices.DeleteFunc(slices.Clone(r.files), func(name string) bool {
-		return !configFile.MatchString(name) || !strings.HasPrefix(path.Base(name), runner) || strings.Contains(path.Base(name), "setup")
+		return !configFile().MatchString(name) || !strings.HasPrefix(path.Base(name), runner) || strings.Contains(path.Base(name), "setup")
 	})
 	scripts := r.packages[s.Dir].Scripts
 	for name := range scripts {
@@ -148,9 +149,9 @@ func (r *repository) mentions(config, dir, file string) bool {
 	if own := path.Dir(config); own != dir && plugins.Within(own, file) {
 		return true
 	}
-	return slices.ContainsFunc(quoted.FindAllStringSubmatch(r.read(config), -1), func(m []string) bool {
+	return slices.ContainsFunc(quoted().FindAllStringSubmatch(r.read(config), -1), func(m []string) bool {
 		pattern := strings.TrimPrefix(m[1], "<rootDir>/")
-		if !mayHoldTests.MatchString(pattern) && !strings.Contains(pattern, "integration") {
+		if !mayHoldTests().MatchString(pattern) && !strings.Contains(pattern, "integration") {
 			return false
 		}
 		asRegexp, _ := regexp.MatchString(strings.ReplaceAll(pattern, `\\`, `\`), file)

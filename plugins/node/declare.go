@@ -102,7 +102,7 @@ func (a auditor) planned(starts []start) []start {
 		} else if len(filters) > 0 {
 			starts[i].Filters = filters
 		}
-		if at := slices.IndexFunc(flags, choosesFiles.MatchString); at >= 0 {
+		if at := slices.IndexFunc(flags, choosesFiles().MatchString); at >= 0 {
 			starts[i].Partial = flags[at]
 		}
 	}

@@ -44,7 +44,7 @@ func (d Driver) Detect(_ context.Context, query plugins.Query) (plugins.Detectio
 	if s.suites = s.repository.suites(d.Name); len(s.suites) == 0 {
 		return s.found, nil
 	}
-	s.tests = slices.DeleteFunc(slices.Clone(s.files), func(file string) bool { return !testFile.MatchString(file) || !s.isOwn(file) })
+	s.tests = slices.DeleteFunc(slices.Clone(s.files), func(file string) bool { return !isTestFile(file) || !s.isOwn(file) })
 	var places, names []string
 	pathGiven := false
 	for _, target := range query.Targets {
@@ -114,7 +114,7 @@ func (s *search) placeOf(typed string) (string, bool) {
 	if rel, ok := s.query.Resolve(typed); ok {
 		return rel, true
 	}
-	if !sourceFile.MatchString(typed) {
+	if !sourceFile().MatchString(typed) {
 		return "", false
 	}
 	if s.has(typed) {
@@ -125,7 +125,7 @@ func (s *search) placeOf(typed string) (string, bool) {
 		return ending[0], true
 	}
 	// Setup commands may yet write it.
-	return path.Join(s.query.Dir, typed), s.query.Generates && len(ending) == 0 && testFile.MatchString(typed)
+	return path.Join(s.query.Dir, typed), s.query.Generates && len(ending) == 0 && isTestFile(typed)
 }
 
 func isFixture(folder string) bool {
@@ -134,7 +134,7 @@ func isFixture(folder string) bool {
 
 // testsAt returns the test files at or below a place. The runner decides about a source file that is named outright.
 func (s *search) testsAt(place string) []string {
-	if info, err := os.Stat(filepath.Join(s.root, place)); (err != nil || !info.IsDir()) && sourceFile.MatchString(place) && s.isOwn(place) {
+	if info, err := os.Stat(filepath.Join(s.root, place)); (err != nil || !info.IsDir()) && sourceFile().MatchString(place) && s.isOwn(place) {
 		return []string{place}
 	}
 	return slices.DeleteFunc(slices.Clone(s.tests), func(file string) bool {
@@ -166,9 +166,9 @@ func (s *search) chooseTest(target string, places []string) {
 	name := strings.ReplaceAll(target, " › ", separator)
 	var files, known []string
 	head, titles, qualified := strings.Cut(name, separator)
-	if file, ok := s.placeOf(head); qualified && sourceFile.MatchString(head) && ok {
+	if file, ok := s.placeOf(head); qualified && sourceFile().MatchString(head) && ok {
 		name, files = titles, s.testsAt(file)
-	} else if sourceFile.MatchString(head) && testFile.MatchString(head) && !strings.Contains(head, " ") {
+	} else if sourceFile().MatchString(head) && isTestFile(head) && !strings.Contains(head, " ") {
 		for _, file := range s.tests {
 			known = append(known, strings.Replace(target, head, file, 1))
 		}

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"repro/lazy"
 )
 
 var globs sync.Map
@@ -19,11 +21,11 @@ func matchGlob(pattern, name string) bool {
 	return re != nil && re.MatchString(name)
 }
 
-var globToken = regexp.MustCompile(`(?s)\\.|\*\*/|\*\*$|[?*+@]?\(|\[[^\]]+\]|.`)
+var globToken = lazy.MustCompile(`(?s)\\.|\*\*/|\*\*$|[?*+@]?\(|\[[^\]]+\]|.`)
 
 func globToRegexp(pattern string) string {
 	var closers []string
-	return globToken.ReplaceAllStringFunc(pattern, func(token string) string {
+	return globToken().ReplaceAllStringFunc(pattern, func(token string) string {
 		switch {
 		case token[0] == '\\':
 			return regexp.QuoteMeta(token[1:])

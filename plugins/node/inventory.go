@@ -6,12 +6,13 @@ import (
 	"regexp"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/node/source"
 )
 
 // choosesFiles matches the flags of either runner that may leave files out.
-var choosesFiles = regexp.MustCompile(`^(-[cpr]$|--(shard|config|root|dir|project|exclude|test-?(Path|path|Match|Regex)|(select|ignore)Projects|modulePath|findRelated|filter))`)
+var choosesFiles = lazy.MustCompile(`^(-[cpr]$|--(shard|config|root|dir|project|exclude|test-?(Path|path|Match|Regex)|(select|ignore)Projects|modulePath|findRelated|filter))`)
 
 // An auditor lists the tests of one suite.
 type auditor struct {
@@ -48,7 +49,7 @@ func (a auditor) addTo(inventory *plugins.Inventory) {
 			inventory.Tests = append(inventory.Tests, a.testsOf(f, standing, results[f.name])...)
 		case standing == included && !a.subject.Existing: // the runner can tell what is in it
 			inventory.Tests = append(inventory.Tests, a.declared(f.name, source.Test{Titles: []source.Title{source.Unknown}}, a.whyNot(f, standing, nil)))
-		case standing == included || standing == missed && testFile.MatchString(f.name):
+		case standing == included || standing == missed && isTestFile(f.name):
 			inventory.Unread = append(inventory.Unread, fmt.Sprintf("%s cannot be parsed: %v", f.name, f.err))
 		}
 	}

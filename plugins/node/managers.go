@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -47,10 +47,10 @@ func (r *repository) lockfile(dir string) string {
 }
 
 var (
-	pinned       = regexp.MustCompile(`^(npm|pnpm|yarn)@((?:[\^~]|>=)?\d[\w.-]*)?`)
-	pnpmFormat   = regexp.MustCompile(`lockfileVersion: ['"]?([\d.]+)`)
-	setting      = regexp.MustCompile(`(?m)^(\w+):`)
-	berryFormat  = regexp.MustCompile(`__metadata:\s+version: (\d+)`)
+	pinned       = lazy.MustCompile(`^(npm|pnpm|yarn)@((?:[\^~]|>=)?\d[\w.-]*)?`)
+	pnpmFormat   = lazy.MustCompile(`lockfileVersion: ['"]?([\d.]+)`)
+	setting      = lazy.MustCompile(`(?m)^(\w+):`)
+	berryFormat  = lazy.MustCompile(`__metadata:\s+version: (\d+)`)
 	pnpmByFormat = map[string]string{"5.3": "6", "5.4": "7", "6.0": "8", "6.1": "8", "9.0": "9"}
 	yarnByFormat = map[string]string{"4": "2", "5": "3", "6": "3", "8": "4.13.0", "9": "4.14.1"}
 )
@@ -61,7 +61,7 @@ func (r *repository) installOf(dir string) install {
 	in := install{Dir: dir, Manager: cmp.Or(r.lockfile(dir), npm)}
 	in.Empty = len(m.Dependencies)+len(m.DevDependencies)+len(m.OptionalDependencies)+len(r.members(dir)) == 0
 	in.ReadsCode = r.installReadsCode(dir)
-	if pin := pinned.FindStringSubmatch(m.pin(r.lockfile(dir))); pin != nil {
+	if pin := pinned().FindStringSubmatch(m.pin(r.lockfile(dir))); pin != nil {
 		in.Manager, in.Version = pin[1], pin[2]
 	} else if r.has(dir, "pnpm-workspace.yaml") {
 		in.Manager = pnpm
@@ -71,7 +71,7 @@ func (r *repository) installOf(dir string) install {
 	case pnpm:
 		in.Version = cmp.Or(in.Version, pnpmFor(r.read(dir, "pnpm-lock.yaml"), r.read(dir, "pnpm-workspace.yaml")))
 	case yarn:
-		if format := berryFormat.FindStringSubmatch(r.read(dir, "yarn.lock")); format != nil {
+		if format := berryFormat().FindStringSubmatch(r.read(dir, "yarn.lock")); format != nil {
 			in.Version = cmp.Or(in.Version, yarnByFormat[format[1]], "4")
 		}
 		if in.Version = cmp.Or(in.Version, "1"); major(in.Version) > 1 {
@@ -90,12 +90,12 @@ func pnpmFor(lockfile, workspace string) string {
 	if strings.HasPrefix(strings.TrimPrefix(lockfile, "\ufeff"), "---") { // the first of two documents locks pnpm itself
 		return "12"
 	}
-	for _, m := range setting.FindAllStringSubmatch(workspace, -1) {
+	for _, m := range setting().FindAllStringSubmatch(workspace, -1) {
 		if !slices.Contains([]string{"packages", "catalog", "catalogs"}, m[1]) {
 			return "10"
 		}
 	}
-	if format := pnpmFormat.FindStringSubmatch(lockfile); format != nil {
+	if format := pnpmFormat().FindStringSubmatch(lockfile); format != nil {
 		return cmp.Or(pnpmByFormat[format[1]], "10")
 	}
 	return "10"
@@ -110,9 +110,9 @@ func (in install) forNpm() []string {
 }
 
 var (
-	copiesCode = regexp.MustCompile(`file:|\binject|"\.\.?/[^"]*"\s*[,}]`)
+	copiesCode = lazy.MustCompile(`file:|\binject|"\.\.?/[^"]*"\s*[,}]`)
 	// chore matches an install script that only sets up git's hooks, checks the manager, or patches dependencies.
-	chore = regexp.MustCompile(`^(npx )?(|husky( install)?|simple-git-hooks|lefthook install|patch-package|only-allow \w+)$`)
+	chore = lazy.MustCompile(`^(npx )?(|husky( install)?|simple-git-hooks|lefthook install|patch-package|only-allow \w+)$`)
 )
 
 func (r *repository) installReadsCode(dir string) bool {
@@ -125,13 +125,13 @@ func (r *repository) installReadsCode(dir string) bool {
 			return true
 		}
 		for _, name := range []string{"preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare", "dependencies", "pnpm:devPreinstall"} {
-			if !chore.MatchString(m.Scripts[name]) {
+			if !chore().MatchString(m.Scripts[name]) {
 				return true
 			}
 		}
 		settings += string(plugins.Pack([]any{m.Dependencies, m.DevDependencies, m.OptionalDependencies, m.Overrides, m.Resolutions, m.DependenciesMeta, m.Pnpm}))
 	}
-	return copiesCode.MatchString(settings)
+	return copiesCode().MatchString(settings)
 }
 
 func toolsDir(layout plugins.Layout) string { return path.Join(layout.Out, "tools") }

@@ -53,10 +53,11 @@ type repository struct {
 	root     string
 	files    []string // sorted
 	packages map[string]manifest
+	levels   map[string][]int // each runner's usage in a folder, which is asked for every file
 }
 
 func newRepository(query plugins.Query) *repository {
-	r := &repository{root: query.Root, packages: map[string]manifest{}}
+	r := &repository{root: query.Root, packages: map[string]manifest{}, levels: map[string][]int{}}
 	for _, file := range query.Files {
 		if strings.Contains("/"+file, "/node_modules/") {
 			continue

@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"context"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/receipts"
 )
@@ -67,12 +67,12 @@ func means(named, test string) bool {
 type frame struct{ function, file string }
 
 var (
-	framePattern = regexp.MustCompile(`(?m)^\s*at (?:async )?(?:(.*?) \()?((?:file://)?/.*?):\d+:\d+\)?$`)
-	stackPattern = regexp.MustCompile(`(?m)(?:^[ \t]+at .*\n)+`)
+	framePattern = lazy.MustCompile(`(?m)^\s*at (?:async )?(?:(.*?) \()?((?:file://)?/.*?):\d+:\d+\)?$`)
+	stackPattern = lazy.MustCompile(`(?m)(?:^[ \t]+at .*\n)+`)
 )
 
 func (c parseContext) frames(stack string) (frames []frame) {
-	for _, m := range framePattern.FindAllStringSubmatch(stack, -1) {
+	for _, m := range framePattern().FindAllStringSubmatch(stack, -1) {
 		function, file := m[1], m[2]
 		if u, err := url.Parse(file); err == nil && u.Scheme == "file" {
 			file = u.Path
@@ -99,13 +99,13 @@ func (c parseContext) function(stack string) string {
 func (c parseContext) blocked(dump, test string) (function, where string) {
 	file, _, _ := strings.Cut(test, separator)
 	var best []frame
-	for _, stack := range stackPattern.FindAllString(dump, -1) {
+	for _, stack := range stackPattern().FindAllString(dump, -1) {
 		frames := c.frames(stack)
 		if slices.ContainsFunc(frames, func(f frame) bool { return f.file == file }) {
 			best = frames
 			break
 		}
-		if best == nil && (test == "" || !slices.ContainsFunc(frames, func(f frame) bool { return testFile.MatchString(f.file) })) {
+		if best == nil && (test == "" || !slices.ContainsFunc(frames, func(f frame) bool { return isTestFile(f.file) })) {
 			best = frames
 		}
 	}

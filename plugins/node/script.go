@@ -4,9 +4,10 @@ import (
 	"maps"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"repro/lazy"
 )
 
 // An invocation is how a package's script starts a runner.
@@ -21,10 +22,10 @@ type invocation struct {
 }
 
 var (
-	assignment = regexp.MustCompile(`^[A-Za-z_]\w*=`)
+	assignment = lazy.MustCompile(`^[A-Za-z_]\w*=`)
 	// builds and checks tell a command that the tests may need from one that judges the code itself.
-	builds = regexp.MustCompile(`\b(build|compile|bundle|generate|codegen|tsc|tsup|rollup|babel|webpack)\b`)
-	checks = regexp.MustCompile(`(?i)lint|check|noEmit|\btest:`)
+	builds = lazy.MustCompile(`\b(build|compile|bundle|generate|codegen|tsc|tsup|rollup|babel|webpack)\b`)
+	checks = lazy.MustCompile(`(?i)lint|check|noEmit|\btest:`)
 	// launchers run the program that follows them, and scriptRunners the scripts.
 	launchers     = []string{"cross-env", "env", "npx", "npm", "pnpm", "pn", "pnx", "yarn", "exec", "node", "nyc", "c8"}
 	wrappers      = []string{"dotenv", "dotenvx", "env-cmd"}
@@ -59,7 +60,7 @@ func findInvocation(scripts map[string]string, name, program string, visited ...
 				exported = append(exported, set.Env...)
 				continue
 			}
-			if line := joinWords(words); builds.MatchString(line) && !checks.MatchString(line) {
+			if line := joinWords(words); builds().MatchString(line) && !checks().MatchString(line) {
 				before = append(before, line)
 			}
 		}
@@ -116,7 +117,7 @@ func unwrap(words []string) (front invocation, rest []string) {
 	launcher := ""
 	for ; len(words) > 0; words = words[1:] {
 		switch word := words[0]; {
-		case assignment.MatchString(word):
+		case assignment().MatchString(word):
 			front.Env = append(front.Env, expand(word))
 		case slices.Contains(launchers, word):
 			launcher = word

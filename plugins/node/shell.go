@@ -1,13 +1,14 @@
 package node
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"repro/lazy"
 )
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./*-]+$`)
+var plainWord = lazy.MustCompile(`^[\w@%+=:,./*-]+$`)
 
 // splitCommands splits a shell line into its commands' words, and drops redirections.
 func splitCommands(line string) (commands [][]string) {
@@ -61,18 +62,18 @@ func splitCommands(line string) (commands [][]string) {
 func joinWords(words []string) string {
 	quoted := slices.Clone(words)
 	for i, word := range words {
-		if !plainWord.MatchString(word) {
+		if !plainWord().MatchString(word) {
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
 	return strings.Join(quoted, " ")
 }
 
-var quotedWord = regexp.MustCompile(`\S*(?:"[^"]*"|'[^']*'|\\.)\S*`)
+var quotedWord = lazy.MustCompile(`\S*(?:"[^"]*"|'[^']*'|\\.)\S*`)
 
 // bareGlobs returns the words of a line that have a star outside quotes.
 func bareGlobs(line string) (globs []string) {
-	for _, word := range slices.Concat(splitCommands(quotedWord.ReplaceAllString(line, ""))...) {
+	for _, word := range slices.Concat(splitCommands(quotedWord().ReplaceAllString(line, ""))...) {
 		if strings.Contains(word, "*") {
 			globs = append(globs, word)
 		}

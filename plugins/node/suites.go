@@ -5,10 +5,10 @@ import (
 	"maps"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -24,11 +24,16 @@ type suite struct {
 
 var (
 	runners    = []string{"vitest", "jest"}
-	sourceFile = regexp.MustCompile(`\.[cm]?[jt]sx?$`)
-	testFile   = regexp.MustCompile(`(^|[/._-])(test|spec|e2e)\.[cm]?[jt]sx?$|(^|/)(__tests__|tests?|specs?)/.*\.[cm]?[jt]sx?$`)
+	sourceFile = lazy.MustCompile(`\.[cm]?[jt]sx?$`)
+	testFile   = lazy.MustCompile(`(^|[/._-])(test|spec|e2e)\.[cm]?[jt]sx?$|(^|/)(__tests__|tests?|specs?)/.*\.[cm]?[jt]sx?$`)
 	// gathers marks a configuration that runs the packages below it.
-	gathers = regexp.MustCompile(`\b(projects|workspace)["']?\s*:`)
+	gathers = lazy.MustCompile(`\b(projects|workspace)["']?\s*:`)
 )
+
+// isTestFile first rules out most files at a tenth of the pattern's cost.
+func isTestFile(name string) bool {
+	return (strings.Contains(name, "test") || strings.Contains(name, "spec") || strings.Contains(name, "e2e")) && testFile().MatchString(name)
+}
 
 // How sure it is that a package uses a runner.
 const (
@@ -71,8 +76,14 @@ func (r *repository) usage(dir, runner string) (invocation, int) {
 
 // rivalry compares a runner's claim on a package with the best of the others'.
 func (r *repository) rivalry(dir, runner string) (own, best int) {
-	for _, other := range runners {
-		if _, level := r.usage(dir, other); other == runner {
+	if r.levels[dir] == nil {
+		for _, other := range runners {
+			_, level := r.usage(dir, other)
+			r.levels[dir] = append(r.levels[dir], level)
+		}
+	}
+	for i, level := range r.levels[dir] {
+		if runners[i] == runner {
 			own = level
 		} else {
 			best = max(best, level)
@@ -98,7 +109,7 @@ func (r *repository) runsMember(outer, dir, runner string, level int) bool {
 		return config != ""
 	}
 	top, _, _ := strings.Cut(strings.TrimPrefix(dir, outer+"/"), "/")
-	return (gathering || gathers.MatchString(config)) && strings.Contains(config, top)
+	return (gathering || gathers().MatchString(config)) && strings.Contains(config, top)
 }
 
 // suites returns a runner's suites, outermost first.
@@ -148,8 +159,8 @@ func (s suite) owns(name string) bool {
 	return plugins.Within(s.Dir, name) && !slices.ContainsFunc(s.Others, func(other string) bool { return plugins.Within(other, name) })
 }
 
-var imports = map[string]*regexp.Regexp{
-	"vitest": regexp.MustCompile(`["']vitest["']|\bvi\.\w+\(`), "jest": regexp.MustCompile(`["']@jest/globals["']|\bjest\.\w+\(`),
+var imports = map[string]lazy.Regexp{
+	"vitest": lazy.MustCompile(`["']vitest["']|\bvi\.\w+\(`), "jest": lazy.MustCompile(`["']@jest/globals["']|\bjest\.\w+\(`),
 }
 
 // claims reports whether a file is this runner's, where its package may use another as well.
@@ -164,7 +175,7 @@ func (r *repository) claims(runner, file string) bool {
 	}
 	text := r.read(file)
 	for _, name := range runners {
-		if imports[name].MatchString(text) {
+		if imports[name]().MatchString(text) {
 			return name == runner
 		}
 	}

@@ -4,22 +4,24 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"repro/lazy"
 )
 
 const separator = " > "
 
 var (
 	// titleCall finds it("…"), describe.skip("…") and the second call of test.each(…)("…").
-	titleCall = regexp.MustCompile(`(?:\b(?:[xf]?(?:it|describe)|x?test|suite)(?:\.\w+)*|[)` + "`" + `])\(\s*` +
+	titleCall = lazy.MustCompile(`(?:\b(?:[xf]?(?:it|describe)|x?test|suite)(?:\.\w+)*|[)` + "`" + `])\(\s*` +
 		`("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`(?:[^`\\\\]|\\\\.)*`)")
-	escape      = regexp.MustCompile(`\\(.)`)
-	placeholder = regexp.MustCompile(`%[psdifjoO#$]|\$\{[^}]*\}|\$[\w.#]+`)
+	escape      = lazy.MustCompile(`\\(.)`)
+	placeholder = lazy.MustCompile(`%[psdifjoO#$]|\$\{[^}]*\}|\$[\w.#]+`)
 )
 
 // titlesIn returns the titles of tests and groups, as a source file writes them.
 func titlesIn(source string) (titles []string) {
-	for _, m := range titleCall.FindAllStringSubmatch(source, -1) {
-		titles = append(titles, escape.ReplaceAllString(m[1][1:len(m[1])-1], "$1"))
+	for _, m := range titleCall().FindAllStringSubmatch(source, -1) {
+		titles = append(titles, escape().ReplaceAllString(m[1][1:len(m[1])-1], "$1"))
 	}
 	return titles
 }
@@ -35,7 +37,7 @@ func spells(titles []string, name string) bool {
 // mightSpell is spells for titles that are computed. It goes by the last one alone.
 func mightSpell(titles []string, name string) bool {
 	return slices.ContainsFunc(titles, func(title string) bool {
-		fixed := placeholder.Split(title, -1)
+		fixed := placeholder().Split(title, -1)
 		if len(strings.TrimSpace(strings.Join(fixed, ""))) < 3 { // it would match any name
 			return false
 		}

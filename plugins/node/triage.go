@@ -2,11 +2,11 @@ package node
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf16"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -48,7 +48,7 @@ func (d Driver) triage(turn plugins.Turn) (step plugins.Step) {
 	r := newRepository(plugins.Query{Root: turn.Source, Files: turn.Log.Files})
 	t := triager{search: &search{repository: r, runner: d.Name, suites: r.suites(d.Name)}, titles: map[string][]string{}, byBase: map[string][]string{}}
 	for _, file := range r.files {
-		if sourceFile.MatchString(file) {
+		if sourceFile().MatchString(file) {
 			t.byBase[path.Base(file)] = append(t.byBase[path.Base(file)], file)
 		}
 	}
@@ -88,12 +88,12 @@ func (t triager) fileOf(f Failure) (string, bool) {
 	}
 	for _, frame := range slices.Backward(f.Frames) {
 		if f.File == "" && len(files) == 0 {
-			files = slices.DeleteFunc(t.spelledAs(slashed(frame.File)), func(file string) bool { return !testFile.MatchString(file) || !t.declares(file, f.Titles) })
+			files = slices.DeleteFunc(t.spelledAs(slashed(frame.File)), func(file string) bool { return !isTestFile(file) || !t.declares(file, f.Titles) })
 		}
 	}
 	if f.File == "" && len(files) == 0 {
 		files = slices.DeleteFunc(slices.Clone(t.files), func(file string) bool {
-			return !testFile.MatchString(file) || !slices.Contains(t.titlesOf(file), last(t.split(file, f.Titles)))
+			return !isTestFile(file) || !slices.Contains(t.titlesOf(file), last(t.split(file, f.Titles)))
 		})
 	}
 	files = slices.DeleteFunc(files, func(file string) bool { return !t.isOwn(file) })
@@ -124,7 +124,7 @@ func (t triager) declares(file, name string) bool {
 }
 
 func (t triager) computes(file, name string) bool {
-	return mightSpell(slices.DeleteFunc(slices.Clone(t.titlesOf(file)), func(title string) bool { return !placeholder.MatchString(title) }), name)
+	return mightSpell(slices.DeleteFunc(slices.Clone(t.titlesOf(file)), func(title string) bool { return !placeholder().MatchString(title) }), name)
 }
 
 // split parts titles that were joined by spaces, by those that the file declares.
@@ -164,7 +164,7 @@ func (t triager) nameOf(f Failure, file string) string {
 }
 
 // deepPath matches an absolute path that could lie in a checkout.
-var deepPath = regexp.MustCompile(`(?:^|[\s"'(=\[]|file://)((?:/[^\s/"':()]+){3,})`)
+var deepPath = lazy.MustCompile(`(?:^|[\s"'(=\[]|file://)((?:/[^\s/"':()]+){3,})`)
 
 // messageOf spells paths from the repository's root, as js/receipts.cjs does.
 // If the log does not show where that was, the message is sure only up to its first path.
@@ -172,7 +172,7 @@ func messageOf(f Failure, root string) (message string, partial bool) {
 	message, partial = f.Message, f.Partial
 	if root != "" {
 		message = strings.ReplaceAll(message, root+"/", "")
-	} else if m := deepPath.FindStringSubmatchIndex(message); m != nil {
+	} else if m := deepPath().FindStringSubmatchIndex(message); m != nil {
 		message, partial = message[:m[2]], true
 	}
 	message = strings.TrimSpace(message)

@@ -5,17 +5,17 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
 var (
-	drive     = regexp.MustCompile(`^/?[A-Za-z]:/`)
-	stepsUp   = regexp.MustCompile(`^(\.\.?/)+`)
-	inModules = regexp.MustCompile(`(^|/)node_modules/`)
+	drive     = lazy.MustCompile(`^/?[A-Za-z]:/`)
+	stepsUp   = lazy.MustCompile(`^(\.\.?/)+`)
+	inModules = lazy.MustCompile(`(^|/)node_modules/`)
 )
 
 // slashed turns a file URL, or a path of Windows, into a plain one.
@@ -23,12 +23,12 @@ func slashed(printed string) string {
 	if u, err := url.Parse(printed); err == nil && u.Scheme == "file" {
 		printed = u.Path
 	}
-	return drive.ReplaceAllString(strings.ReplaceAll(printed, `\`, "/"), "/")
+	return drive().ReplaceAllString(strings.ReplaceAll(printed, `\`, "/"), "/")
 }
 
 // ending returns the longest end of another machine's path that is a file of the repository, or "".
 func (t triager) ending(absolute string) string {
-	for rest, more := absolute, !inModules.MatchString(absolute); more; _, rest, more = strings.Cut(rest, "/") {
+	for rest, more := absolute, !inModules().MatchString(absolute); more; _, rest, more = strings.Cut(rest, "/") {
 		if !path.IsAbs(rest) && t.has(rest) {
 			return path.Clean(rest)
 		}
@@ -38,7 +38,7 @@ func (t triager) ending(absolute string) string {
 
 // spelledAs returns the source files that a printed path could mean, wherever the runner started.
 func (t triager) spelledAs(printed string) []string {
-	tail := stepsUp.ReplaceAllString(printed, "")
+	tail := stepsUp().ReplaceAllString(printed, "")
 	return slices.DeleteFunc(slices.Clone(t.byBase[path.Base(printed)]), func(file string) bool {
 		if path.IsAbs(printed) {
 			return file != t.ending(printed)
@@ -53,14 +53,14 @@ func (t triager) rootOf(f Failure, file string) string {
 	for _, frame := range f.Frames {
 		paths = append(paths, slashed(frame.File))
 	}
-	for _, m := range deepPath.FindAllStringSubmatch(f.Message, -1) {
+	for _, m := range deepPath().FindAllStringSubmatch(f.Message, -1) {
 		paths = append(paths, m[1])
 	}
 	paths = slices.DeleteFunc(paths, func(name string) bool { return !path.IsAbs(name) })
 	// The test's own file is the surest, as another path may end like one of the repository by chance.
 	for _, own := range []bool{true, false} {
 		for _, name := range paths {
-			if found := t.ending(name); found == file || !own && sourceFile.MatchString(found) {
+			if found := t.ending(name); found == file || !own && sourceFile().MatchString(found) {
 				return strings.TrimSuffix(name, "/"+found)
 			}
 		}

@@ -3,9 +3,9 @@ package pytest
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -33,7 +33,7 @@ func unitOf(dir string) string {
 }
 
 // notTheCode matches a failed install that says nothing about the project's code.
-var notTheCode = regexp.MustCompile(`No matching distribution|requires a different Python|Python\.h: No such file|Temporary failure in name resolution|Network is unreachable|No space left`)
+var notTheCode = lazy.MustCompile(`No matching distribution|requires a different Python|Python\.h: No such file|Temporary failure in name resolution|Network is unreachable|No space left`)
 
 func build(turn plugins.Turn) (plugins.Step, error) {
 	sel, err := plugins.Unpack[selection](turn.Project.Selection)
@@ -57,7 +57,7 @@ func build(turn plugins.Turn) (plugins.Step, error) {
 		switch failed := tasks[done-1]; {
 		case failed.remedy != "":
 			return plugins.Step{Fault: last.Ending(text) + "\n" + failed.remedy}, nil
-		case failed.unit != "" && (last.Signal != "" || notTheCode.Match(last.Log)):
+		case failed.unit != "" && (last.Signal != "" || notTheCode().Match(last.Log)):
 			return plugins.Step{Fault: last.Ending(text) + "\nThe project is built offline. Use a Python or an image that has what it needs"}, nil
 		case failed.unit != "":
 			failure := plugins.BuildFailure{Unit: failed.unit, Test: failed.unit, Message: last.Ending(text)}
@@ -100,7 +100,7 @@ with open(os.path.join(sysconfig.get_path("purelib"), "repro.pth"), "a") as file
     print(src if os.path.isdir(src) else sys.argv[1], file=file)
 `
 
-var usualTest = regexp.MustCompile(`(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$`)
+var usualTest = lazy.MustCompile(`(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$`)
 
 func inWorker(turn plugins.Turn, state fetched) (template, []task) {
 	layout := turn.Layout
@@ -136,7 +136,7 @@ func inWorker(turn plugins.Turn, state fetched) (template, []task) {
 	}
 	if len(turn.Edited) > 0 {
 		// An install may read a package's code, as for its version, and reads no test.
-		if tasks = tasks[1:]; !slices.ContainsFunc(turn.Edited, func(file string) bool { return !usualTest.MatchString(file) }) {
+		if tasks = tasks[1:]; !slices.ContainsFunc(turn.Edited, func(file string) bool { return !usualTest().MatchString(file) }) {
 			tasks = nil
 		}
 		warm = append(warm[:2], "--edited")

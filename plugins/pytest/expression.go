@@ -1,12 +1,13 @@
 package pytest
 
 import (
-	"regexp"
 	"strings"
+
+	"repro/lazy"
 )
 
 // A mark's arguments go with its name, and are not compared.
-var expressionToken = regexp.MustCompile(`[()]|[^\s()]+(?:\(\s*\w+\s*=[^)]*\))?`)
+var expressionToken = lazy.MustCompile(`[()]|[^\s()]+(?:\(\s*\w+\s*=[^)]*\))?`)
 
 // An expression is the argument of -k or -m, as it is being read.
 type expression struct {
@@ -16,7 +17,7 @@ type expression struct {
 
 // evaluate asks has about every word. wanted is false for one under an odd number of nots. An empty expression is true.
 func evaluate(text string, has func(word string, wanted bool) bool) bool {
-	e := expression{expressionToken.FindAllString(text, -1), has}
+	e := expression{expressionToken().FindAllString(text, -1), has}
 	return len(e.tokens) == 0 || e.either(true)
 }
 

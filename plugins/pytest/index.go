@@ -4,20 +4,20 @@ import (
 	"cmp"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
 var (
 	// marker matches a file that makes its folder a project.
-	marker = regexp.MustCompile(`^(pyproject\.toml|setup\.(py|cfg)|tox\.ini|\.?pytest\.(ini|toml)|Pipfile|(\w+[-_])?requirements([-_.]\w+)?\.txt)$`)
+	marker = lazy.MustCompile(`^(pyproject\.toml|setup\.(py|cfg)|tox\.ini|\.?pytest\.(ini|toml)|Pipfile|(\w+[-_])?requirements([-_.]\w+)?\.txt)$`)
 	// inTests matches a folder whose markers belong to the project above it, or to a fixture.
-	inTests = regexp.MustCompile(`(^|/)(tests?|testing|requirements)(/|$)`)
+	inTests = lazy.MustCompile(`(^|/)(tests?|testing|requirements)(/|$)`)
 	// notEntered is pytest's default for norecursedirs.
 	notEntered = []string{"*.egg", ".*", "_darcs", "build", "CVS", "dist", "node_modules", "venv", "{arch}"}
 )
@@ -42,7 +42,7 @@ func newIndex(root string, files []string) *index {
 	x := &index{root: root, marked: map[string]bool{}, configs: map[string]config{}, outlines: map[string]outline{}}
 	for _, file := range files {
 		dir := path.Dir(file)
-		if marker.MatchString(path.Base(file)) {
+		if marker().MatchString(path.Base(file)) {
 			x.marked[dir] = true
 		}
 		if path.Base(dir) == "requirements" && path.Ext(file) == ".txt" {
@@ -63,7 +63,7 @@ func (x *index) read(name string) string {
 
 // around returns the project that holds a folder, if any file marks one.
 func (x *index) around(dir string) (string, bool) {
-	if project, ok := plugins.Upwards(dir, func(dir string) bool { return x.marked[dir] && !inTests.MatchString(dir) }); ok {
+	if project, ok := plugins.Upwards(dir, func(dir string) bool { return x.marked[dir] && !inTests().MatchString(dir) }); ok {
 		return project, true
 	}
 	return plugins.Upwards(dir, func(dir string) bool { return x.marked[dir] })

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -95,11 +95,11 @@ func spelling(t table, name string) string {
 }
 
 // inRepository matches how Hatch and PDM spell a package beside the project's own.
-var inRepository = regexp.MustCompile(`^(?:-e +)?(?:[\w.-]+(?:\[(.*)\])? *@ *)?(?:\{root:uri\}|file:///\$\{PROJECT_ROOT\})([^#;]*)`)
+var inRepository = lazy.MustCompile(`^(?:-e +)?(?:[\w.-]+(?:\[(.*)\])? *@ *)?(?:\{root:uri\}|file:///\$\{PROJECT_ROOT\})([^#;]*)`)
 
 func (n *needs) addRequirements(l *local, lines []string) {
 	for _, line := range logicalLines(strings.Join(lines, "\n")) {
-		if m := inRepository.FindStringSubmatch(line); m != nil {
+		if m := inRepository().FindStringSubmatch(line); m != nil {
 			n.addPath(path.Join(l.Dir, strings.TrimSpace(m[2])), splitExtras(m[1]))
 		} else {
 			n.addLine(line, l.Dir)
@@ -167,17 +167,17 @@ func (l *local) declaresTests() bool {
 }
 
 var (
-	testsRequire = regexp.MustCompile(`tests_require\s*=\s*\[((?:\s*(?:"[^"]*"|'[^']*'|,|#.*))*)\s*\]`)
-	quoted       = regexp.MustCompile(`"([^"]*)"|'([^']*)'`)
+	testsRequire = lazy.MustCompile(`tests_require\s*=\s*\[((?:\s*(?:"[^"]*"|'[^']*'|,|#.*))*)\s*\]`)
+	quoted       = lazy.MustCompile(`"([^"]*)"|'([^']*)'`)
 	// toxOnly matches a line for some of tox's environments, or one that only tox can fill in.
-	toxOnly = regexp.MustCompile(`^[\w!{},. -]+:\s|\{`)
+	toxOnly = lazy.MustCompile(`^[\w!{},. -]+:\s|\{`)
 )
 
 // addLegacy takes in tests_require and, with tox, what tox installs for every environment.
 func (n *needs) addLegacy(l *local, tox bool) {
 	n.addRequirements(l, l.setupCfg["options"]["tests_require"])
-	if m := testsRequire.FindStringSubmatch(l.setupPy); m != nil {
-		for _, q := range quoted.FindAllStringSubmatch(comment.ReplaceAllString(m[1], ""), -1) {
+	if m := testsRequire().FindStringSubmatch(l.setupPy); m != nil {
+		for _, q := range quoted().FindAllStringSubmatch(comment().ReplaceAllString(m[1], ""), -1) {
 			n.addRequirements(l, []string{q[1] + q[2]})
 		}
 	}
@@ -186,8 +186,8 @@ func (n *needs) addLegacy(l *local, tox bool) {
 	}
 	text, _ := n.read(path.Join(l.Dir, "tox.ini"))
 	env := parseINI(strings.NewReplacer("{toxinidir}", ".", "{tox_root}", ".", "{/}", "/").Replace(text))["testenv"]
-	n.addRequirements(l, slices.DeleteFunc(env["deps"], toxOnly.MatchString))
-	n.addLocal(l.Dir, splitExtras(strings.Join(slices.DeleteFunc(env["extras"], toxOnly.MatchString), " ")))
+	n.addRequirements(l, slices.DeleteFunc(env["deps"], toxOnly().MatchString))
+	n.addLocal(l.Dir, splitExtras(strings.Join(slices.DeleteFunc(env["extras"], toxOnly().MatchString), " ")))
 }
 
 // workspace returns the root of the uv workspace that the project is in, or else the project.

@@ -3,10 +3,10 @@ package pytest
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -47,7 +47,7 @@ var (
 	devSets  = []string{"dev", "develop", "development", "local"}
 	mainSets = []string{"", "base", "common", "main", "default", "core", "prod", "production", "runtime", "requirements"}
 	// setFile matches a requirements file within a project, and the name of its set.
-	setFile = regexp.MustCompile(`^(?:(tests?|testing)/)?(?:(?:requirements/)?(?:(\w+)[-_.])?requirements(?:[-_.](\w+))?|requirements/(\w+))\.(txt|in)$`)
+	setFile = lazy.MustCompile(`^(?:(tests?|testing)/)?(?:(?:requirements/)?(?:(\w+)[-_.])?requirements(?:[-_.](\w+))?|requirements/(\w+))\.(txt|in)$`)
 )
 
 // gather reads a project's declarations. Each of args is one more line of a requirements file.
@@ -63,7 +63,7 @@ func gather(c checkout, project string, b breadth, args []string) *needs {
 	n.addGroups(own)
 	declaresTests := own.declaresTests()
 	for _, file := range c.files {
-		m := setFile.FindStringSubmatch(strings.TrimPrefix(file, project+"/"))
+		m := setFile().FindStringSubmatch(strings.TrimPrefix(file, project+"/"))
 		if m == nil || project != "." && !strings.HasPrefix(file, project+"/") {
 			continue
 		}
@@ -134,7 +134,7 @@ func (n *needs) addPath(name string, extras []string) {
 func (n *needs) finish() {
 	var published []string
 	for i := 0; i < len(n.Lines); i++ { // it grows
-		m := nameAndMore.FindStringSubmatch(n.Lines[i])
+		m := nameAndMore().FindStringSubmatch(n.Lines[i])
 		if m == nil {
 			published = append(published, n.Lines[i])
 		} else if dir, ok := n.localNamed(canonical(m[1])); ok {

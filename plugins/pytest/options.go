@@ -5,10 +5,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -27,7 +27,7 @@ func expectedOptions(x *index, project string, args []string) options {
 	words := slices.Concat(shellWords(c.addopts), args)
 	for i := 0; i < len(words); i++ {
 		flag, value, joined := strings.Cut(words[i], "=")
-		if m := shortFlag.FindStringSubmatch(words[i]); m != nil {
+		if m := shortFlag().FindStringSubmatch(words[i]); m != nil {
 			flag, value, joined = "-"+m[1], m[2], m[2] != ""
 		}
 		if !joined && i+1 < len(words) && isValue(flag, words[i+1]) {
@@ -61,9 +61,9 @@ func expectedOptions(x *index, project string, args []string) options {
 }
 
 var (
-	shortFlag  = regexp.MustCompile(`^-[qvxsl]*([kmo])=?(.*)`)
+	shortFlag  = lazy.MustCompile(`^-[qvxsl]*([kmo])=?(.*)`)
 	takeValues = []string{"-k", "-m", "-o", "-p", "-c", "--ignore", "--ignore-glob", "--deselect", "--override-ini", "--cov", "--cov-config", "--rootdir", "--confcutdir", "--basetemp"}
-	inQuotes   = regexp.MustCompile(`"[^"]*"|'[^']*'`)
+	inQuotes   = lazy.MustCompile(`"[^"]*"|'[^']*'`)
 )
 
 // isValue allows for --cov, which may stand alone.
@@ -84,11 +84,11 @@ func hasPython(name string) (found bool) {
 // shellWords splits addopts. In a TOML list, each entry is a word already.
 func shellWords(lines []string) (words []string) {
 	for _, line := range lines {
-		if len(words) > 0 && isValue(words[len(words)-1], line) && !inQuotes.MatchString(line) {
+		if len(words) > 0 && isValue(words[len(words)-1], line) && !inQuotes().MatchString(line) {
 			words = append(words, line)
 			continue
 		}
-		if len(lines) > 1 && shortFlag.MatchString(line) && !inQuotes.MatchString(line) && !strings.Contains(line, " -") {
+		if len(lines) > 1 && shortFlag().MatchString(line) && !inQuotes().MatchString(line) && !strings.Contains(line, " -") {
 			words = append(words, plugins.SplitFlags(line)...)
 			continue
 		}
@@ -128,7 +128,7 @@ func (o options) leavesOut(file string, found listing) (plugins.Reason, bool) {
 			continue
 		}
 		// Nobody chose the default, and among tests a folder named build or dist holds tests.
-		if slices.Equal(o.Rules.NotEntered, notEntered) && inTests.MatchString(path.Dir(dir)) && !ignores(found.Ignored, file) {
+		if slices.Equal(o.Rules.NotEntered, notEntered) && inTests().MatchString(path.Dir(dir)) && !ignores(found.Ignored, file) {
 			return plugins.Reason{
 				Name: "norecursedirs", Detail: "by default pytest does not enter a folder named " + path.Base(dir),
 				Mend: "Rename the folder, or set norecursedirs without it.",

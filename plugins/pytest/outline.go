@@ -2,9 +2,10 @@ package pytest
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"repro/lazy"
 )
 
 // An outline is what a file's text shows of its tests, each spelled as after "file::".
@@ -15,9 +16,9 @@ type outline struct {
 
 var (
 	// prose matches strings and comments, which may hold what looks like a test.
-	prose      = regexp.MustCompile(`(?s)"""(?:\\.|.)*?"""|'''(?:\\.|.)*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|#[^\n]*`)
-	definition = regexp.MustCompile(`(?m)^([ \t]*)(?:(?:async +)?def +([\pL\pN_]+)|class +([\pL\pN_]+)\s*(?:\(([^:]*)\))?|(?:if|try|else|with|for)\b)`)
-	word       = regexp.MustCompile(`[\pL\pN_]+`)
+	prose      = lazy.MustCompile(`(?s)"""(?:\\.|.)*?"""|'''(?:\\.|.)*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|#[^\n]*`)
+	definition = lazy.MustCompile(`(?m)^([ \t]*)(?:(?:async +)?def +([\pL\pN_]+)|class +([\pL\pN_]+)\s*(?:\(([^:]*)\))?|(?:if|try|else|with|for)\b)`)
+	word       = lazy.MustCompile(`[\pL\pN_]+`)
 )
 
 // A block is a class, or a function whose insides are no tests.
@@ -41,7 +42,7 @@ func scan(source string, c config) (o outline) {
 			o.tests = append(o.tests, b.id+method)
 		}
 	}
-	for _, m := range definition.FindAllStringSubmatch(prose.ReplaceAllString(source, `""`), -1) {
+	for _, m := range definition().FindAllStringSubmatch(prose().ReplaceAllString(source, `""`), -1) {
 		indent, function, class := len(m[1]), m[2], m[3]
 		for open[len(open)-1].indent >= indent {
 			open = open[:len(open)-1]
@@ -56,7 +57,7 @@ func scan(source string, c config) (o outline) {
 		case class != "":
 			b := &block{indent: indent, id: parent.id + class + "::"}
 			var inherited []string
-			for _, name := range word.FindAllString(m[4], -1) {
+			for _, name := range word().FindAllString(m[4], -1) {
 				if base := classes[name]; base != nil {
 					b.unittest, inherited = b.unittest || base.unittest, append(inherited, base.methods...)
 				} else if strings.Contains(name, "Test") { // from another file, and most likely a TestCase

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/receipts"
 )
@@ -32,7 +32,7 @@ func (Driver) Parse(_ context.Context, output plugins.Output) (plugins.Report, e
 		},
 	}.Read(output)
 	// The last lines of a crash are pytest's outermost frames. Its start says more.
-	if m := crash.FindSubmatch(output.Log); m != nil && output.Signal != "" {
+	if m := crash().FindSubmatch(output.Log); m != nil && output.Signal != "" {
 		function, where := c.innermost(string(m[2]))
 		for i, found := range report.Cases {
 			if found.Kind == plugins.KindExit {
@@ -46,14 +46,14 @@ func (Driver) Parse(_ context.Context, output plugins.Output) (plugins.Report, e
 
 var (
 	// frame matches a line of faulthandler's, which prints the innermost call first.
-	frame  = regexp.MustCompile(`(?m)^ +File "(.*)", line (\d+) in (.+)$`)
-	crash  = regexp.MustCompile(`(?s)(Fatal Python error: [^\n]*).*Current thread 0x(.*)`)
-	thread = regexp.MustCompile(`(?:Current thread|Thread) 0x`)
+	frame  = lazy.MustCompile(`(?m)^ +File "(.*)", line (\d+) in (.+)$`)
+	crash  = lazy.MustCompile(`(?s)(Fatal Python error: [^\n]*).*Current thread 0x(.*)`)
+	thread = lazy.MustCompile(`(?:Current thread|Thread) 0x`)
 )
 
 // innermost returns the project's first function in one thread's stack, and its place.
 func (c parseContext) innermost(stack string) (function, where string) {
-	for _, m := range frame.FindAllStringSubmatch(stack, -1) {
+	for _, m := range frame().FindAllStringSubmatch(stack, -1) {
 		if file := m[1]; strings.HasPrefix(file, escaped(c.Root)+"/") || strings.HasPrefix(file, c.Root+"/") {
 			if !strings.Contains(file, "/site-packages/") {
 				name := path.Base(file)
@@ -68,14 +68,14 @@ func (c parseContext) innermost(stack string) (function, where string) {
 func (c parseContext) blocked(dump, test string) (function, where string) {
 	file, _, _ := strings.Cut(test, "::")
 	ownFile := false
-	for _, stack := range thread.Split(dump, -1)[1:] {
+	for _, stack := range thread().Split(dump, -1)[1:] {
 		// Under xdist, the dump has every worker's threads.
 		f, w := c.innermost(stack)
 		if inFile := strings.Contains(stack, "/"+escaped(file)+`"`); f != "" && (inFile || !ownFile) {
 			function, where, ownFile = f, "waiting in "+f+" at "+w, inFile
 		}
 	}
-	if m := frame.FindStringSubmatch(dump); where == "" && m != nil {
+	if m := frame().FindStringSubmatch(dump); where == "" && m != nil {
 		where = "waiting in " + m[3] + " at " + path.Base(m[1]) + ":" + m[2]
 	}
 	return function, where

@@ -3,10 +3,11 @@ package pytest
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"repro/lazy"
 )
 
 // addPoetry takes in a table of dependencies as Poetry or a Pipfile spells them:
@@ -82,15 +83,15 @@ func requirement(name string, spec table) string {
 }
 
 var (
-	clause = regexp.MustCompile(`(\^|~=?|[<>!=]=?=?)?\s*v?((\d+(?:\.\d+)*)[\w.*+!-]*)`)
-	either = regexp.MustCompile(`\|\|?`)
+	clause = lazy.MustCompile(`(\^|~=?|[<>!=]=?=?)?\s*v?((\d+(?:\.\d+)*)[\w.*+!-]*)`)
+	either = lazy.MustCompile(`\|\|?`)
 )
 
 // alternatives turns a constraint such as "^1.2 || ~2.0" into ranges, each a list of pip's clauses.
 func alternatives(constraint string) (ranges [][]string) {
-	for _, text := range either.Split(constraint, -1) {
+	for _, text := range either().Split(constraint, -1) {
 		var clauses []string
-		for _, m := range clause.FindAllStringSubmatch(text, -1) {
+		for _, m := range clause().FindAllStringSubmatch(text, -1) {
 			operator, version, numbers := m[1], m[2], strings.Split(m[3], ".")
 			last := min(1, len(numbers)-1) // the last number that may not change
 			switch operator {

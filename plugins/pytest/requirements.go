@@ -2,19 +2,20 @@ package pytest
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"repro/lazy"
 )
 
 var (
-	comment     = regexp.MustCompile(`(^|\s)#.*`)
-	hashOption  = regexp.MustCompile(`\s+--hash[= ]\s*\S+`)
-	fileOption  = regexp.MustCompile(`^(-[rcef]|--requirement|--constraint|--editable|--find-links)[\s=]*(.+)$`)
-	nameAndMore = regexp.MustCompile(`^([A-Za-z0-9][\w.-]*)\s*(?:\[([^\]]*)\])?`)
+	comment     = lazy.MustCompile(`(^|\s)#.*`)
+	hashOption  = lazy.MustCompile(`\s+--hash[= ]\s*\S+`)
+	fileOption  = lazy.MustCompile(`^(-[rcef]|--requirement|--constraint|--editable|--find-links)[\s=]*(.+)$`)
+	nameAndMore = lazy.MustCompile(`^([A-Za-z0-9][\w.-]*)\s*(?:\[([^\]]*)\])?`)
 	// localPath matches "./lib", ".[test]", "libs/core" and "core @ file:../core".
-	localPath  = regexp.MustCompile(`^(?:[\w.-]+\s*@\s*)?(?:file:)?(\.[^\[;#]*|[\w-][\w.-]*/[^\[;#:@]*)(?:#egg=[\w.-]+)?(?:\[([^\]]*)\])?\s*(?:;.*)?$`)
-	separators = regexp.MustCompile(`[-_.]+`)
+	localPath  = lazy.MustCompile(`^(?:[\w.-]+\s*@\s*)?(?:file:)?(\.[^\[;#]*|[\w-][\w.-]*/[^\[;#:@]*)(?:#egg=[\w.-]+)?(?:\[([^\]]*)\])?\s*(?:;.*)?$`)
+	separators = lazy.MustCompile(`[-_.]+`)
 )
 
 // logicalLines returns a requirements file's lines, joined where they continue and without comments.
@@ -26,7 +27,7 @@ func logicalLines(text string) (lines []string) {
 			pending += start
 			continue
 		}
-		if line = strings.TrimSpace(comment.ReplaceAllString(pending+line, "")); line != "" {
+		if line = strings.TrimSpace(comment().ReplaceAllString(pending+line, "")); line != "" {
 			lines = append(lines, line)
 		}
 		pending = ""
@@ -35,7 +36,7 @@ func logicalLines(text string) (lines []string) {
 }
 
 // canonical spells the name of a package, an extra or a group so that equal ones compare equal.
-func canonical(name string) string { return separators.ReplaceAllString(strings.ToLower(name), "-") }
+func canonical(name string) string { return separators().ReplaceAllString(strings.ToLower(name), "-") }
 
 func splitExtras(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
 
@@ -48,10 +49,10 @@ func (n *needs) addFile(name string, pins bool) {
 	case !n.once("file", name, pins):
 	case pins:
 		for _, line := range logicalLines(text) {
-			if m := fileOption.FindStringSubmatch(line); m != nil && isInclude(m[1]) && !strings.Contains(m[2], "://") {
+			if m := fileOption().FindStringSubmatch(line); m != nil && isInclude(m[1]) && !strings.Contains(m[2], "://") {
 				n.addFile(path.Join(path.Dir(name), m[2]), true)
 			} else if line[0] != '-' {
-				n.Pins = append(n.Pins, hashOption.ReplaceAllString(line, ""))
+				n.Pins = append(n.Pins, hashOption().ReplaceAllString(line, ""))
 			}
 		}
 	default:
@@ -69,14 +70,14 @@ func isInclude(option string) bool {
 // relative to dir, and packages to the project's folder.
 func (n *needs) addLine(line, dir string) {
 	option, value := "", line
-	if m := fileOption.FindStringSubmatch(line); m != nil {
+	if m := fileOption().FindStringSubmatch(line); m != nil {
 		option, value = m[1], strings.Trim(m[2], `"'`)
 	}
 	remote, editable := strings.Contains(value, "://"), option == "-e" || option == "--editable"
-	if editable && !remote && !localPath.MatchString(value) && !path.IsAbs(value) {
+	if editable && !remote && !localPath().MatchString(value) && !path.IsAbs(value) {
 		value = "./" + value
 	}
-	local := localPath.FindStringSubmatch(value)
+	local := localPath().FindStringSubmatch(value)
 	switch {
 	case isInclude(option) && !remote:
 		n.addFile(path.Join(dir, value), option == "-c" || option == "--constraint")
@@ -93,9 +94,9 @@ func (n *needs) addLine(line, dir string) {
 	case editable: // a repository, which is installed like any other download
 		n.Lines = append(n.Lines, value)
 	default:
-		if hashOption.MatchString(line) {
+		if hashOption().MatchString(line) {
 			n.Hashed = append(n.Hashed, line)
 		}
-		n.Lines = append(n.Lines, hashOption.ReplaceAllString(line, ""))
+		n.Lines = append(n.Lines, hashOption().ReplaceAllString(line, ""))
 	}
 }

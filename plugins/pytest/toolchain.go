@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/profiles"
 )
@@ -91,7 +91,7 @@ func basePython(turn plugins.Turn) string {
 }
 
 // token matches a part of a path in which some private indexes carry their key.
-var token = regexp.MustCompile(`[A-Za-z0-9_]{16,}`)
+var token = lazy.MustCompile(`[A-Za-z0-9_]{16,}`)
 
 // publicIndexes writes the user's choice of indexes as a pip.conf, with no credential.
 func publicIndexes(settings map[string]string) string {
@@ -101,7 +101,7 @@ func publicIndexes(settings map[string]string) string {
 		for address := range strings.FieldsSeq(settings[key]) {
 			if u, err := url.Parse(address); err == nil && u.Host != "" {
 				// An address that is no use without its key still keeps pip from the public index.
-				public := url.URL{Scheme: u.Scheme, Host: u.Host, Path: token.ReplaceAllStringFunc(u.Path, withoutKey)}
+				public := url.URL{Scheme: u.Scheme, Host: u.Host, Path: token().ReplaceAllStringFunc(u.Path, withoutKey)}
 				kept = append(kept, public.String())
 			}
 		}

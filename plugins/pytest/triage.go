@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -39,10 +39,10 @@ func triage(turn plugins.Turn) (step plugins.Step) {
 }
 
 var (
-	absolutePath = regexp.MustCompile(`^([A-Za-z]:)?/`)
-	stepsUp      = regexp.MustCompile(`^(\.\.?/)+`)
-	inPackages   = regexp.MustCompile(`^(?:.*/)?(?:site|dist)-packages/(.*)`)
-	inLibrary    = regexp.MustCompile(`(?i)(^|/)lib(64)?/(python|pypy)\d`)
+	absolutePath = lazy.MustCompile(`^([A-Za-z]:)?/`)
+	stepsUp      = lazy.MustCompile(`^(\.\.?/)+`)
+	inPackages   = lazy.MustCompile(`^(?:.*/)?(?:site|dist)-packages/(.*)`)
+	inLibrary    = lazy.MustCompile(`(?i)(^|/)lib(64)?/(python|pypy)\d`)
 )
 
 func slashed(printed string) string { return strings.ReplaceAll(printed, `\`, "/") }
@@ -64,7 +64,7 @@ func (t triager) ending(absolute string) string {
 
 // fileOf finds a failure's file. If several projects have it, and nothing tells which is meant, there is none.
 func (t triager) fileOf(f logged) (string, bool) {
-	printed := stepsUp.ReplaceAllString(slashed(f.file), "")
+	printed := stepsUp().ReplaceAllString(slashed(f.file), "")
 	declares := func(file string) bool {
 		function, _, _ := strings.Cut(f.id, "[")
 		return slices.Contains(t.outline(file).tests, function)
@@ -89,11 +89,11 @@ func (t triager) fileOf(f logged) (string, bool) {
 func (t triager) owns(printed, file string) bool {
 	printed = slashed(printed)
 	// CI may have installed the project, where repro runs its sources.
-	if m := inPackages.FindStringSubmatch(printed); m != nil {
+	if m := inPackages().FindStringSubmatch(printed); m != nil {
 		return t.has(path.Join(t.owner(file), m[1])) || t.has(path.Join(t.owner(file), "src", m[1]))
 	}
-	if absolutePath.MatchString(printed) {
-		return !inLibrary.MatchString(printed) && t.ending(printed) != ""
+	if absolutePath().MatchString(printed) {
+		return !inLibrary().MatchString(printed) && t.ending(printed) != ""
 	}
 	_, ok := plugins.Upwards(path.Dir(file), func(dir string) bool { return t.has(path.Join(dir, printed)) })
 	return ok
@@ -125,19 +125,19 @@ func (t triager) explain(s *plugins.Sighting, f logged, file string) {
 		}
 	}
 	switch {
-	case missingFixture.MatchString(f.error): // none of the project's code ran
+	case missingFixture().MatchString(f.error): // none of the project's code ran
 		s.Message, s.Partial = text, partial
-	case len(f.calls) == 0 && f.phase == "" && asserted.MatchString(text):
+	case len(f.calls) == 0 && f.phase == "" && asserted().MatchString(text):
 		// The message starts with its place. pytest explains the assertions of test files, so that is where this one is taken to be.
 		s.Message, s.Partial = path.Base(file)+":#: "+text, partial
 	}
 }
 
 var (
-	missingFixture = regexp.MustCompile(`^fixture '.*' not found`)
-	asserted       = regexp.MustCompile(`^(assert|AssertionError)\b`)
-	inPhase        = regexp.MustCompile(`(?s)^failed on (setup|teardown) with "(.*?)"?$`)
-	shortened      = regexp.MustCompile(`\n\[\+\d+ more lines.*$`)
+	missingFixture = lazy.MustCompile(`^fixture '.*' not found`)
+	asserted       = lazy.MustCompile(`^(assert|AssertionError)\b`)
+	inPhase        = lazy.MustCompile(`(?s)^failed on (setup|teardown) with "(.*?)"?$`)
+	shortened      = lazy.MustCompile(`\n\[\+\d+ more lines.*$`)
 )
 
 // reported reads a case of --junitxml, whose class is the file and the classes, joined by dots.
@@ -146,12 +146,12 @@ func (t triager) reported(c plugins.Reported) logged {
 	if c.Message == "collection failure" {
 		f.id, class, c.Message = "", c.Name, ""
 	}
-	if m := inPhase.FindStringSubmatch(c.Message); m != nil {
+	if m := inPhase().FindStringSubmatch(c.Message); m != nil {
 		f.phase, c.Message = m[1], m[2]
 	}
 	f.readTraceback(strings.Split(c.Text, "\n"))
-	if f.partial = false; len(f.calls) == 0 && asserted.MatchString(c.Message) {
-		f.error, f.partial = shortened.ReplaceAllString(c.Message, ""), shortened.MatchString(c.Message)
+	if f.partial = false; len(f.calls) == 0 && asserted().MatchString(c.Message) {
+		f.error, f.partial = shortened().ReplaceAllString(c.Message, ""), shortened().MatchString(c.Message)
 	}
 	if len(class) > plugins.LongestName {
 		return logged{}

@@ -2,10 +2,11 @@ package pytest
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"repro/lazy"
 )
 
 // The line with the root is in a session's header, as the seed is. Underscores head a traceback, and E marks its error.
@@ -39,23 +40,23 @@ const nodeID = `(\S.*?\.(?:py|rst|txt|md))(?:::([^\s\[]+(?:\[.*?\])?(?:@\S+)?))?
 const subtest = `[\[(].*?[\])]`
 
 var (
-	partLine     = regexp.MustCompile(`^=+ (.+?) =+$`)
-	headLine     = regexp.MustCompile(`^_+ (?:ERROR at (setup|teardown) of |ERROR (collecting) )?(.*[^_ ].*?) _+$`)
-	summaryLine  = regexp.MustCompile(`^(FAILED|ERROR)\s+` + nodeID + `(?:\s+- (.*))?$`)
-	subtestLine  = regexp.MustCompile(`^SUBFAILED(` + subtest + `)\s+([^\s'"]+::.*)`)
-	progressLine = regexp.MustCompile(`^` + nodeID + `(?: <- \S+)?\s+(FAILED|ERROR|SUBFAILED` + subtest + `)(?:\s+\[.*\])?$`)
-	subtestHead  = regexp.MustCompile(`^([^\s\[]+(?:\[.*?\])?) (` + subtest + `)$`)
-	workerPrefix = regexp.MustCompile(`^\[gw\d+\]\s+(\[[ \d%/]+\]\s+)?`)
-	rootLine     = regexp.MustCompile(`^rootdir: (.+?)(?:, \w+: .*)?$`)
-	seedLine     = regexp.MustCompile(`^Using --random(?:ly|-order)-seed=(\d+)`)
-	crashLine    = regexp.MustCompile(`^((?:[A-Za-z]:)?[/\\].*?\.py):(\d+): (.+)`)
-	xdistGroup   = regexp.MustCompile(`@[^\[\]]+$`)
+	partLine     = lazy.MustCompile(`^=+ (.+?) =+$`)
+	headLine     = lazy.MustCompile(`^_+ (?:ERROR at (setup|teardown) of |ERROR (collecting) )?(.*[^_ ].*?) _+$`)
+	summaryLine  = lazy.MustCompile(`^(FAILED|ERROR)\s+` + nodeID + `(?:\s+- (.*))?$`)
+	subtestLine  = lazy.MustCompile(`^SUBFAILED(` + subtest + `)\s+([^\s'"]+::.*)`)
+	progressLine = lazy.MustCompile(`^` + nodeID + `(?: <- \S+)?\s+(FAILED|ERROR|SUBFAILED` + subtest + `)(?:\s+\[.*\])?$`)
+	subtestHead  = lazy.MustCompile(`^([^\s\[]+(?:\[.*?\])?) (` + subtest + `)$`)
+	workerPrefix = lazy.MustCompile(`^\[gw\d+\]\s+(\[[ \d%/]+\]\s+)?`)
+	rootLine     = lazy.MustCompile(`^rootdir: (.+?)(?:, \w+: .*)?$`)
+	seedLine     = lazy.MustCompile(`^Using --random(?:ly|-order)-seed=(\d+)`)
+	crashLine    = lazy.MustCompile(`^((?:[A-Za-z]:)?[/\\].*?\.py):(\d+): (.+)`)
+	xdistGroup   = lazy.MustCompile(`@[^\[\]]+$`)
 	// cutOff matches the end of a message that the terminal's width cut: a part of a word, or of a list.
-	cutOff = regexp.MustCompile(`(\[[^\]]*)?(^|\s)\S*\.\.\.$|\[[^\]]*\.\.\.$`)
+	cutOff = lazy.MustCompile(`(\[[^\]]*)?(^|\s)\S*\.\.\.$|\[[^\]]*\.\.\.$`)
 )
 
 // withoutGroup drops what xdist adds to an id under --dist loadgroup.
-func withoutGroup(id string) string { return xdistGroup.ReplaceAllString(id, "") }
+func withoutGroup(id string) string { return xdistGroup().ReplaceAllString(id, "") }
 
 // A printedSession gathers what one run of pytest printed about its failures, in up to three places each.
 type printedSession struct {
@@ -71,13 +72,13 @@ func readLog(excerpts []string) (found []logged) {
 	lines := strings.Split(strings.Join(excerpts, "\n"), "\n")
 	for i, line := range lines {
 		line = strings.TrimSpace(line)
-		if m := partLine.FindStringSubmatch(line); m != nil {
+		if m := partLine().FindStringSubmatch(line); m != nil {
 			// Under -q a session has no header, and only its order of parts shows that another has begun.
 			if m[1] == "test session starts" || len(s.summed) > 0 && (m[1] == "FAILURES" || m[1] == "ERRORS") {
 				found, s = append(found, s.failures()...), printedSession{}
 			}
 			s.part = m[1]
-		} else if m := headLine.FindStringSubmatch(line); m != nil {
+		} else if m := headLine().FindStringSubmatch(line); m != nil {
 			s.section(m, lines[i+1:])
 		} else {
 			s.read(line)
@@ -87,13 +88,13 @@ func readLog(excerpts []string) (found []logged) {
 }
 
 func (s *printedSession) read(line string) {
-	plain := workerPrefix.ReplaceAllString(line, "")
+	plain := workerPrefix().ReplaceAllString(line, "")
 	summary, within := plain, ""
-	if m := subtestLine.FindStringSubmatch(plain); m != nil {
+	if m := subtestLine().FindStringSubmatch(plain); m != nil {
 		summary, within = "FAILED "+m[2], m[1]
 	}
-	if m := summaryLine.FindStringSubmatch(summary); m != nil {
-		f := logged{subtest: within, file: m[2], id: withoutGroup(m[3]), error: strings.TrimSpace(cutOff.ReplaceAllString(m[4], "")), partial: true}
+	if m := summaryLine().FindStringSubmatch(summary); m != nil {
+		f := logged{subtest: within, file: m[2], id: withoutGroup(m[3]), error: strings.TrimSpace(cutOff().ReplaceAllString(m[4], "")), partial: true}
 		if m[1] == "ERROR" {
 			f.phase = unknownPhase
 		}
@@ -102,13 +103,13 @@ func (s *printedSession) read(line string) {
 		} else {
 			s.ended = append(s.ended, f)
 		}
-	} else if m := progressLine.FindStringSubmatch(line); m != nil && m[2] != "" {
+	} else if m := progressLine().FindStringSubmatch(line); m != nil && m[2] != "" {
 		s.ended = append(s.ended, logged{file: m[1], id: withoutGroup(m[2])})
-	} else if m := rootLine.FindStringSubmatch(line); m != nil {
+	} else if m := rootLine().FindStringSubmatch(line); m != nil {
 		s.folder = m[1]
-	} else if m := seedLine.FindStringSubmatch(line); m != nil {
+	} else if m := seedLine().FindStringSubmatch(line); m != nil {
 		s.seed, _ = strconv.ParseInt(m[1], 10, 64)
-	} else if m := crashLine.FindStringSubmatch(line); m != nil && s.part == "FAILURES" {
+	} else if m := crashLine().FindStringSubmatch(line); m != nil && s.part == "FAILURES" {
 		s.crashes = append(s.crashes, logged{calls: []printedCall{{file: m[1], line: m[2]}}, error: m[3]})
 	}
 }
@@ -124,7 +125,7 @@ func (s *printedSession) section(head, lines []string) {
 	f := logged{phase: head[1], file: head[3]}
 	if head[2] == "" {
 		name := head[3]
-		if m := subtestHead.FindStringSubmatch(name); m != nil && strings.Count(m[1], "[") == strings.Count(m[1], "]") {
+		if m := subtestHead().FindStringSubmatch(name); m != nil && strings.Count(m[1], "[") == strings.Count(m[1], "]") {
 			name, f.subtest = m[1], m[2]
 		}
 		function, _, _ := strings.Cut(name, "[")
@@ -132,7 +133,7 @@ func (s *printedSession) section(head, lines []string) {
 	}
 	end := slices.IndexFunc(lines, func(line string) bool {
 		line = strings.TrimSpace(line)
-		return partLine.MatchString(line) || headLine.MatchString(line)
+		return partLine().MatchString(line) || headLine().MatchString(line)
 	})
 	if end >= 0 {
 		lines = lines[:end]
@@ -181,12 +182,12 @@ func (s *printedSession) failures() []logged {
 
 var (
 	// An entry starts with its place in a short traceback, and ends with it in a long one.
-	shortEntry = regexp.MustCompile(`^([^\s>].*?):(\d+): in (\S+)$`)
-	longEntry  = regexp.MustCompile(`^([^\s>].*?):(\d+):(?: [\w.]+)?$`)
-	defLine    = regexp.MustCompile(`^>?\s*(?:async +)?def +([\pL\pN_]+)`)
-	errorLine  = regexp.MustCompile(`^E(\s|$)`)
-	captured   = regexp.MustCompile(`^-+ .* -+$`)
-	chained    = regexp.MustCompile(`^(The above exception was the direct cause|During handling of the above exception)`)
+	shortEntry = lazy.MustCompile(`^([^\s>].*?):(\d+): in (\S+)$`)
+	longEntry  = lazy.MustCompile(`^([^\s>].*?):(\d+):(?: [\w.]+)?$`)
+	defLine    = lazy.MustCompile(`^>?\s*(?:async +)?def +([\pL\pN_]+)`)
+	errorLine  = lazy.MustCompile(`^E(\s|$)`)
+	captured   = lazy.MustCompile(`^-+ .* -+$`)
+	chained    = lazy.MustCompile(`^(The above exception was the direct cause|During handling of the above exception)`)
 )
 
 // readTraceback takes the calls and the error of the last exception in a long or short traceback.
@@ -195,22 +196,22 @@ func (f *logged) readTraceback(lines []string) {
 	function, listing := "", false
 	for _, line := range lines {
 		line = strings.TrimRight(line, " \t")
-		if f.partial = errorLine.MatchString(line) || f.partial && line == ""; captured.MatchString(line) {
+		if f.partial = errorLine().MatchString(line) || f.partial && line == ""; captured().MatchString(line) {
 			break
 		}
-		switch short, long := shortEntry.FindStringSubmatch(line), longEntry.FindStringSubmatch(line); {
-		case errorLine.MatchString(line):
+		switch short, long := shortEntry().FindStringSubmatch(line), longEntry().FindStringSubmatch(line); {
+		case errorLine().MatchString(line):
 			said = append(said, line[1:])
 		case short != nil:
 			f.calls = append(f.calls, printedCall{short[1], short[2], short[3]})
 		case long != nil && listing:
 			f.calls, function, listing = append(f.calls, printedCall{long[1], long[2], function}), "", false
-		case chained.MatchString(line):
+		case chained().MatchString(line):
 			f.calls, said, function, listing = nil, nil, "", false
 		case strings.HasPrefix(line, "_ _ "):
 			function = ""
 		default:
-			if m := defLine.FindStringSubmatch(line); m != nil {
+			if m := defLine().FindStringSubmatch(line); m != nil {
 				function = cmp.Or(function, m[1])
 			}
 			listing = listing || strings.HasPrefix(line, ">")

@@ -2,11 +2,11 @@ package vitest
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/node"
 )
@@ -21,22 +21,22 @@ const subject = `(?:\|(.+?)\|\s+|\[(.+?)\]\s+|(\S.*?)\s{2,})?(\S.*?\.[cm]?[jt]sx
 const tries = `(?:(?:\d+ times in )?(?:initial run|\d+\w\w retry(?: of \d+\w\w repeat)?|\d+\w\w repeat)|\d+ times)`
 
 var (
-	runLine    = regexp.MustCompile(`^(?:RUN|DEV)\s+v\d\S*\s+(.+)`)
-	seedLine   = regexp.MustCompile(`^Running tests with seed "(-?\d+)"`)
-	fileLine   = regexp.MustCompile(`^❯\s+` + subject + `\s+\((\d+) tests?\b`)
-	failLine   = regexp.MustCompile(`^FAIL\s+` + subject + `( \(` + tries + `(?:, ` + tries + `)*\))?$`)
-	crossLine  = regexp.MustCompile(`^×\s+` + subject + `(?: \d+ms)?(?: \((?:retry|repeat) x\d+\))*(?: \d+ MB heap used)?$`)
-	annotation = regexp.MustCompile(`^::error file=(.*?),title=(.*?),line=\d+,column=\d+::(.*)`)
-	titleOf    = regexp.MustCompile(`^` + subject + `$`)
-	banner     = regexp.MustCompile(`^⎯+ (Unhandled Rejection|Uncaught Exception|Unhandled Error) ⎯+$`)
-	originLine = regexp.MustCompile(`^This error originated in "(.+?)" test file`)
-	frameLine  = regexp.MustCompile(`^❯ (?:(.+?) )??(\S+):\d+:\d+$`)
+	runLine    = lazy.MustCompile(`^(?:RUN|DEV)\s+v\d\S*\s+(.+)`)
+	seedLine   = lazy.MustCompile(`^Running tests with seed "(-?\d+)"`)
+	fileLine   = lazy.MustCompile(`^❯\s+` + subject + `\s+\((\d+) tests?\b`)
+	failLine   = lazy.MustCompile(`^FAIL\s+` + subject + `( \(` + tries + `(?:, ` + tries + `)*\))?$`)
+	crossLine  = lazy.MustCompile(`^×\s+` + subject + `(?: \d+ms)?(?: \((?:retry|repeat) x\d+\))*(?: \d+ MB heap used)?$`)
+	annotation = lazy.MustCompile(`^::error file=(.*?),title=(.*?),line=\d+,column=\d+::(.*)`)
+	titleOf    = lazy.MustCompile(`^` + subject + `$`)
+	banner     = lazy.MustCompile(`^⎯+ (Unhandled Rejection|Uncaught Exception|Unhandled Error) ⎯+$`)
+	originLine = lazy.MustCompile(`^This error originated in "(.+?)" test file`)
+	frameLine  = lazy.MustCompile(`^❯ (?:(.+?) )??(\S+):\d+:\d+$`)
 	// ending matches the first line that is no part of an error.
-	ending   = regexp.MustCompile(`^(⎯{3}|FAIL\s|Test Files\s+\d|Caused by: |This error originated in )`)
-	diffLine = regexp.MustCompile(`^(- Expected\b|Expected: )`)
-	rawFrame = regexp.MustCompile(`^\s+at `)
+	ending   = lazy.MustCompile(`^(⎯{3}|FAIL\s|Test Files\s+\d|Caused by: |This error originated in )`)
+	diffLine = lazy.MustCompile(`^(- Expected\b|Expected: )`)
+	rawFrame = lazy.MustCompile(`^\s+at `)
 	// nextResult ends the messages that the verbose reporter puts below a test.
-	nextResult = regexp.MustCompile(`^[×✓↓→]`)
+	nextResult = lazy.MustCompile(`^[×✓↓→]`)
 	unescape   = strings.NewReplacer("%0A", "\n", "%0D", "", "%3A", ":", "%2C", ",", "%25", "%")
 )
 
@@ -71,21 +71,21 @@ func failures(log plugins.Log) []node.Failure {
 // next reads what starts at the first line, and returns the rest.
 func (r *reader) next(lines []string) []string {
 	line, rest := strings.TrimSpace(lines[0]), lines[1:]
-	if m := runLine.FindStringSubmatch(line); m != nil {
+	if m := runLine().FindStringSubmatch(line); m != nil {
 		r.run = node.Failure{Folder: m[1]}
-	} else if m := seedLine.FindStringSubmatch(line); m != nil {
+	} else if m := seedLine().FindStringSubmatch(line); m != nil {
 		r.run.Seed, _ = strconv.ParseInt(m[1], 10, 64)
-	} else if m := fileLine.FindStringSubmatch(line); m != nil {
+	} else if m := fileLine().FindStringSubmatch(line); m != nil {
 		if r.kinds[m[4]] = plugins.KindAssertion; m[7] == "0" {
 			r.kinds[m[4]] = plugins.KindLoad
 		}
-	} else if failLine.MatchString(line) {
+	} else if failLine().MatchString(line) {
 		return r.summary(lines)
-	} else if m := banner.FindStringSubmatch(line); m != nil {
+	} else if m := banner().FindStringSubmatch(line); m != nil {
 		return r.unhandled(m[1], rest)
-	} else if m := crossLine.FindStringSubmatch(line); m != nil && m[5] != "" {
+	} else if m := crossLine().FindStringSubmatch(line); m != nil && m[5] != "" {
 		r.cross(r.named(m), rest)
-	} else if m := annotation.FindStringSubmatch(line); m != nil {
+	} else if m := annotation().FindStringSubmatch(line); m != nil {
 		r.annotate(unescape.Replace(m[1]), unescape.Replace(m[2]), unescape.Replace(m[3]))
 	}
 	return rest
@@ -105,13 +105,13 @@ func (r *reader) named(m []string) node.Failure {
 func (r *reader) summary(lines []string) []string {
 	var shared node.Failure
 	n := 0
-	for n < len(lines) && failLine.MatchString(strings.TrimSpace(lines[n])) {
+	for n < len(lines) && failLine().MatchString(strings.TrimSpace(lines[n])) {
 		n++
 	}
 	rest := explain(&shared, lines[n:])
 	for _, line := range lines[:n] {
 		// Jest also prints FAIL and a file, but nothing after it.
-		if m := failLine.FindStringSubmatch(strings.TrimSpace(line)); m[5]+m[6] != "" {
+		if m := failLine().FindStringSubmatch(strings.TrimSpace(line)); m[5]+m[6] != "" {
 			f := r.named(m)
 			f.Tries, f.Message, f.Partial, f.Frames = m[7], shared.Message, shared.Partial, shared.Frames
 			r.summed = append(r.summed, f)
@@ -123,7 +123,7 @@ func (r *reader) summary(lines []string) []string {
 func (r *reader) unhandled(what string, lines []string) []string {
 	f := r.run
 	if lines = explain(&f, lines); len(lines) > 0 {
-		if m := originLine.FindStringSubmatch(strings.TrimSpace(lines[0])); m != nil {
+		if m := originLine().FindStringSubmatch(strings.TrimSpace(lines[0])); m != nil {
 			f.File, f.Unhandled, f.Kind, f.Message = m[1], true, plugins.KindPanic, what+": "+f.Message
 			r.summed = append(r.summed, f)
 		}
@@ -135,7 +135,7 @@ func (r *reader) unhandled(what string, lines []string) []string {
 func (r *reader) cross(f node.Failure, lines []string) {
 	if len(lines) > 0 {
 		if message, ok := strings.CutPrefix(strings.TrimSpace(lines[0]), "→ "); ok {
-			f.Message, f.Partial = message, len(lines) == 1 || !nextResult.MatchString(strings.TrimSpace(lines[1]))
+			f.Message, f.Partial = message, len(lines) == 1 || !nextResult().MatchString(strings.TrimSpace(lines[1]))
 		}
 	}
 	r.crossed = append(r.crossed, f)
@@ -144,11 +144,11 @@ func (r *reader) cross(f node.Failure, lines []string) {
 // annotate reads a command of the github-actions reporter. file is the absolute path of the error's place.
 func (r *reader) annotate(file, title, text string) {
 	f := r.run
-	if m := titleOf.FindStringSubmatch(title); m != nil {
+	if m := titleOf().FindStringSubmatch(title); m != nil {
 		f = r.named(m)
 	}
 	rest := explain(&f, append(strings.Split(text, "\n"), "⎯⎯⎯"))
-	if m := originLine.FindStringSubmatch(rest[0]); m != nil { // its message would start with its type, which is not here
+	if m := originLine().FindStringSubmatch(rest[0]); m != nil { // its message would start with its type, which is not here
 		f.File, f.Unhandled, f.Kind, f.Message = m[1], true, plugins.KindPanic, ""
 	}
 	if folder, ok := strings.CutSuffix(file, "/"+f.File); ok {
@@ -163,12 +163,12 @@ func (r *reader) annotate(file, title, text string) {
 func explain(f *node.Failure, lines []string) []string {
 	var message []string
 	inMessage := true
-	for ; len(lines) > 0 && !ending.MatchString(strings.TrimSpace(lines[0])); lines = lines[1:] {
-		switch m := frameLine.FindStringSubmatch(strings.TrimSpace(lines[0])); {
+	for ; len(lines) > 0 && !ending().MatchString(strings.TrimSpace(lines[0])); lines = lines[1:] {
+		switch m := frameLine().FindStringSubmatch(strings.TrimSpace(lines[0])); {
 		case m != nil:
 			inMessage, f.Frames = false, append(f.Frames, node.Frame{Function: m[1], File: m[2]})
-		case !inMessage || rawFrame.MatchString(lines[0]):
-		case len(message) > 1 && strings.TrimSpace(message[len(message)-1]) == "" && diffLine.MatchString(lines[0]):
+		case !inMessage || rawFrame().MatchString(lines[0]):
+		case len(message) > 1 && strings.TrimSpace(message[len(message)-1]) == "" && diffLine().MatchString(lines[0]):
 			// Vitest adds the difference to the message of its own assertions. Another library's may hold the same words.
 			inMessage, f.Partial = false, !strings.HasPrefix(message[0], "AssertionError")
 		default:

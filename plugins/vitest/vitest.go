@@ -7,10 +7,10 @@ package vitest
 import (
 	"embed"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins/node"
 )
 
@@ -59,10 +59,10 @@ func withoutCoverage(flags []string) (kept []string) {
 }
 
 // around is what a filter may have before and after a part of a path: steps from the current folder, and a line.
-var around = regexp.MustCompile(`^(\.\.?(/|$))+|:\d+$`)
+var around = lazy.MustCompile(`^(\.\.?(/|$))+|:\d+$`)
 
 func selects(filter, file string) bool {
-	return strings.Contains(strings.ToLower(file), strings.ToLower(around.ReplaceAllString(filter, "")))
+	return strings.Contains(strings.ToLower(file), strings.ToLower(around().ReplaceAllString(filter, "")))
 }
 
 func inJUnit(files, titles []string) (names [][2]string) {

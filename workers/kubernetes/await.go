@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	core "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
+	"repro/lazy"
 	"repro/workers"
 )
 
@@ -34,7 +34,7 @@ func (o *obstacle) Is(target error) bool {
 	return o.full && target == workers.ErrNoRoom || o.gone && target == workers.ErrLost
 }
 
-var lackOfRoom = regexp.MustCompile(`exceeded quota|Insufficient |Too many pods`)
+var lackOfRoom = lazy.MustCompile(`exceeded quota|Insufficient |Too many pods`)
 
 func (o *obstacle) Error() string { return strings.TrimSpace(o.reason + "\n" + o.remedy) }
 
@@ -70,7 +70,7 @@ func (b *Backend) await(ctx context.Context, job string) (core.Pod, error) {
 		if found == nil {
 			unhindered = time.Now()
 		} else if found.final || time.Since(unhindered) > patience {
-			found.full = lackOfRoom.MatchString(found.reason)
+			found.full = lackOfRoom().MatchString(found.reason)
 			return pod, found
 		}
 		select {

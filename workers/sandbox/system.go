@@ -5,10 +5,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/workers/wire"
 )
 
@@ -52,7 +52,7 @@ func libraryDirs(etc string) (dirs []string) {
 }
 
 // installedAt matches the prefix of GCC or Clang, and then GCC's target.
-var installedAt = regexp.MustCompile(`(?m)^(?:install: |libraries: =)(/[^:\n]*?)/lib(?:64)?/(?:gcc/([^/\n]+)|clang)/`)
+var installedAt = lazy.MustCompile(`(?m)^(?:install: |libraries: =)(/[^:\n]*?)/lib(?:64)?/(?:gcc/([^/\n]+)|clang)/`)
 
 // compilerDirs asks the compiler itself, which sees through links and wrappers.
 // It names only parts of the prefix, which other software may share.
@@ -69,7 +69,7 @@ func compilerDirs(ctx context.Context, name, searchPath string) (dirs []string) 
 		ask := exec.CommandContext(ctx, program, "-print-search-dirs")
 		ask.Env = []string{"PATH=" + searchPath}
 		out, _ := ask.Output()
-		if m := installedAt.FindStringSubmatch(string(out)); m != nil {
+		if m := installedAt().FindStringSubmatch(string(out)); m != nil {
 			for part := range strings.FieldsSeq("bin include lib lib64 libexec " + m[2]) {
 				dirs = append(dirs, filepath.Join(m[1], part))
 			}

@@ -9,12 +9,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
+	"repro/lazy"
 	"repro/orchestrator"
 	"repro/orchestrator/audit"
 	"repro/profiles"
@@ -90,17 +90,17 @@ func (f *file) read(in io.Reader) error {
 
 // pitfalls are what pasting brings in, and what YAML's own messages do not name.
 var pitfalls = []struct {
-	pattern *regexp.Regexp
+	pattern lazy.Regexp
 	what    string
 }{
-	{regexp.MustCompile(`(?m)^ *\t`), "is indented with a tab; use spaces"},
-	{regexp.MustCompile(`\x{a0}`), "has a no-break space; use a plain one"},
-	{regexp.MustCompile("(?m)^```"), "is a Markdown fence; remove it"},
+	{lazy.MustCompile(`(?m)^ *\t`), "is indented with a tab; use spaces"},
+	{lazy.MustCompile(`\x{a0}`), "has a no-break space; use a plain one"},
+	{lazy.MustCompile("(?m)^```"), "is a Markdown fence; remove it"},
 }
 
 func explain(err error, data []byte) error {
 	for _, p := range pitfalls {
-		if at := p.pattern.FindIndex(data); at != nil {
+		if at := p.pattern().FindIndex(data); at != nil {
 			return fmt.Errorf("line %d %s (%w)", 1+bytes.Count(data[:at[0]], []byte("\n")), p.what, err)
 		}
 	}

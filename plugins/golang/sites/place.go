@@ -5,9 +5,9 @@ import (
 	"go/ast"
 	"go/token"
 	"path"
-	"regexp"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 )
 
@@ -24,7 +24,7 @@ type placer struct {
 	seen     map[string]int // counts equal statements
 }
 
-var testName = regexp.MustCompile(`^(Test|Example|Fuzz)(\P{Ll}|$)`)
+var testName = lazy.MustCompile(`^(Test|Example|Fuzz)(\P{Ll}|$)`)
 
 func (p *placer) declarations(file *ast.File) {
 	p.seen = map[string]int{}
@@ -43,7 +43,7 @@ func (p *placer) declarations(file *ast.File) {
 			name := d.Name.Name
 			if d.Recv.NumFields() > 0 && lastName(d.Recv.List[0].Type) != nil {
 				name = lastName(d.Recv.List[0].Type).Name + "." + name
-			} else if isTestFile(p.file.Name) && testName.MatchString(name) && name != "TestMain" {
+			} else if isTestFile(p.file.Name) && testName().MatchString(name) && name != "TestMain" {
 				p.insert(d.Body.Lbrace+1, alias+".Begin(); ")
 			}
 			enter(name)

@@ -1,10 +1,10 @@
 package sites
 
 import (
-	"regexp"
 	"strings"
 	"time"
 
+	"repro/lazy"
 	"repro/plugins/jvm/classfile"
 )
 
@@ -16,9 +16,9 @@ var units = map[string]time.Duration{
 }
 
 var (
-	readsClock    = regexp.MustCompile(`^java\.(lang\.System\.(nanoTime|currentTimeMillis)|time\.\w+\.now)\(`)
-	takesMillis   = regexp.MustCompile(`^(.*\.(sleep|wait|join)|org\.mockito\.Mockito\.(timeout|after))\(J\)`)
-	takesDuration = regexp.MustCompile(`\.(sleep|join)\(Ljava/time/Duration;\)`)
+	readsClock    = lazy.MustCompile(`^java\.(lang\.System\.(nanoTime|currentTimeMillis)|time\.\w+\.now)\(`)
+	takesMillis   = lazy.MustCompile(`^(.*\.(sleep|wait|join)|org\.mockito\.Mockito\.(timeout|after))\(J\)`)
+	takesDuration = lazy.MustCompile(`\.(sleep|join)\(Ljava/time/Duration;\)`)
 )
 
 var durations = map[string]time.Duration{
@@ -46,16 +46,16 @@ func clockAt(pool classfile.Pool, code []classfile.Instruction) (limit time.Dura
 		return constant(pool, argument(1)) * unit(2), callee.Name == "sleep"
 	case strings.Contains(callee.Descriptor, "JLjava/util/concurrent/TimeUnit;)"):
 		return constant(pool, argument(2)) * unit(1), true
-	case takesMillis.MatchString(call):
+	case takesMillis().MatchString(call):
 		return constant(pool, argument(1)) * time.Millisecond, true
-	case takesDuration.MatchString(call):
+	case takesDuration().MatchString(call):
 		if argument(1).Op.Invokes() {
 			made := pool.Member(argument(1).Index())
 			limit = constant(pool, argument(2)) * durations[made.Class+"."+made.Name]
 		}
 		return limit, true
 	default:
-		return 0, readsClock.MatchString(call)
+		return 0, readsClock().MatchString(call)
 	}
 }
 

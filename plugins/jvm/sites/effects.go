@@ -1,10 +1,10 @@
 package sites
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins/jvm/classfile"
 )
 
@@ -23,11 +23,11 @@ const (
 )
 
 var (
-	concurrent = regexp.MustCompile(`^(java\.util\.concurrent\.|java\.lang\.(Thread$|invoke\.VarHandle$)|java\.nio\.channels\.|java\.net\.\w*Socket$|java\.util\.Timer$|` +
+	concurrent = lazy.MustCompile(`^(java\.util\.concurrent\.|java\.lang\.(Thread$|invoke\.VarHandle$)|java\.nio\.channels\.|java\.net\.\w*Socket$|java\.util\.Timer$|` +
 		`kotlin\.concurrent\.|kotlinx\.(coroutines|atomicfu)\.|com\.google\.common\.util\.concurrent\.)`)
-	collection = regexp.MustCompile(`^java\.util\.\w*(Map|Set|List|Queue|Deque|Vector|Stack|table)$`)
+	collection = lazy.MustCompile(`^java\.util\.\w*(Map|Set|List|Queue|Deque|Vector|Stack|table)$`)
 	// inert classes hold no state that threads share, and call no code of the project's.
-	inert = regexp.MustCompile(`^(java\.lang\.(Boolean|Byte|Character|Short|Integer|Long|Float|Double|Number|Math|String|StringBuilder|Enum|Class)|` +
+	inert = lazy.MustCompile(`^(java\.lang\.(Boolean|Byte|Character|Short|Integer|Long|Float|Double|Number|Math|String|StringBuilder|Enum|Class)|` +
 		`java\.util\.(Objects|Iterator|concurrent\.(TimeUnit|ThreadLocalRandom))|java\.time\.Duration|kotlin\.jvm\.internal\..*|kotlin\.ResultKt|org\.slf4j\..*)$`)
 )
 
@@ -116,13 +116,13 @@ func (p program) call(callee classfile.Member, ofInterface bool) effect {
 		}
 	}
 	switch {
-	case callee.Name == "<init>" || callee.Name == "currentThread" || inert.MatchString(beyond):
+	case callee.Name == "<init>" || callee.Name == "currentThread" || inert().MatchString(beyond):
 		return unseen
-	case concurrent.MatchString(beyond) && strings.HasPrefix(callee.Name, "unlock"):
+	case concurrent().MatchString(beyond) && strings.HasPrefix(callee.Name, "unlock"):
 		return releases
-	case concurrent.MatchString(beyond) || callee.Name == "wait" || callee.Name == "notify" || callee.Name == "notifyAll":
+	case concurrent().MatchString(beyond) || callee.Name == "wait" || callee.Name == "notify" || callee.Name == "notifyAll":
 		return synchronises
-	case ofInterface || collection.MatchString(beyond):
+	case ofInterface || collection().MatchString(beyond):
 		return shares
 	}
 	return leaves

@@ -10,10 +10,10 @@ package sites
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/jvm/classfile"
 )
@@ -55,12 +55,12 @@ func Place(classes []Class) (files [][]byte, sites []plugins.Site) {
 }
 
 // counted matches what compilers number, in the names of anonymous classes and of lambdas.
-var counted = regexp.MustCompile(`^lambda\$|\$lambda[$-]\d+|\$\d+`)
+var counted = lazy.MustCompile(`^lambda\$|\$lambda[$-]\d+|\$\d+`)
 
 // functionName gives a lambda the name of the method around it, since its own changes with every lambda before it.
 func functionName(class, method string) string {
 	if method == "<init>" {
 		method = "new"
 	}
-	return counted.ReplaceAllString(class, "") + "." + counted.ReplaceAllString(method, "")
+	return counted().ReplaceAllString(class, "") + "." + counted().ReplaceAllString(method, "")
 }

@@ -1,11 +1,11 @@
 package sites
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"repro/lazy"
 	"repro/plugins"
 	"repro/plugins/jvm/classfile"
 )
@@ -110,11 +110,11 @@ func anchor(pool classfile.Pool, in classfile.Instruction) string {
 }
 
 // ownRange is the first entry of Kotlin's source map, which covers the class's own file.
-var ownRange = regexp.MustCompile(`\*L\n1#1,(\d+):1\n`)
+var ownRange = lazy.MustCompile(`\*L\n1#1,(\d+):1\n`)
 
 // ownLines gives code that Kotlin inlined, whose lines lie past the file's end, the line of its call.
 func ownLines(code []classfile.Instruction, sourceMap string) []classfile.Instruction {
-	m := ownRange.FindStringSubmatch(sourceMap)
+	m := ownRange().FindStringSubmatch(sourceMap)
 	if m == nil {
 		return code
 	}

@@ -2,8 +2,9 @@ package source
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
+
+	"repro/lazy"
 
 	"github.com/tdewolff/parse/v2/js"
 )
@@ -38,13 +39,13 @@ func (r *reader) block(statements []js.IStmt, c context) {
 	}
 }
 
-var notHelper = regexp.MustCompile(`^((before|after|around)(All|Each)|require)$`)
+var notHelper = lazy.MustCompile(`^((before|after|around)(All|Each)|require)$`)
 
 func callsHelper(statement js.IStmt) bool {
 	if s, ok := statement.(*js.ExprStmt); ok {
 		if call, ok := s.Value.(*js.CallExpr); ok {
 			name, plain := call.X.(*js.Var)
-			return plain && !notHelper.Match(name.Data)
+			return plain && !notHelper().Match(name.Data)
 		}
 	}
 	return false

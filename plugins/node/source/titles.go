@@ -2,9 +2,10 @@ package source
 
 import (
 	"encoding/json"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"repro/lazy"
 
 	"github.com/tdewolff/parse/v2/js"
 )
@@ -24,9 +25,9 @@ func (t Title) Fixed() []string { return strings.Split(string(t), hole) }
 func (t Title) String() string { return strings.ReplaceAll(string(t), hole, "…") }
 
 // placeholder is what `each` fills in.
-var placeholder = regexp.MustCompile(`%[psdifjoOc#$%]|\$[\p{L}\p{N}_.#$]+`)
+var placeholder = lazy.MustCompile(`%[psdifjoOc#$%]|\$[\p{L}\p{N}_.#$]+`)
 
-func (t Title) formatted() Title { return Title(placeholder.ReplaceAllString(string(t), hole)) }
+func (t Title) formatted() Title { return Title(placeholder().ReplaceAllString(string(t), hole)) }
 
 func titleOf(expr js.IExpr) Title {
 	switch e := expr.(type) {
@@ -51,11 +52,11 @@ func titleOf(expr js.IExpr) Title {
 	return Unknown
 }
 
-var escape = regexp.MustCompile(`(?s)(?:\\u[[:xdigit:]]{4})+|\\(?:x[[:xdigit:]]{2}|u\{[[:xdigit:]]+\}|.)`)
+var escape = lazy.MustCompile(`(?s)(?:\\u[[:xdigit:]]{4})+|\\(?:x[[:xdigit:]]{2}|u\{[[:xdigit:]]+\}|.)`)
 
 // unquote decodes a string or a piece of a template, which ends with a delimiter of that length.
 func unquote(literal []byte, closing int) Title {
-	return Title(escape.ReplaceAllStringFunc(string(literal[1:len(literal)-closing]), func(code string) string {
+	return Title(escape().ReplaceAllStringFunc(string(literal[1:len(literal)-closing]), func(code string) string {
 		var text string
 		if json.Unmarshal([]byte(`"`+code+`"`), &text) == nil {
 			return text
