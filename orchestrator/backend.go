@@ -5,11 +5,27 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 
 	"repro/profiles"
 	"repro/workers"
 )
+
+// openEarly opens the first backend while the tree is read. The function that it returns must be called at the command's end.
+func (s *session) openEarly(ctx context.Context) (end func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	first := s.Backends[0]
+	open := sync.OnceValues(func() (workers.Backend, error) { return first.Open(ctx) })
+	go func() { _, _ = open() }()
+	s.Backends = slices.Clone(s.Backends)
+	s.Backends[0].Open = func(context.Context) (workers.Backend, error) { return open() }
+	return func() {
+		cancel()
+		_, _ = open() // it must not write to a scratch folder that is being removed
+	}
+}
 
 // chooseBackend takes the first backend that has every image. It passes one
 // over only if the user named neither it nor what it lacks. A backend

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/kballard/go-shellquote"
@@ -29,7 +28,6 @@ func (s *session) execute(ctx context.Context, c plugins.Command, log io.Writer)
 	if err != nil {
 		return err
 	}
-	cmd.Cancel = func() error { tether.signal(syscall.SIGTERM); return nil }
 	printed, w := io.Pipe()
 	cmd.Stdout = io.MultiWriter(log, w)
 	cmd.Stderr = cmd.Stdout
@@ -46,13 +44,12 @@ func (s *session) execute(ctx context.Context, c plugins.Command, log io.Writer)
 	}()
 	line := s.masker.Mask(shellquote.Join(c.Argv...))
 	s.Progress.Status("running " + line)
-	err = tether.run()
+	err = tether.run(ctx)
 	_ = w.Close()
 	<-shown
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case ctx.Err() != nil:
-		tether.signal(syscall.SIGKILL)
 		return context.Cause(ctx)
 	case exited:
 		s.run.Exits = append(s.run.Exits, fmt.Sprintf("`%s` failed (%s)", line, exit))

@@ -68,6 +68,9 @@ func command(ctx context.Context, name string, services Services, options Option
 		defer cancel()
 	}
 	defer s.stopDrivers()
+	if name != "audit" && name != "triage" { // which may do without one
+		defer s.openEarly(work)()
+	}
 	err := s.detect(work)
 	if IsUsage(err) {
 		return verdict.Result{}, err

@@ -44,7 +44,7 @@ func (sl *slot) Close() {
 }
 
 // open starts a slot and returns what a test in it observes. Only a thorough
-// look includes the C library and the locale, which every slot of an arm shares.
+// look goes beyond its limits, to what every slot of an arm shares.
 func (a *arm) open(ctx context.Context, thorough bool) (*slot, wire.Observed, error) {
 	s, p := a.session, a.profile
 	var limits workers.Limits

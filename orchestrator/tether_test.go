@@ -13,7 +13,7 @@ func TestATetherHoldsFromTheCommandsStart(t *testing.T) {
 		if _, err := exec.LookPath("setsid"); told && err != nil {
 			continue // macOS has none
 		}
-		cmd := exec.Command("sh", "-c", script)
+		cmd := exec.CommandContext(t.Context(), "sh", "-c", script)
 		printed, _ := cmd.StdoutPipe()
 		tether, err := tie(cmd)
 		if err == nil {

@@ -104,7 +104,7 @@ func medianOfThree(measure func() time.Duration) time.Duration {
 // drifts by more than they differ. Of three to nine rounds, it returns the one with the middle difference.
 func (w workload) afterAnEdit(p *project, repro func() time.Duration) (ours, own time.Duration) {
 	var rounds [][2]time.Duration
-	for began := time.Now(); len(rounds) < 3 || len(rounds)%2 == 0 || len(rounds) < 9 && time.Since(began) < 20*time.Second; {
+	for began := time.Now(); len(rounds) < 3 || len(rounds)%2 == 0 || len(rounds) < 9 && time.Since(began) < time.Minute; {
 		p.appendLine(w.edited, fmt.Sprintf(w.edit, time.Now().UnixNano()))
 		rounds = append(rounds, [2]time.Duration{repro(), timed(func() { p.shell(cmp.Or(w.alone, w.tool)) })})
 	}
@@ -115,7 +115,6 @@ func (w workload) afterAnEdit(p *project, repro func() time.Duration) (ours, own
 
 // BenchmarkDrivers runs a small and a large project of each driver on each backend, with warm caches, beside the tool's own command.
 func BenchmarkDrivers(b *testing.B) {
-	const rounds = 8 // a loop has no start-up to spread, so a few give its rate
 	for _, w := range workloads {
 		for _, size := range []string{"small", "large"} {
 			b.Run(w.name+"-"+size, func(b *testing.B) {
@@ -126,20 +125,12 @@ func BenchmarkDrivers(b *testing.B) {
 				if size == "large" {
 					w.grow(p)
 				}
-				loop := func(n int, line string) time.Duration {
-					return timed(func() {
-						for range n {
-							p.shell(line)
-						}
-					})
-				}
-				loop(3, w.tool)
-				peer := rounds / loop(rounds, w.tool).Minutes()
+				w.loop(p, 3)
 				for _, backend := range []string{"docker", "sandbox"} {
 					b.Run(backend, func(b *testing.B) {
 						there := *p
 						there.t, there.backend, there.env = b, backend, append(slices.Clone(p.env), "REPRO_BACKEND="+backend)
-						w.measure(b, &there, peer)
+						w.measure(b, &there)
 					})
 				}
 			})
@@ -147,9 +138,16 @@ func BenchmarkDrivers(b *testing.B) {
 	}
 }
 
-// measure is given the tool's attempts a minute.
-func (w workload) measure(b *testing.B, p *project, peer float64) {
-	const count = 200
+func (w workload) loop(p *project, rounds int) time.Duration {
+	return timed(func() {
+		for range rounds {
+			p.shell(w.tool)
+		}
+	})
+}
+
+func (w workload) measure(b *testing.B, p *project) {
+	const count, rounds = 200, 4 // a loop has no start-up to spread, so a few rounds give its rate
 	untilFirstAttempt := func() time.Duration {
 		o, took := p.timedUntil(b, "projected time", append(strings.Fields("run "+quick+"--count 1"), w.target)...) // said as that attempt ends
 		o.require(o.Verdict == verdict.Stable && took > 0, "want a pass")
@@ -157,7 +155,9 @@ func (w workload) measure(b *testing.B, p *project, peer float64) {
 	}
 	untilFirstAttempt()
 	warm := medianOfThree(untilFirstAttempt)
+	before := w.loop(p, rounds) // on both sides, as a machine's speed drifts
 	rate := count / timed(func() { p.run(verdict.Stable, fmt.Sprint(quick, "--count ", count), w.target) }).Minutes()
+	peer := 2 * rounds / (before + w.loop(p, rounds)).Minutes()
 	edited, own := w.afterAnEdit(p, untilFirstAttempt)
 
 	// Unlike metrics, this is shown also where a goal is missed.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"repro/orchestrator/verdict"
 )
@@ -115,13 +116,20 @@ func (s specimen) noReceipt(p *project) {
 
 // startHang begins a run that mostly waits, and returns a function that checks it.
 func (s specimen) startHang(p *project) (check func()) {
-	// The limit must outlast the runtime's start on a busy machine.
-	_, wait := p.start(append(strings.Fields("run --format json --env CONFORMANCE_HANG=1 --host-count 0 --count 5 --jobs 5 --timeout 15s"), s.hangs)...)
+	start := func(limit time.Duration) func() outcome {
+		_, wait := p.start(append(strings.Fields("run --format json --env CONFORMANCE_HANG=1 --host-count 0 --count 5 --jobs 5 --timeout "+limit.String()), s.hangs)...)
+		return wait
+	}
+	waits := func(f verdict.Finding) bool {
+		return f.Test == s.hangs && f.Kind == "hang" && strings.Contains(strings.ToLower(f.Function), "wait")
+	}
+	wait := start(15 * time.Second)
 	return func() {
 		o := wait().decoded()
-		i := slices.IndexFunc(o.Findings, func(f verdict.Finding) bool { return f.Test == s.hangs && f.Kind == "hang" })
-		o.require(i >= 0 && o.code == 1, "want a hang")
-		o.contains(strings.ToLower(o.Findings[i].Function), "wait")
+		if !slices.ContainsFunc(o.Findings, waits) { // on a busy machine, the runtime's start may outlast the limit
+			o = start(2 * time.Minute)().decoded()
+		}
+		o.require(o.code == 1 && slices.ContainsFunc(o.Findings, waits), "want a hang in the function that waits")
 	}
 }
 

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -111,10 +112,13 @@ func (p *project) endsCleanly(signal syscall.Signal, marker string, arrived <-ch
 	if attempts > 0 {
 		eventually(p.t, func() bool { _, stored := show(); return stored == attempts })
 	}
+	helpers := descendants(cmd.Process.Pid, "--repro-") // a sandbox's agent has none of the user's variables
 	must(p.t, cmd.Process.Signal(signal))
 	o := wait()
 	o.require(signal == syscall.SIGKILL || o.code == 130 && o.decoded().Interrupted, "%v: want exit 130", signal)
-	eventually(p.t, func() bool { return len(marked(marker)) == 0 })
+	eventually(p.t, func() bool {
+		return len(marked(marker)) == 0 && !slices.ContainsFunc(helpers, func(pid int) bool { return mentions(pid, "--repro-") })
+	})
 	shown, stored := show()
 	shown.require(shown.Verdict == verdict.Interrupted && len(shown.Findings) == 0 && stored == attempts, "%v: want an interrupted run with its attempts", signal)
 }
@@ -122,11 +126,17 @@ func (p *project) endsCleanly(signal syscall.Signal, marker string, arrived <-ch
 func TestSignalsDuringAFetch(t *testing.T) {
 	sideBySide(t)
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
-		p := newProject(t, "sandbox", "projects/go")
-		port, _, arrived, _ := gate(t, 0)
-		p.env = append(p.env, fmt.Sprint("GOPROXY=http://127.0.0.1:", port), "GOSUMDB=off", "GONOPROXY=none")
-		p.appendLine("go.mod", "require example.com/slow v1.0.0")
-		p.endsCleanly(signal, p.mark(""), arrived, 0, strings.Fields("run --format json "+quick))
+		for _, command := range []string{"run " + quick, "replay ../recipe.yaml", "verify ../recipe.yaml", "triage ../job.log"} {
+			p := newProject(t, "sandbox", "projects/go")
+			port, _, arrived, _ := gate(t, 0)
+			p.env = append(p.env, fmt.Sprint("GOPROXY=http://127.0.0.1:", port), "GOSUMDB=off", "GONOPROXY=none")
+			p.appendLine("go.mod", "require example.com/slow v1.0.0")
+			marker := p.mark("")
+			p.write("../job.log", "--- FAIL: TestFails (0.00s)\n    specimen_test.go:9: wrong\nFAIL\nFAIL\tspecimen\t0.01s\n")
+			p.write("../recipe.yaml", fmt.Sprintf("recipe: 1\ntest: specimen.TestFails\nsignature: 79f0ba97024e\ndriver: go\ndir: .\ntarget: [specimen.TestFails]\n"+
+				"commit: %s\nfailed: 5\nattempts: 6\n", p.git("rev-parse", "HEAD")))
+			p.endsCleanly(signal, marker, arrived, 0, strings.Fields(command+" --format json"))
+		}
 	}
 }
 

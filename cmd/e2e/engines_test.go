@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -65,11 +66,17 @@ func listen(t *testing.T) (net.Listener, int) {
 	return l, l.Addr().(*net.TCPAddr).Port
 }
 
-func unusedPort(t *testing.T) int {
-	l, port := listen(t)
-	must(t, l.Close())
-	return port
+// unusedPort returns one below those that the kernel hands out, so that no other test takes it before it is used.
+func unusedPort() int {
+	for {
+		port := int(nextPort.Add(1)) + 20000
+		if l, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil && l.Close() == nil {
+			return port
+		}
+	}
 }
+
+var nextPort atomic.Int32
 
 // certify writes one certificate that is the authority, the server and the client.
 func certify(t *testing.T, dir string) {
@@ -99,7 +106,7 @@ func serveSSH(t *testing.T, dir string) (port int) {
 	_, err1 = output(nil, "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", dir+"/id")
 	public, err2 := os.ReadFile(dir + "/id.pub")
 	must(t, errors.Join(err1, err2, os.MkdirAll("/run/sshd", 0o755))) // sshd insists on that empty folder
-	port = unusedPort(t)
+	port = unusedPort()
 	for name, text := range map[string]string{
 		// With MaxStartups 10, a connection too many is always dropped.
 		"sshd_config": "ListenAddress 127.0.0.1:PORT\nHostKey DIR/id\nAuthorizedKeysFile DIR/id.pub\nPidFile none\nStrictModes no\nPermitUserRC no\n" +
@@ -150,7 +157,7 @@ func newPair(t *testing.T) pair {
 	certify(t, dir)
 	e := pair{dir: dir, ssh: &remote{t: t, dir: dir + "/" + filepath.Base(dir) + "a"}, tls: &remote{t: t, dir: dir + "/" + filepath.Base(dir) + "b"}}
 	e.ssh.url = fmt.Sprintf("ssh://root@127.0.0.1:%d%s/docker.sock", serveSSH(t, dir), e.ssh.dir)
-	e.tls.url = fmt.Sprint("tcp://127.0.0.1:", unusedPort(t))
+	e.tls.url = fmt.Sprint("tcp://127.0.0.1:", unusedPort())
 	e.tls.flags = []string{"--host", e.tls.url, "--tlsverify", "--tlscacert", dir + "/ca.pem", "--tlscert", dir + "/cert.pem", "--tlskey", dir + "/key.pem"}
 	for _, r := range e.both() {
 		t.Cleanup(func() {

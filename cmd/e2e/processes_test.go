@@ -34,6 +34,12 @@ func (p *project) mark(settings string) (marker string) {
 	return marker
 }
 
+// mentions reports whether a process lives, and has a word in its command line.
+func mentions(pid int, word string) bool {
+	line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+	return bytes.Contains(line, []byte(word))
+}
+
 // descendants returns the processes below one whose command line holds a word.
 func descendants(pid int, word string) (found []int) {
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
@@ -41,7 +47,7 @@ func descendants(pid int, word string) (found []int) {
 		text, _ := os.ReadFile(list)
 		for field := range strings.FieldsSeq(string(text)) {
 			child, _ := strconv.Atoi(field)
-			if line, _ := os.ReadFile("/proc/" + field + "/cmdline"); bytes.Contains(line, []byte(word)) {
+			if mentions(child, word) {
 				found = append(found, child)
 			}
 			found = append(found, descendants(child, word)...)

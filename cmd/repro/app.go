@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -26,6 +27,7 @@ type app struct {
 	repoErr  error // why there is none
 	progress *report.Progress
 	cache    string
+	aside    sync.WaitGroup // work that must end before the scratch folder goes
 }
 
 // load finds the repository and reads the settings. Some commands also work outside a repository.

@@ -23,7 +23,7 @@ func (a *app) agents() agentbin.Store { return agentbin.Store{Dir: a.cached(agen
 // dockerOptions returns those of the first engine.
 func (a *app) dockerOptions(scratch string) docker.Options {
 	return docker.Options{
-		Engine: cmp.Or(a.Engines...), OneOfSeveral: len(a.Engines) > 1, Agents: a.agents(), Scratch: scratch, Reporter: a.progress,
+		Engine: cmp.Or(a.Engines...), OneOfSeveral: len(a.Engines) > 1, Agents: a.agents(), Scratch: scratch, Reporter: a.progress, Aside: a.aside.Go,
 		Fetch: docker.Fetch{Network: a.Fetch.Network, Env: workers.HostVariables(a.Fetch.PassEnv), Files: a.Fetch.Files},
 	}
 }

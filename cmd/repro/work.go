@@ -70,6 +70,7 @@ func (a *app) work(ctx context.Context, do policy) (verdict.Result, error) {
 		return verdict.Result{}, err
 	}
 	defer scratch.Remove()
+	defer a.aside.Wait()
 	deps := filepath.Join(a.cached(depsDir), cmp.Or(a.repo.Key, noRepo))
 	agent, err := a.agents().Local(ctx)
 	if err = errors.Join(err, workers.Use(deps)); err != nil {

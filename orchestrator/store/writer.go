@@ -39,7 +39,9 @@ func newWriter(s *Store, seq int64, alive *flock.Flock) *Writer {
 	go func() {
 		defer close(w.done)
 		for first := range w.writes {
-			w.commit(first)
+			if w.Err() == nil { // what is stored has no gaps, and no result that counts attempts which are not there
+				w.commit(first)
+			}
 		}
 	}()
 	return w

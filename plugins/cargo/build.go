@@ -103,18 +103,12 @@ func (b *building) command() (*plugins.Command, error) {
 	run := &plugins.Command{Dir: workspaceDir(b.turn), Env: b.env()}
 	launchable, rebuilding := !b.sel.Install && len(b.Failures) == 0, len(b.turn.Edited) > 0
 	switch {
+	case b.Step == doLocate && rebuilding:
+		b.Template.Sysroot = b.base.Sysroot
 	case b.Step == doLocate && b.inWorker():
 		// An image's rustup cannot download what a rust-toolchain file asks for, so its default stands in.
 		run.Argv = shell(`RUSTUP_AUTO_INSTALL=0 rustc --print sysroot 2>/dev/null || { cd / && rustc --print sysroot; }`)
-		if b.base.Sysroot != "" { // rustc takes longer to start than many a rebuild
-			run.Argv = []string{"echo", b.base.Sysroot}
-		}
-		config, err := b.fetched.config(vendorDir(b.turn))
-		run.Dir, run.Env, run.Write = b.turn.Layout.Root, nil, map[string]string{b.configFile(): config}
-		if b.fetched.Lock != "" {
-			run.Write[lockFile(b.turn)] = b.fetched.Lock
-		}
-		return run, err
+		run.Dir, run.Env = b.turn.Layout.Root, nil
 	case b.Step == doRestore && b.inWorker() && !rebuilding:
 		run.Argv = shell(restoreScript, b.cacheDir(), b.targetDir())
 		run.Dir = b.turn.Layout.Root
@@ -133,10 +127,23 @@ func (b *building) command() (*plugins.Command, error) {
 	case b.Step == doDumper && launchable:
 		run.Argv, run.Write = compileDumper(b.out(dumperName))
 	}
-	if run.Argv == nil {
+	switch {
+	case run.Argv == nil:
 		return nil, nil
+	case b.turn.Last == nil && b.inWorker():
+		return run, b.configure(run)
 	}
 	return run, nil
+}
+
+// configure has a worker's first command write what cargo needs to do without a network.
+func (b *building) configure(run *plugins.Command) error {
+	config, err := b.fetched.config(vendorDir(b.turn))
+	run.Write = map[string]string{b.configFile(): config}
+	if b.fetched.Lock != "" {
+		run.Write[lockFile(b.turn)] = b.fetched.Lock
+	}
+	return err
 }
 
 func shell(script string, args ...string) []string {

@@ -1,10 +1,10 @@
 package cargo
 
 import (
-	"bytes"
-	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path"
 	"strconv"
 	"strings"
@@ -21,39 +21,53 @@ var rustcVersion = lazy.MustCompile(`^rustc (1\.(\d+)\.\d+)(-nightly)?`)
 
 func workspaceDir(turn plugins.Turn) string { return path.Join(turn.Layout.Root, turn.Project.Dir) }
 
+// probing is the state of the probe.
+type probing struct {
+	Rustup  bool // the last question was to it
+	Sysroot string
+}
+
 // probe asks within the workspace, where rustup heeds a rust-toolchain file or an override.
 // A sandbox gets the sysroot that this leads to, since rustup's proxies need the user's HOME.
 func probe(turn plugins.Turn) (plugins.Step, error) {
-	sysroot, err := plugins.Unpack[string](turn.State)
-	if err != nil {
-		return plugins.Step{}, err
+	state, err := plugins.Unpack[probing](turn.State)
+	ask := func(next probing, env []string, argv ...string) (plugins.Step, error) {
+		return plugins.Step{Run: &plugins.Command{Argv: argv, Dir: workspaceDir(turn), Env: env}, State: plugins.Pack(next)}, err
 	}
 	last := turn.Last
+	if last == nil {
+		if rustup, ok := rustupBehind("rustc"); ok { // it answers without starting the compiler
+			return ask(probing{Rustup: true}, nil, rustup, "which", "rustc")
+		}
+		return ask(probing{}, nil, "rustc", "--print", "sysroot")
+	}
+	said := strings.TrimSpace(string(last.Stdout))
 	switch {
-	case last == nil:
-		return plugins.Step{Run: &plugins.Command{Argv: []string{"rustc", "--print", "sysroot"}, Dir: workspaceDir(turn)}}, nil
+	case state.Rustup: // only a compiler that has named this sysroot itself is remembered
+		if version, ok := turn.Recall(said); ok && !last.Failed() {
+			return toolchainOf(path.Dir(path.Dir(said)), version), err
+		}
+		return ask(probing{}, nil, "rustc", "--print", "sysroot")
 	case last.Failed():
 		return plugins.Step{Fault: fmt.Sprintf("rustc failed: %s\nInstall the project's Rust toolchain and put it on PATH",
-			strings.TrimSpace(last.StartErr+string(last.Log)))}, nil
-	case sysroot == "":
-		sysroot = strings.TrimSpace(string(last.Stdout))
-		if version, _ := os.ReadFile(versionFile(turn, sysroot)); bytes.HasSuffix(version, []byte("\n")) {
-			return toolchainOf(sysroot, string(version)), nil
+			strings.TrimSpace(last.StartErr+string(last.Log)))}, err
+	case state.Sysroot == "":
+		if version, ok := turn.Recall(path.Join(said, "bin/rustc")); ok {
+			return toolchainOf(said, version), err
 		}
-		run := &plugins.Command{Argv: []string{"rustc", "--version"}, Dir: workspaceDir(turn), Env: []string{onPath(sysroot)}}
-		return plugins.Step{Run: run, State: plugins.Pack(sysroot)}, nil
+		return ask(probing{Sysroot: said}, []string{onPath(said)}, "rustc", "--version")
 	}
-	_ = os.WriteFile(versionFile(turn, sysroot), last.Stdout, 0o600) // without it, the next command asks again
-	return toolchainOf(sysroot, string(last.Stdout)), nil
+	turn.Remember(path.Join(state.Sysroot, "bin/rustc"), said)
+	return toolchainOf(state.Sysroot, said), err
 }
 
-// versionFile keeps what one installed compiler said of itself, as it is slow to start. It is empty if there is no such compiler.
-func versionFile(turn plugins.Turn, sysroot string) string {
-	info, err := os.Stat(path.Join(sysroot, "bin/rustc"))
-	if err != nil {
-		return ""
-	}
-	return path.Join(turn.Helpers, fmt.Sprintf("rustc-%.12x", sha256.Sum256(plugins.Pack([]any{sysroot, info.Size(), info.ModTime()}))))
+// rustupBehind returns rustup, if a program on PATH is its proxy.
+func rustupBehind(name string) (rustup string, ok bool) {
+	proxy, err1 := exec.LookPath(name)
+	rustup = path.Join(path.Dir(proxy), "rustup")
+	one, err2 := os.Stat(proxy)
+	other, err3 := os.Stat(rustup)
+	return rustup, errors.Join(err1, err2, err3) == nil && os.SameFile(one, other)
 }
 
 func toolchainOf(sysroot, version string) plugins.Step {

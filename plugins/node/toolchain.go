@@ -3,8 +3,10 @@ package node
 import (
 	"encoding/json"
 	"fmt"
-	"net/url"
+	"os"
+	"os/exec"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,34 +26,40 @@ func major(version string) int {
 
 // probe runs in the project, where a version manager may choose its Node.
 func probe(turn plugins.Turn, in install) plugins.Step {
-	if turn.Last == nil {
+	dir := path.Join(turn.Layout.Root, in.Dir)
+	program, _ := exec.LookPath("node")
+	program, _ = filepath.EvalSymlinks(program)
+	version, known := turn.Recall(program) // a shim is never remembered, since Node gives its own path
+	switch last := turn.Last; {
+	case last != nil:
+		var said [2]string
+		if last.Failed() || json.Unmarshal(last.Stdout, &said) != nil || major(said[1]) < oldest {
+			return plugins.Step{Fault: fmt.Sprintf("no usable Node: %s%s%s\nInstall Node %d or later and put it on PATH", said[1], last.StartErr, last.Log, oldest)}
+		}
+		program, version = said[0], said[1]
+		turn.Remember(program, version)
+	case !known:
 		return plugins.Step{Run: &plugins.Command{
-			Argv: []string{"node", path.Join(scriptsDir(turn.Layout), "probe.cjs")},
-			Dir:  path.Join(turn.Layout.Root, in.Dir), Write: written(turn.Layout, scripts),
+			Argv: []string{"node", "-p", "JSON.stringify([process.execPath, process.versions.node])"}, Dir: dir,
 			Env: []string{"NODE_EXTRA_CA_CERTS="}, // loading those would double its time
 		}}
 	}
-	var host struct {
-		Version    string
-		Dirs, Bin  []string
-		Registries map[string]string
+	prefix := path.Dir(path.Dir(program))
+	t := plugins.Toolchain{
+		Version: "node " + version, Images: images(version), FetchInImage: true, Settings: registries(prefix, dir),
+		Bin: []string{path.Dir(program)}, Dirs: []string{path.Join(prefix, "bin"), path.Join(prefix, "lib"), path.Join(prefix, "include")},
 	}
-	if last := turn.Last; last.Failed() || json.Unmarshal(last.Stdout, &host) != nil || major(host.Version) < oldest {
-		return plugins.Step{Fault: fmt.Sprintf("no usable Node: %s%s%s\nInstall Node %d or later and put it on PATH", host.Version, last.StartErr, last.Log, oldest)}
+	npm, err := exec.LookPath("npm")
+	if script, _ := filepath.EvalSymlinks(npm); err == nil && !exists(path.Join(t.Bin[0], "npm")) && path.Base(script) == "npm-cli.js" {
+		t.Bin, t.Dirs = append(t.Bin, path.Dir(npm)), append(t.Dirs, path.Dir(npm), path.Dir(path.Dir(script)))
 	}
-	// Only addresses go on to a container or a build. Credentials are for repro.yaml's fetch to pass.
-	for key, address := range host.Registries {
-		if u, err := url.Parse(address); err == nil && u.Host != "" {
-			u.User, u.RawQuery = nil, ""
-			host.Registries[key] = u.String()
-		} else {
-			delete(host.Registries, key)
-		}
-	}
-	return plugins.Step{Toolchain: plugins.Toolchain{
-		Version: "node " + host.Version, Bin: host.Bin, Images: images(host.Version), FetchInImage: true, Settings: host.Registries,
-		Dirs: slices.DeleteFunc(host.Dirs, func(dir string) bool { return plugins.Within("/usr", dir) }),
-	}}
+	t.Dirs = slices.DeleteFunc(t.Dirs, func(dir string) bool { return plugins.Within("/usr", dir) || !exists(dir) })
+	return plugins.Step{Toolchain: t}
+}
+
+func exists(file string) bool {
+	_, err := os.Stat(file)
+	return err == nil
 }
 
 // images names the official images of a release.

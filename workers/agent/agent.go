@@ -14,6 +14,7 @@ import (
 	"os/signal"
 	"runtime"
 	"syscall"
+	"time"
 
 	"repro/workers/wire"
 )
@@ -83,7 +84,7 @@ func serve() {
 			case f.Loan != nil:
 				s.loans <- *f.Loan
 			case f.Keys != nil:
-				s.keys <- *f.Keys
+				s.passKeys(*f.Keys)
 			default:
 				requests <- f
 			}
@@ -154,6 +155,9 @@ func (s *server) attempt(a wire.Attempt) (out wire.Outcome, err error) {
 	if err := s.slot.place(a.Files); err != nil {
 		return out, err
 	}
+	children.Lock()
+	children.unswept = a.Sweep
+	children.Unlock()
 	watch := s.observerFor(a)
 	aligned := false
 	for _, c := range a.Commands {
@@ -183,6 +187,20 @@ func (s *server) attempt(a wire.Attempt) (out wire.Outcome, err error) {
 	return out, nil
 }
 
+// passKeys may wait for ever on a command that reads no input. The end of repro is then not heard, but shows when it is written to.
+func (s *server) passKeys(text wire.Text) {
+	for {
+		select {
+		case s.keys <- text:
+			return
+		case <-time.After(time.Second):
+			if s.conn.Send(wire.Frame{Screen: &wire.Text{}}) != nil {
+				exit()
+			}
+		}
+	}
+}
+
 // ask waits for repro's answer.
 func (s *server) ask(question wire.Ask) wire.Loan {
 	if s.conn.Send(wire.Frame{Ask: &question}) != nil {
@@ -205,7 +223,7 @@ func handleSignals() {
 
 func exit() {
 	children.Lock() // never released: nothing may start from here on
-	if children.running != 0 {
+	if children.running != 0 || children.unswept {
 		sweepLocked()
 	}
 	os.Exit(0)

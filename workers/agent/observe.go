@@ -19,18 +19,18 @@ import (
 	"repro/workers/wire"
 )
 
-// observe reads each factor back through a child launched exactly as a test is.
+// observe reads the limits back and, if programs are named, each factor, through a child launched exactly as a test is.
 func (s *server) observe() (wire.Observed, error) {
-	var o wire.Observed
-	r := s.output(selfPath(), ProbeArg)
-	if err := json.Unmarshal(r.Stdout, &o); err != nil {
-		return o, fmt.Errorf("no process can start under these limits: %s %s %s", r.StartErr, r.Signal, r.Log)
+	o := wire.Observed{Cores: min(runtime.NumCPU(), cmp.Or(s.setup.Cores, runtime.NumCPU()))}
+	if len(s.setup.Programs) > 0 {
+		r := s.output(selfPath(), ProbeArg)
+		if err := json.Unmarshal(r.Stdout, &o); err != nil {
+			return o, fmt.Errorf("no process can start under these limits: %s %s %s", r.StartErr, r.Signal, r.Log)
+		}
+		o.Libc, o.Locale = s.libc(s.setup.Programs), s.locale()
 	}
 	s.slot.observe(&o)
 	o.Machine.Cores, o.Machine.FreeDisk = runtime.NumCPU(), freeDisk(os.TempDir())
-	if len(s.setup.Programs) > 0 {
-		o.Libc, o.Locale = s.libc(s.setup.Programs), s.locale()
-	}
 	return o, nil
 }
 

@@ -22,6 +22,7 @@ const dumpGrace = 5 * time.Second
 var children struct {
 	sync.Mutex
 	running int   // the process being waited for, if any
+	unswept bool  // an attempt is under way whose processes must all end with it
 	groups  []int // process groups started since the last sweep
 }
 
@@ -181,5 +182,5 @@ func sweepLocked() {
 			time.Sleep(200 * time.Microsecond)
 		}
 	}
-	children.groups = nil
+	children.groups, children.unswept = nil, false
 }

@@ -34,6 +34,8 @@ type Options struct {
 	Scratch  string // a host folder that the caller removes
 	Fetch    Fetch
 	Reporter workers.Reporter
+	// Aside runs work that nothing waits for but the end of the command.
+	Aside func(func())
 	// OneOfSeveral leaves it to the caller to notice an engine that is frozen.
 	OneOfSeveral bool
 }

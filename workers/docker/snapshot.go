@@ -54,7 +54,7 @@ func (b *Backend) withSource(ctx context.Context, s spec, source workers.Source,
 	if err != nil {
 		return "", nil, err
 	}
-	defer func() { go func() { _ = workers.RemoveAll(staged) }() }() // beside the build; Scratch goes anyway
+	defer b.Aside(func() { _ = workers.RemoveAll(staged) })
 	if err := source.Stage(path.Join(staged, path.Base(wire.SnapshotDir))); err != nil {
 		return "", nil, err
 	}
@@ -88,7 +88,7 @@ func (b *Backend) Build(ctx context.Context, image workers.Image, source workers
 	if err != nil {
 		return workers.Snapshot{}, err
 	}
-	defer builder.Close()
+	defer b.Aside(builder.Close)
 	if err := b.sendDeps(ctx, id, builder, source.Deps); err != nil {
 		return workers.Snapshot{}, fmt.Errorf("copy dependencies to the engine: %w", err)
 	}
@@ -101,7 +101,7 @@ func (b *Backend) Rebuild(ctx context.Context, image workers.Image, base workers
 	if err != nil {
 		return workers.Snapshot{}, err
 	}
-	defer builder.Close()
+	defer b.Aside(builder.Close)
 	base.Image = image
 	return b.keep(ctx, id, builder, base, build)
 }

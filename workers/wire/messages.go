@@ -45,7 +45,7 @@ type Setup struct {
 	HostNet  bool
 	Env      []string
 	Forward  []int    // loopback ports to carry to the host
-	Programs []string // test programs whose C library to name; empty skips the slower checks
+	Programs []string // test programs whose C library to name; with none, only the limits are observed
 }
 
 // Observed is what a process launched like a test finds around it.
