@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"repro/lazy"
 	"repro/orchestrator/record"
@@ -33,6 +34,7 @@ type attempt struct {
 	dialed   []netip.AddrPort
 	index    int           // within its arm
 	made     profiles.Plan // its pauses
+	early    time.Duration // see wire.Result
 }
 
 // Run runs one attempt, and turns its output into receipts.
@@ -45,7 +47,8 @@ func (sl *slot) Run(ctx context.Context, ticket schedule.Ticket) (attempt, sched
 	at.Seed = cmp.Or(c.Seed, at.Seed)
 	plans := a.plans(at.Seed, ticket.Index)
 	request := wire.Attempt{
-		Commands: a.commands(at.Seed, plans, ticket.Index), Sweep: true, Offset: random.Float64(), Need: ticket.Need, Lane: ticket.Lane, Files: slices.Concat(c.Files, c.Left), Keep: c.Keep,
+		Commands: a.commands(at.Seed, plans, ticket.Index), Sweep: true, Offset: random.Float64(), Need: ticket.Need, Early: ticket.Early, Lane: ticket.Lane,
+		Files: slices.Concat(c.Files, c.Left), Keep: c.Keep,
 	}
 	sl.spoiled = true // unless all goes well
 	out, err := sl.Attempt(ctx, request, c.Lender)
@@ -67,6 +70,7 @@ func (sl *slot) Run(ctx context.Context, ticket schedule.Ticket) (attempt, sched
 	if at.index, at.made = ticket.Index, a.countVisits(out.Results[scripts:], plans); len(at.made) > 0 {
 		at.Pauses = at.made.String()
 	}
+	at.early = out.Results[scripts].Early
 	var logged []int
 	for i, process := range a.processes {
 		r := out.Results[scripts+i]
@@ -99,7 +103,7 @@ func (sl *slot) Run(ctx context.Context, ticket schedule.Ticket) (attempt, sched
 func (at attempt) cost() schedule.Cost {
 	cost := schedule.Cost{Wall: at.Wall, CPU: at.CPU, Memory: at.MaxRSS}
 	if at.Throttled == 0 { // some kernels count time spent throttled as a wait for a core, and it is no rest either
-		cost.Queued, cost.RestFrom, cost.RestTo = at.Queued, at.RestFrom, at.RestTo
+		cost.Early, cost.Queued, cost.RestFrom, cost.RestTo = at.early, at.Queued, at.RestFrom, at.RestTo
 	}
 	return cost
 }
@@ -168,8 +172,9 @@ func (a *arm) account(ctx context.Context, at *attempt, process plugins.Process,
 	for _, c := range report.Cases {
 		seen[c.Test], failed = true, failed || c.Kind != ""
 		receipt := a.session.receipt(process.Unit, c, r.Log)
-		if _, meansHang := a.timeout(process.Unit); r.TimedOut && !meansHang && c.Kind == plugins.KindHang {
-			receipt.Unmatched = true
+		if r.TimedOut && c.Kind == plugins.KindHang {
+			_, meansHang := a.timeout(process.Unit)
+			receipt.Unmatched = receipt.Unmatched || !meansHang
 		}
 		at.Cases = append(at.Cases, receipt)
 	}

@@ -10,6 +10,7 @@ import (
 // A Cost is what one attempt took.
 type Cost struct {
 	Wall, CPU time.Duration
+	Early     time.Duration // the CPU time that it and its agent used within a period of its start; 0 if that is not known apart
 	Queued    time.Duration // its wait for a core, when no quota held it back
 	Memory    int64
 	// RestFrom and RestTo bound its longest time without work, such as the wait for a result that never comes.
@@ -32,7 +33,7 @@ type load struct {
 	cpus   float64 // the quota, or 0
 	recent []Cost
 	// These are those of the recent attempts, in order. A large batch asks for them thousands of times a second.
-	walls, cpuTimes, queued []time.Duration
+	walls, cpuTimes, earlies, queued []time.Duration
 	// An attempt that outlives restFrom does no work until restTo, as far as the recent ones show.
 	restFrom, restTo time.Duration
 }
@@ -40,12 +41,14 @@ type load struct {
 func (l *load) add(c Cost) {
 	l.recent = append(l.recent, c)
 	l.recent = l.recent[max(0, len(l.recent)-window):]
-	l.walls, l.cpuTimes, l.queued = l.walls[:0], l.cpuTimes[:0], l.queued[:0]
+	l.walls, l.cpuTimes, l.earlies, l.queued = l.walls[:0], l.cpuTimes[:0], l.earlies[:0], l.queued[:0]
 	for _, c := range l.recent {
 		l.walls, l.cpuTimes, l.queued = append(l.walls, c.Wall), append(l.cpuTimes, c.CPU), append(l.queued, c.Queued)
+		l.earlies = append(l.earlies, min(cmp.Or(c.Early, math.MaxInt64), c.CPU+overhead))
 	}
 	slices.Sort(l.walls)
 	slices.Sort(l.cpuTimes)
+	slices.Sort(l.earlies)
 	slices.Sort(l.queued)
 	l.findRest()
 }
@@ -93,12 +96,23 @@ func (l *load) need() time.Duration {
 	return l.cpuTimes[len(l.recent)*9/10] + overhead
 }
 
-// reach is the share of attempts that start close enough to the quota's limit to meet it.
-func (l *load) reach() float64 {
-	if l.cpus == 0 {
+// early is like need, for the length of a period from the attempt's start.
+func (l *load) early() time.Duration {
+	if !l.known() {
 		return 0
 	}
-	return min(1, l.need().Seconds()/(l.cpus*period.Seconds()))
+	return l.earlies[len(l.recent)*9/10]
+}
+
+// reach is the share of attempts that start close enough to the quota's limit to meet it.
+func (l *load) reach() float64 {
+	switch quota := l.cpus * period.Seconds(); {
+	case quota == 0:
+		return 0
+	case l.need().Seconds() < quota:
+		return l.early().Seconds() / quota
+	}
+	return 1
 }
 
 // cycle is how long a slot takes for one attempt, with its wait for a place in the quota's period.

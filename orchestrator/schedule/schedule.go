@@ -34,6 +34,7 @@ type Ticket struct {
 	Index int           // within its arm; an attempt that is run again keeps it
 	Lane  int           // the lowest number that no running attempt has
 	Need  time.Duration // the most CPU time it is likely to use; 0 if unknown
+	Early time.Duration // the same, within a quota's period of its start
 }
 
 // Usage is what the scheduler needs to know of an attempt.
@@ -263,7 +264,7 @@ func (b *batch[T]) startOne(active []*queue[T]) bool {
 	}
 	slot := q.take(i)
 	m := b.meet(slot.Machine())
-	f := &flight[T]{queue: q, on: m, began: time.Now(), restFrom: math.MaxInt64, ticket: Ticket{Need: q.need()}}
+	f := &flight[T]{queue: q, on: m, began: time.Now(), restFrom: math.MaxInt64, ticket: Ticket{Need: q.need(), Early: q.early()}}
 	if n := len(q.again); n > 0 {
 		f.ticket.Index, q.again = q.again[n-1], q.again[:n-1]
 	} else {

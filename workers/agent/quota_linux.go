@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"sync/atomic"
 	"time"
 
 	"repro/workers/wire"
@@ -34,7 +35,7 @@ func spent(size time.Duration, offset float64) time.Duration {
 // align returns when the attempt should start.
 func (q *quota) align(a wire.Attempt) {
 	burn := spent(q.size, a.Offset)
-	if a.Need > 0 && burn+a.Need < q.size {
+	if a.Need > 0 && max(a.Need, burn+a.Early) < q.size {
 		// The attempt would not reach the limit, so any start that leaves it enough is the same.
 		if q.used()+a.Need >= q.size {
 			q.nextPeriod()
@@ -44,6 +45,17 @@ func (q *quota) align(a wire.Attempt) {
 	q.nextPeriod()
 	for now, until := time.Duration(0), cpuClock(0)+burn; now < until; {
 		now = cpuClock(0)
+	}
+}
+
+// measureEarly starts to measure what a command uses in its first period's length. Only that can meet a quota that was partly spent.
+func (q *quota) measureEarly() (stop func() time.Duration) {
+	var used atomic.Int64
+	before := q.group.usage()
+	timer := time.AfterFunc(wire.Period, func() { used.Store(int64(q.group.usage() - before)) })
+	return func() time.Duration {
+		timer.Stop()
+		return time.Duration(used.Load())
 	}
 }
 

@@ -175,8 +175,12 @@ func (s *slot) meter(a wire.Attempt, r *wire.Result) (stop func()) {
 		return func() {}
 	}
 	kills := s.group.oomKills()
-	periods := s.countPeriods(a)
+	periods, early := s.countPeriods(a), func() time.Duration { return 0 }
+	if s.quota != nil {
+		early = s.quota.measureEarly()
+	}
 	return func() {
+		r.Early = early()
 		r.Periods, r.Throttled = periods()
 		if s.setup.CPUs > 0 {
 			r.Periods++ // the counts are of periods that ended, and the command ended within another

@@ -81,6 +81,8 @@ type Attempt struct {
 	Offset float64
 	// Need is the most CPU time the attempt is expected to use; 0 if unknown.
 	Need time.Duration
+	// Early is the part of that which it uses within a period of its start.
+	Early time.Duration
 	// Lane numbers the attempts that run at once, so that they get different cores.
 	Lane int
 
@@ -149,6 +151,7 @@ type Result struct {
 	Started   time.Time
 	Wall      time.Duration
 	CPU       time.Duration
+	Early     time.Duration // what its slot used within a period of its start, if it lasted that long under a quota
 	Queued    time.Duration // the main thread's wait for a core
 	Rest      Span          // its longest time without work
 	MaxRSS    int64
