@@ -35,6 +35,7 @@ type arm struct {
 	like    []schedule.Cost // what its attempts are expected to cost, if that is known
 
 	ready    *slot // open and not yet used
+	spare    *slot // likewise; see openSpare
 	machine  schedule.Machine
 	openTime time.Duration
 	issued   int // tickets handed out so far
@@ -127,7 +128,7 @@ func (s *session) enlist(a *arm) {
 func (a *arm) follow(check record.Check, units []string) *arm {
 	next := *a
 	next.Arm = &record.Arm{Host: a.Host, Observed: a.Observed, NotVaried: a.NotVaried}
-	next.ready, next.issued = nil, 0
+	next.ready, next.spare, next.issued = nil, nil, 0
 	next.narrow(a, check, units)
 	return &next
 }
@@ -142,9 +143,7 @@ func (a *arm) narrow(main *arm, check record.Check, units []string) {
 func (s *session) closeArms() {
 	var closing sync.WaitGroup
 	for _, a := range s.arms {
-		if a.ready != nil {
-			closing.Go(a.ready.Close)
-		}
+		closing.Go(a.release)
 	}
 	closing.Wait()
 	s.pool.empty()

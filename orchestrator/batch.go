@@ -80,7 +80,8 @@ func (s *session) batch(ctx context.Context, orders []order, p pace) error {
 			queued.Like = a.like
 		}
 		if a.ready != nil {
-			queued.Ready, queued.Pooled, a.ready = a.ready, s.pool.count(a.ready.key), nil
+			queued.Pooled = s.pool.count(a.ready.key)
+			queued.Ready = a.takeSlots()
 		}
 		a.issued += o.count
 		a.Planned = max(a.Planned, a.issued)

@@ -253,14 +253,6 @@ func (s *session) sourceWith(ctx context.Context, files []string) (workers.Sourc
 	return source, err
 }
 
-// release gives back the slot that readBack opened, if no batch has used it.
-func (a *arm) release() {
-	if a.ready != nil {
-		a.ready.Close()
-		a.ready = nil
-	}
-}
-
 // loanEnv returns the variables that a condition adds to a process's own, which come later and win.
 func loanEnv(c hunt.Condition) []string {
 	if c.Lender == nil && !slices.ContainsFunc(c.Files, func(f wire.File) bool { return strings.HasPrefix(f.Path, wire.ToolsDir) }) {

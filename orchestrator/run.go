@@ -28,7 +28,7 @@ func Run(ctx context.Context, services Services, options Options) (verdict.Resul
 
 func (s *session) compare(ctx context.Context) error {
 	count, hostCount := s.counts()
-	hosts, workers, err := s.prepare(ctx, hostCount > 0)
+	hosts, workers, err := s.prepare(ctx, count, hostCount > 0)
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (s *session) begin(ctx context.Context) error {
 
 // prepare builds every arm and reads its factors back, so that whatever cannot
 // be done is known before the first attempt.
-func (s *session) prepare(ctx context.Context, withHost bool) (hosts, workers []*arm, err error) {
+func (s *session) prepare(ctx context.Context, count int, withHost bool) (hosts, workers []*arm, err error) {
 	if err := s.begin(ctx); err != nil {
 		return nil, nil, err
 	}
@@ -143,7 +143,17 @@ func (s *session) prepare(ctx context.Context, withHost bool) (hosts, workers []
 			all, hosts = slices.Insert(all, first, a), append(hosts, a)
 		}
 	}
+	if len(workers) == 1 && s.wantsSpare(workers[0], count) {
+		defer workers[0].openSpare(ctx)()
+	}
 	return hosts, workers, s.ready(ctx, all)
+}
+
+// wantsSpare reports whether to open an arm's second slot beside its first. Later, attempts would stand still for it.
+func (s *session) wantsSpare(a *arm, count int) bool {
+	const worthwhile = 20
+	info := s.backend.Info()
+	return count >= worthwhile && s.Jobs != 1 && !a.sharesNetwork() && info.Local && info.Machines <= 1 && len(a.processes) > 0
 }
 
 // ready reads back the arms' factors side by side, and adds the arms to the run.

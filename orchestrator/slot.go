@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"repro/orchestrator/record"
@@ -120,6 +121,23 @@ func (a *arm) readBack(ctx context.Context) (notes []string, err error) {
 	}
 }
 
+// release gives back the slots that no batch has used.
+func (a *arm) release() {
+	for _, slot := range a.takeSlots() {
+		slot.Close()
+	}
+}
+
+func (a *arm) takeSlots() (slots []schedule.Slot[attempt]) {
+	for _, slot := range []*slot{a.ready, a.spare} {
+		if slot != nil {
+			slots = append(slots, slot)
+		}
+	}
+	a.ready, a.spare = nil, nil
+	return slots
+}
+
 type mismatch struct{ factor, found, remedy string }
 
 func (a *arm) mismatches(o wire.Observed) (list []mismatch) {
@@ -177,16 +195,42 @@ func (a *arm) observe(o wire.Observed) {
 	a.Observed = seen
 }
 
-// openMore opens a further slot, which must have the limits of the first.
+// openMore opens a further slot.
 func (a *arm) openMore(ctx context.Context) (schedule.Slot[attempt], error) {
 	slot, o, err := a.open(ctx, false)
+	if err == nil {
+		err = a.requireLike(slot, o)
+	}
 	if err != nil {
 		return nil, err
 	}
+	return slot, nil
+}
+
+// openSpare is openMore beside readBack. The function that it returns must be called after that.
+func (a *arm) openSpare(ctx context.Context) (keep func()) {
+	var spare *slot
+	var o wire.Observed
+	var opening sync.WaitGroup
+	asked := *a                                                 // readBack may drop a factor
+	opening.Go(func() { spare, o, _ = asked.open(ctx, false) }) // if it fails, the scheduler asks again
+	return func() {
+		switch opening.Wait(); {
+		case spare == nil:
+		case a.ready == nil || a.ready.key != spare.key:
+			spare.Close()
+		case a.requireLike(spare, o) == nil:
+			spare.arm, a.spare = a, spare
+		}
+	}
+}
+
+// requireLike closes a slot that lacks the limits of the first.
+func (a *arm) requireLike(slot *slot, o wire.Observed) error {
 	// Machines differ in their cores, unless the profile sets those.
 	if first := a.Observed; o.CPUs != first.CPUs || o.Cores != first.Cores && a.profile.Cores > 0 || o.Memory != first.Memory {
 		slot.Close()
-		return nil, fmt.Errorf("a worker for %s has other limits than the first", a.profile.Name)
+		return fmt.Errorf("a worker for %s has other limits than the first", a.profile.Name)
 	}
-	return slot, nil
+	return nil
 }

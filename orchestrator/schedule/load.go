@@ -20,8 +20,8 @@ type Cost struct {
 const (
 	// window is how many attempts a load is judged by.
 	window = 20
-	// overhead is the CPU time that repro and its agent spend on an attempt.
-	overhead = time.Millisecond
+	// overhead is the CPU time that the agent spends on an attempt, and serving what repro and the driver add outside its slot.
+	overhead, serving = time.Millisecond, 2 * time.Millisecond
 	// slice is about how long the kernel lets a thread run while another waits.
 	slice = 5 * time.Millisecond
 	// period is that of a CPU quota.
@@ -128,7 +128,7 @@ func (l *load) cycle() time.Duration {
 // demand is the number of cores that a slot keeps busy on average.
 func (l *load) demand() float64 {
 	burn := l.reach() * min(l.cpus, 1) * period.Seconds() * (1 - l.reach()/2)
-	return min(((l.cpu()+overhead).Seconds()+burn)/l.cycle().Seconds(), l.threads())
+	return min(((l.cpu()+overhead+serving).Seconds()+burn)/l.cycle().Seconds(), l.threads())
 }
 
 // threads is the number of cores that an attempt uses at once, as far as its times show.

@@ -58,8 +58,8 @@ type Arm[T any] struct {
 	// Exclusive marks attempts that share something outside their slots, and so must not overlap.
 	Exclusive bool
 	Open      func(context.Context) (Slot[T], error)
-	// Ready is a slot that is already open, or nil. The scheduler closes it.
-	Ready Slot[T]
+	// Ready holds slots that are already open. The scheduler closes them.
+	Ready []Slot[T]
 	// Pooled is the number of slots that Open can give at no cost, and Like what similar attempts have cost.
 	Pooled int
 	Like   []Cost
@@ -176,9 +176,9 @@ func Run[T any](ctx context.Context, arms []Arm[T], options Options) error {
 		for _, cost := range arm.Like {
 			q.add(cost)
 		}
-		if arm.Ready != nil {
-			b.meet(arm.Ready.Machine())
-			q.idle = append(q.idle, arm.Ready)
+		for _, slot := range arm.Ready {
+			b.meet(slot.Machine())
+			q.idle = append(q.idle, slot)
 		}
 		b.queues = append(b.queues, q)
 	}

@@ -249,7 +249,8 @@ func TestASlotThatNeverOpensHoldsUpNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w, options := &world{cost: computing}, twoCores
 		arm := w.arm(100)
-		arm.Ready, _ = arm.Open(t.Context())
+		ready, _ := arm.Open(t.Context())
+		arm.Ready = append(arm.Ready, ready)
 		arm.Open = func(ctx context.Context) (Slot[int], error) {
 			<-ctx.Done()
 			return nil, ctx.Err()

@@ -43,8 +43,18 @@ func (q *quota) align(a wire.Attempt) {
 		return
 	}
 	q.nextPeriod()
-	for now, until := time.Duration(0), cpuClock(0)+burn; now < until; {
-		now = cpuClock(0)
+	spend(burn)
+}
+
+// spend uses so much CPU time, in a period that has just begun. It gives up if the cores are too busy for that: what it
+// spent would lapse with the period, and only take the cores from another agent that could have managed.
+func spend(burn time.Duration) {
+	const sample = wire.Period / 5
+	began, before := time.Now(), cpuClock(0)
+	for used := time.Duration(0); used < burn; used = cpuClock(0) - before {
+		if took := time.Since(began); took > sample && used.Seconds()/took.Seconds() < burn.Seconds()/wire.Period.Seconds() {
+			return
+		}
 	}
 }
 

@@ -14,7 +14,7 @@ type reading struct {
 
 // watchProcess reads a process's clock and the disk of its folder now and then, until the function that it returns is called.
 func watchProcess(pid int, dir string, began time.Time) (stop func() []reading) {
-	const first, step = 100 * time.Millisecond, 25 * time.Millisecond
+	const first, step = 100 * time.Millisecond, 50 * time.Millisecond
 	done, result := make(chan struct{}), make(chan []reading)
 	go func() {
 		var readings []reading
