@@ -116,6 +116,7 @@ func (s *session) conclude(user, work context.Context, err error) {
 	case s.attempts == 0:
 		s.run.Error = fmt.Sprintf("the budget of %s ran out before any attempt ended\nRaise --budget; a first build takes longest", s.Budget)
 	}
+	s.run.OutOfBudget = user.Err() == nil && work.Err() != nil
 	short := slices.ContainsFunc(s.run.Arms, func(a *record.Arm) bool { return !a.Host && a.Attempts < a.Planned })
 	if s.Budget > 0 && short && !s.searching && !s.run.Interrupted && !s.run.FailFast && s.run.Error == "" {
 		s.run.Note(fmt.Sprintf("The budget of %s did not cover every attempt.", s.Budget))

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"sync"
+	"time"
 
 	"repro/plugins"
 	"repro/workers"
@@ -34,6 +36,7 @@ func (s *session) stage(ctx context.Context, p *project, agent *workers.Agent, t
 	if turn.Delay {
 		turn.Files = s.tree.Files()
 	}
+	defer s.remind(fmt.Sprintf("the %s stage of %s", turn.Stage, p.label()))()
 	for range maxSteps {
 		step, err := p.driver.Next(ctx, turn)
 		switch {
@@ -55,6 +58,26 @@ func (s *session) stage(ctx context.Context, p *project, agent *workers.Agent, t
 		turn.State, turn.Last = step.State, new(resultOf(r))
 	}
 	return plugins.Step{}, fmt.Errorf("the %s driver did not end its %s stage", p.info.Name, turn.Stage)
+}
+
+// remind says at doubling intervals that work with no time limit of its own goes on, until the function that it returns is called.
+func (s *session) remind(work string) (stop func()) {
+	done := make(chan struct{})
+	var speaking sync.WaitGroup
+	speaking.Go(func() {
+		for began, age := time.Now(), time.Minute; ; age *= 2 {
+			select {
+			case <-done:
+				return
+			case <-time.After(time.Until(began.Add(age))):
+				s.Progress.Status(fmt.Sprintf("%s has run for %s; only --budget limits it", work, age))
+			}
+		}
+	})
+	return func() {
+		close(done)
+		speaking.Wait()
+	}
 }
 
 func resultOf(r wire.Result) plugins.Result {

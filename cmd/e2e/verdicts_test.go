@@ -190,4 +190,5 @@ func TestBudgetEndsTheRun(t *testing.T) {
 	p := newProject(t, "sandbox", "projects/cases")
 	o := p.run(verdict.Error, "TestTrivial --budget 1ns")
 	o.contains(o.Error, "budget")
+	o.contains(o.Next, "repro run TestTrivial", "--budget 30m")
 }

@@ -47,6 +47,7 @@ type Run struct {
 	HostLooks   int    `json:"host_looks"`
 	FailFast    bool   `json:"fail_fast"` // it stopped at a failure, so its rates prove nothing
 	Interrupted bool   `json:"interrupted"`
+	OutOfBudget bool   `json:"out_of_budget,omitempty"`
 	Error       string `json:"error"`
 }
 

@@ -3,6 +3,7 @@ package schedule
 import (
 	"context"
 	"errors"
+	"math"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -287,4 +288,20 @@ func TestAttemptsThatRestTakeTurnsAtWork(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestOnlyEarlyWorkCanMeetASpentQuota(t *testing.T) {
+	const ms = time.Millisecond
+	for _, c := range []struct {
+		cost  Cost
+		reach float64
+	}{
+		{Cost{CPU: 24 * ms}, 0.5}, {Cost{CPU: 24 * ms, Early: 5 * ms}, 0.1},
+		{Cost{CPU: 60 * ms, Early: 5 * ms}, 1}, // a whole quota is too little for the rest
+	} {
+		l := load{cpus: 0.5}
+		if l.add(c.cost); math.Abs(l.reach()-c.reach) > 1e-9 {
+			t.Errorf("%+v: got %v, want %v", c.cost, l.reach(), c.reach)
+		}
+	}
 }

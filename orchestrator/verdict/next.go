@@ -30,6 +30,13 @@ func commandLine(name string, in record.Invocation) string {
 	return shellquote.Join(words...)
 }
 
+// withMoreTime repeats a run's command with a larger budget.
+func withMoreTime(run *record.Run) string {
+	in := run.Invocation
+	in.How = append(slices.Clip(in.How), "--budget", fmt.Sprintf("%.0fm", max(30, 3*run.Elapsed.Minutes())))
+	return commandLine(run.Command, in)
+}
+
 // next returns the command most worth typing after this result.
 func next(run *record.Run, r Result) string {
 	in := run.Invocation
@@ -47,8 +54,7 @@ func next(run *record.Run, r Result) string {
 	case r.Verdict == Infrastructure:
 		return showCommand(run, "--format", "json")
 	case r.Verdict == NotReproduced:
-		in.How = append(slices.Clip(in.How), "--budget", "30m")
-		return commandLine("triage", in)
+		return withMoreTime(run)
 	case run.Triage != nil && r.Verdict == Hollow:
 		return runCommand(record.Invocation{Where: in.Where})
 	case run.Verification != nil && r.Verdict != Error:
@@ -56,9 +62,8 @@ func next(run *record.Run, r Result) string {
 	case run.Command == "replay" && r.Verdict != Error:
 		in.Count, in.How = 0, append(slices.Clip(in.How), "--shell")
 		return commandLine("replay", in)
-	case run.Command == "hunt" && r.Verdict == Stable:
-		in.How = append(slices.Clip(in.How), "--budget", "30m")
-		return commandLine("hunt", in)
+	case run.Command == "hunt" && r.Verdict == Stable, run.OutOfBudget && r.Verdict == Error && len(r.Findings) == 0:
+		return withMoreTime(run)
 	case len(r.Findings) > 0:
 		return nextForFinding(run, r.Findings[0])
 	case r.Verdict == Error:
