@@ -24,10 +24,6 @@ func (s *session) execute(ctx context.Context, c plugins.Command, log io.Writer)
 	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
 	cmd.Dir, cmd.WaitDelay = c.Dir, lingering
 	cmd.Env = addVariables(cmd.Environ(), c.Env)
-	tether, err := tie(cmd)
-	if err != nil {
-		return err
-	}
 	printed, w := io.Pipe()
 	cmd.Stdout = io.MultiWriter(log, w)
 	cmd.Stderr = cmd.Stdout
@@ -44,7 +40,7 @@ func (s *session) execute(ctx context.Context, c plugins.Command, log io.Writer)
 	}()
 	line := s.masker.Mask(shellquote.Join(c.Argv...))
 	s.Progress.Status("running " + line)
-	err = tether.run(ctx)
+	err := runTethered(ctx, cmd)
 	_ = w.Close()
 	<-shown
 	exit, exited := errors.AsType[*exec.ExitError](err)

@@ -124,7 +124,9 @@ type DriverSource struct {
 
 // A BackendChoice is a backend that may be there.
 type BackendChoice struct {
-	Open func(context.Context) (workers.Backend, error)
+	// Early lets it open before the target is known to exist. One that may ask for a login must not.
+	Early bool
+	Open  func(context.Context) (workers.Backend, error)
 	// Required makes a failure to open it the command's error.
 	Required bool
 }

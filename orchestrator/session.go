@@ -68,7 +68,7 @@ func command(ctx context.Context, name string, services Services, options Option
 		defer cancel()
 	}
 	defer s.stopDrivers()
-	if name != "audit" && name != "triage" { // which may do without one
+	if s.Backends[0].Early && name != "audit" && name != "triage" { // which may do without one
 		defer s.openEarly(work)()
 	}
 	err := s.detect(work)

@@ -91,12 +91,12 @@ func (a *app) backends(scratch string) (choices []orchestrator.BackendChoice) {
 		return a.clusterChoice(scratch)
 	}
 	if options := a.dockerOptions(scratch); a.Backend != "sandbox" {
-		choices = append(choices, orchestrator.BackendChoice{Required: options.Named(), Open: func(ctx context.Context) (workers.Backend, error) {
+		choices = append(choices, orchestrator.BackendChoice{Early: true, Required: options.Named(), Open: func(ctx context.Context) (workers.Backend, error) {
 			return a.openDocker(ctx, scratch)
 		}})
 	}
 	if a.Backend != "docker" {
-		choices = append(choices, orchestrator.BackendChoice{Open: func(ctx context.Context) (workers.Backend, error) {
+		choices = append(choices, orchestrator.BackendChoice{Early: true, Open: func(ctx context.Context) (workers.Backend, error) {
 			sandbox.Tidy(a.cached(sandboxDir), false)
 			return a.openSandbox(ctx, scratch)
 		}})

@@ -180,6 +180,7 @@ func Run[T any](ctx context.Context, arms []Arm[T], options Options) error {
 			b.meet(slot.Machine())
 			q.idle = append(q.idle, slot)
 		}
+		q.widest = len(q.idle)
 		b.queues = append(b.queues, q)
 	}
 	for b.plan(); b.flights+b.busy > 0; b.plan() {

@@ -40,7 +40,7 @@ func probe(turn plugins.Turn, in install) plugins.Step {
 		turn.Remember(program, version)
 	case !known:
 		return plugins.Step{Run: &plugins.Command{
-			Argv: []string{"node", "-p", "JSON.stringify([process.execPath, process.versions.node])"}, Dir: dir,
+			Argv: []string{"node", "-e", "console.log(JSON.stringify([process.execPath, process.versions.node]))"}, Dir: dir,
 			Env: []string{"NODE_EXTRA_CA_CERTS="}, // loading those would double its time
 		}}
 	}

@@ -22,15 +22,19 @@ import (
 // The first argument selects what the program does. repro itself accepts each,
 // so it can stand in for the agent on its own platform.
 const (
-	ServeArg = "--repro-agent"
-	ProbeArg = "--repro-probe"
-	traceArg = "--repro-trace"
+	ServeArg  = "--repro-agent"
+	ProbeArg  = "--repro-probe"
+	TetherArg = "--repro-tether"
+	traceArg  = "--repro-trace"
 )
 
 // Main runs the agent if the process was started as one, and then exits.
 func Main() {
 	if len(os.Args) > 5 && os.Args[1] == traceArg {
 		becomeTraced(os.Args[2:])
+	}
+	if len(os.Args) > 3 && os.Args[1] == TetherArg {
+		becomeTethered(os.Args[2], os.Args[3:])
 	}
 	if len(os.Args) != 2 {
 		return
@@ -187,7 +191,7 @@ func (s *server) attempt(a wire.Attempt) (out wire.Outcome, err error) {
 	return out, nil
 }
 
-// passKeys may wait for ever on a command that reads no input. The end of repro is then not heard, but shows when it is written to.
+// passKeys may wait for ever on a command that reads no input. The end of repro is then not heard, but shows in a sandbox when it is written to.
 func (s *server) passKeys(text wire.Text) {
 	for {
 		select {
