@@ -33,7 +33,7 @@ type load struct {
 	cpus   float64 // the quota, or 0
 	recent []Cost
 	// These are those of the recent attempts, in order. A large batch asks for them thousands of times a second.
-	walls, cpuTimes, earlies, queued []time.Duration
+	walls, cpuTimes, earlyTimes, queued []time.Duration
 	// An attempt that outlives restFrom does no work until restTo, as far as the recent ones show.
 	restFrom, restTo time.Duration
 }
@@ -41,14 +41,14 @@ type load struct {
 func (l *load) add(c Cost) {
 	l.recent = append(l.recent, c)
 	l.recent = l.recent[max(0, len(l.recent)-window):]
-	l.walls, l.cpuTimes, l.earlies, l.queued = l.walls[:0], l.cpuTimes[:0], l.earlies[:0], l.queued[:0]
+	l.walls, l.cpuTimes, l.earlyTimes, l.queued = l.walls[:0], l.cpuTimes[:0], l.earlyTimes[:0], l.queued[:0]
 	for _, c := range l.recent {
 		l.walls, l.cpuTimes, l.queued = append(l.walls, c.Wall), append(l.cpuTimes, c.CPU), append(l.queued, c.Queued)
-		l.earlies = append(l.earlies, min(cmp.Or(c.Early, math.MaxInt64), c.CPU+overhead))
+		l.earlyTimes = append(l.earlyTimes, min(cmp.Or(c.Early, math.MaxInt64), c.CPU+overhead))
 	}
 	slices.Sort(l.walls)
 	slices.Sort(l.cpuTimes)
-	slices.Sort(l.earlies)
+	slices.Sort(l.earlyTimes)
 	slices.Sort(l.queued)
 	l.findRest()
 }
@@ -101,7 +101,7 @@ func (l *load) early() time.Duration {
 	if !l.known() {
 		return 0
 	}
-	return l.earlies[len(l.recent)*9/10]
+	return l.earlyTimes[len(l.recent)*9/10]
 }
 
 // reach is the share of attempts that start close enough to the quota's limit to meet it.
