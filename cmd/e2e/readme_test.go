@@ -21,8 +21,8 @@ func matchesIn(t *testing.T, file, pattern string) (groups []string) {
 }
 
 // The example's test fails in about one attempt in five. Even at one in twenty, 300 all pass once in five million runs.
+// It runs alone, as only a test that gets a core can use its quota up.
 func TestREADMEDemo(t *testing.T) {
-	sideBySide(t)
 	args := matchesIn(t, "Makefile", `bin/repro run (.*) \|\|`)[0]
 	p := newProject(t, "sandbox", "examples")
 	p.env = append(p.env, noEngine(t)...)

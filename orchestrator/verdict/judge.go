@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"repro/orchestrator/record"
 	"repro/plugins"
@@ -69,6 +70,9 @@ func Judge(run *record.Run) Result {
 	default:
 		r.Verdict, r.Summary = conclude(&r)
 	}
+	if r.Verdict == Stable {
+		r.Notes = append(r.Notes, crowded(run)...)
+	}
 	r.Next = next(run, r)
 	return r
 }
@@ -126,6 +130,20 @@ func stableSummary(r Result) string {
 		return fmt.Sprintf("%s; in a clean worker, a failure rate of up to %s%% could still hide", summary, Percent(hidden))
 	}
 	return fmt.Sprintf("%s; under any one profile, a failure rate of up to %s%% could still hide", summary, Percent(hidden))
+}
+
+// crowded names the arms whose quota had little effect: a test that seldom gets a core cannot use its quota up.
+func crowded(run *record.Run) (notes []string) {
+	const noticeable = 10 * time.Millisecond
+	for _, a := range run.Arms {
+		wall, queued := a.Medians()
+		// Some kernels count time spent throttled as a wait for a core.
+		if a.Check == "" && a.Profile.CPUs > 0 && a.Profile.CPUs < 1 && queued > max(noticeable, wall/3) && 2*a.Throttled < int64(a.Attempts) {
+			notes = append(notes, fmt.Sprintf("Under %s, attempts spent %.0f%% of their time waiting for a core, and seldom met the quota. "+
+				"If the machine was busy, run again when it is idle.", a.Profile.Name, 100*queued.Seconds()/wall.Seconds()))
+		}
+	}
+	return notes
 }
 
 // notVaried lists the factors that every worker arm left at their base setting.

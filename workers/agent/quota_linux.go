@@ -46,15 +46,12 @@ func (q *quota) align(a wire.Attempt) {
 	spend(burn)
 }
 
-// spend uses so much CPU time, in a period that has just begun. It gives up if the cores are too busy for that: what it
-// spent would lapse with the period, and only take the cores from another agent that could have managed.
+// spend uses so much CPU time, in a period that has just begun. On busy cores that may take longer than the period. It gives up
+// only once that is certain, as what it spends would lapse: a guess would keep a flake from showing on a busy machine.
 func spend(burn time.Duration) {
-	const sample = wire.Period / 5
-	began, before := time.Now(), cpuClock(0)
-	for used := time.Duration(0); used < burn; used = cpuClock(0) - before {
-		if took := time.Since(began); took > sample && used.Seconds()/took.Seconds() < burn.Seconds()/wire.Period.Seconds() {
-			return
-		}
+	ends, until := time.Now().Add(wire.Period), cpuClock(0)+burn
+	for left := burn; left > 0 && left <= time.Until(ends)+wire.Period/100; {
+		left = until - cpuClock(0)
 	}
 }
 
