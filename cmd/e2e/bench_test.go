@@ -36,7 +36,7 @@ func (p *project) race(b *testing.B, args string, peer time.Duration, goal float
 	b.ReportMetric(peer.Seconds(), "peer-s")
 	b.ReportMetric(ratio, "x")
 	if ratio < goal {
-		b.Errorf("%.1fx (%v against %v), and the goal is %vx", ratio, times[1], peer, goal)
+		b.Errorf("%.2fx (%v against %v), and the goal is %vx", ratio, times[1], peer, goal)
 	}
 }
 
