@@ -61,3 +61,9 @@ func PathParts(paths []string, project, separator string) map[string][]string {
 	}
 	return parts
 }
+
+// Exists reports whether a path on the host leads to a file or a folder.
+func Exists(name string) bool {
+	_, err := os.Stat(name)
+	return err == nil
+}

@@ -195,7 +195,7 @@ func (d *declaring) locate(spelt string) string {
 	}
 	root := d.turn.Layout.Root
 	for _, dir := range []string{path.Join(root, d.turn.Subject.Dir), workspaceDir(d.turn), path.Dir(d.Workspace.TargetDir), root} {
-		if file := path.Join(dir, spelt); exists(file) {
+		if file := path.Join(dir, spelt); plugins.Exists(file) {
 			return file
 		}
 	}

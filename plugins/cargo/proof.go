@@ -92,7 +92,7 @@ func (d *declaring) undeclared(p *printout) (cases []plugins.Case) {
 	own := p.executable != "" && d.Workspace.crateOf(d.locate(p.executable), d.turn.Layout.Root, d.turn.Project.Dir) != nil
 	for _, name := range p.names {
 		file, _, isDoctest := strings.Cut(name, " - ")
-		if c, ended := p.receipt(name, false); ended && (own || isDoctest && exists(path.Join(workspaceDir(d.turn), file))) {
+		if c, ended := p.receipt(name, false); ended && (own || isDoctest && plugins.Exists(path.Join(workspaceDir(d.turn), file))) {
 			cases = append(cases, c)
 		}
 	}

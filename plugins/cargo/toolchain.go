@@ -31,8 +31,11 @@ type probing struct {
 // A sandbox gets the sysroot that this leads to, since rustup's proxies need the user's HOME.
 func probe(turn plugins.Turn) (plugins.Step, error) {
 	state, err := plugins.Unpack[probing](turn.State)
+	if err != nil {
+		return plugins.Step{}, err
+	}
 	ask := func(next probing, env []string, argv ...string) (plugins.Step, error) {
-		return plugins.Step{Run: &plugins.Command{Argv: argv, Dir: workspaceDir(turn), Env: env}, State: plugins.Pack(next)}, err
+		return plugins.Step{Run: &plugins.Command{Argv: argv, Dir: workspaceDir(turn), Env: env}, State: plugins.Pack(next)}, nil
 	}
 	last := turn.Last
 	if last == nil {
@@ -45,20 +48,20 @@ func probe(turn plugins.Turn) (plugins.Step, error) {
 	switch {
 	case state.Rustup: // only a compiler that has named this sysroot itself is remembered
 		if version, ok := turn.Recall(said); ok && !last.Failed() {
-			return toolchainOf(path.Dir(path.Dir(said)), version), err
+			return toolchainOf(path.Dir(path.Dir(said)), version), nil
 		}
 		return ask(probing{}, nil, "rustc", "--print", "sysroot")
 	case last.Failed():
 		return plugins.Step{Fault: fmt.Sprintf("rustc failed: %s\nInstall the project's Rust toolchain and put it on PATH",
-			strings.TrimSpace(last.StartErr+string(last.Log)))}, err
+			strings.TrimSpace(last.StartErr+string(last.Log)))}, nil
 	case state.Sysroot == "":
 		if version, ok := turn.Recall(path.Join(said, "bin/rustc")); ok {
-			return toolchainOf(said, version), err
+			return toolchainOf(said, version), nil
 		}
 		return ask(probing{Sysroot: said}, []string{onPath(said)}, "rustc", "--version")
 	}
 	turn.Remember(path.Join(state.Sysroot, "bin/rustc"), said)
-	return toolchainOf(state.Sysroot, said), err
+	return toolchainOf(state.Sysroot, said), nil
 }
 
 // rustupBehind returns rustup, if a program on PATH is its proxy.

@@ -126,7 +126,7 @@ func (w workspace) uncompiled(s *sources, why func(*builtCrate) plugins.Reason) 
 		if seen[file] {
 			continue
 		}
-		home, _ := plugins.Upwards(path.Dir(file), func(dir string) bool { return exists(path.Join(s.root, dir, manifestName)) })
+		home, _ := plugins.Upwards(path.Dir(file), func(dir string) bool { return plugins.Exists(path.Join(s.root, dir, manifestName)) })
 		at := slices.IndexFunc(w.Crates, func(c *builtCrate) bool { return c.Dir == home })
 		rel := strings.TrimPrefix(file, home+"/")
 		if at >= 0 && (plugins.Within("src", rel) || plugins.Within("tests", rel)) && !holdsSamples().MatchString(rel) {
@@ -134,9 +134,4 @@ func (w workspace) uncompiled(s *sources, why func(*builtCrate) plugins.Reason) 
 		}
 	}
 	return tests
-}
-
-func exists(name string) bool {
-	_, err := os.Stat(name)
-	return err == nil
 }

@@ -3,7 +3,6 @@ package node
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
@@ -50,16 +49,11 @@ func probe(turn plugins.Turn, in install) plugins.Step {
 		Bin: []string{path.Dir(program)}, Dirs: []string{path.Join(prefix, "bin"), path.Join(prefix, "lib"), path.Join(prefix, "include")},
 	}
 	npm, err := exec.LookPath("npm")
-	if script, _ := filepath.EvalSymlinks(npm); err == nil && !exists(path.Join(t.Bin[0], "npm")) && path.Base(script) == "npm-cli.js" {
+	if script, _ := filepath.EvalSymlinks(npm); err == nil && !plugins.Exists(path.Join(t.Bin[0], "npm")) && path.Base(script) == "npm-cli.js" {
 		t.Bin, t.Dirs = append(t.Bin, path.Dir(npm)), append(t.Dirs, path.Dir(npm), path.Dir(path.Dir(script)))
 	}
-	t.Dirs = slices.DeleteFunc(t.Dirs, func(dir string) bool { return plugins.Within("/usr", dir) || !exists(dir) })
+	t.Dirs = slices.DeleteFunc(t.Dirs, func(dir string) bool { return plugins.Within("/usr", dir) || !plugins.Exists(dir) })
 	return plugins.Step{Toolchain: t}
-}
-
-func exists(file string) bool {
-	_, err := os.Stat(file)
-	return err == nil
 }
 
 // images names the official images of a release.
